@@ -1,0 +1,7 @@
+export * from "./protocol/index.ts"
+export * from "./transport/index.ts"
+export * from "./connection/index.ts"
+export * from "./session/index.ts"
+export * from "./permission/index.ts"
+export * from "./host/index.ts"
+export * from "./client/index.ts"

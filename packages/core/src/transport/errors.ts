@@ -1,0 +1,27 @@
+import * as Schema from "effect/Schema"
+
+/** The connection is over. Every pending and later call fails with the same value. */
+export class ConnectionClosed extends Schema.TaggedError<ConnectionClosed>()("ConnectionClosed", {
+  reason: Schema.Literals([
+    "Shutdown",
+    "Exited",
+    "Ended",
+    "TransportFailed",
+    "NotAnAgent",
+    "FrameTooLarge",
+    "Overflow",
+    "SpillFailed",
+  ]),
+  message: Schema.String,
+  exitCode: Schema.optional(Schema.Number),
+  signal: Schema.optional(Schema.String),
+  /** The last 8 KiB that the agent's process wrote to stderr. */
+  stderr: Schema.optional(Schema.String),
+  cause: Schema.optional(Schema.Defect()),
+}) {}
+
+/** The agent could not be started or reached. */
+export class ConnectFailed extends Schema.TaggedError<ConnectFailed>()("ConnectFailed", {
+  message: Schema.String,
+  cause: Schema.optional(Schema.Defect()),
+}) {}

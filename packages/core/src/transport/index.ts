@@ -1,0 +1,2 @@
+export { ConnectFailed, ConnectionClosed } from "./errors.ts"
+export * as Transport from "./Transport.ts"
