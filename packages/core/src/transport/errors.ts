@@ -25,3 +25,13 @@ export class ConnectFailed extends Schema.TaggedError<ConnectFailed>()("ConnectF
   message: Schema.String,
   cause: Schema.optional(Schema.Defect()),
 }) {}
+
+/** Wraps whatever went wrong below the framing. */
+export const failed = (cause: unknown): ConnectionClosed =>
+  cause instanceof ConnectionClosed
+    ? cause
+    : new ConnectionClosed({
+        reason: "TransportFailed",
+        message: `The connection to the agent failed: ${cause instanceof Error ? cause.message : String(cause)}`,
+        cause,
+      })

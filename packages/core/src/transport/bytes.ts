@@ -1,0 +1,44 @@
+import type * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Queue from "effect/Queue"
+import * as Sink from "effect/Sink"
+import * as Stream from "effect/Stream"
+import { failed } from "./errors.ts"
+import { splitLines } from "./lines.ts"
+import type { Transport } from "./Transport.ts"
+
+/** One side of a byte connection. */
+export interface ByteStreams<E = never> {
+  readonly input: Stream.Stream<Uint8Array, E>
+  readonly output: Sink.Sink<unknown, Uint8Array, unknown, E>
+}
+
+const encoder = new TextEncoder()
+
+/** Newline-delimited JSON over any pair of byte streams. */
+export const fromBytes = <E>({ input, output }: ByteStreams<E>): Transport => ({
+  incoming: ({ maxFrameBytes }) => splitLines(Stream.mapError(input, failed), maxFrameBytes),
+  send: (frames) =>
+    frames.pipe(
+      Stream.mapArray((batch) => [encoder.encode(`${batch.join("\n")}\n`)]),
+      Stream.run(output),
+      Effect.mapBoth({ onFailure: failed, onSuccess: () => undefined }),
+    ),
+})
+
+const pipe = Effect.map(Queue.bounded<Uint8Array, Cause.Done>(16), (queue) => ({
+  input: Stream.fromQueue(queue),
+  output: Sink.forEachArray((chunks: ReadonlyArray<Uint8Array>) => Queue.offerAll(queue, chunks)).pipe(
+    Sink.ensuring(Queue.end(queue)),
+  ),
+}))
+
+/** A connection in memory: our transport, and the agent's end of it. Like a pipe, it holds only a few writes. */
+export const memory: Effect.Effect<{ readonly transport: Transport; readonly peer: ByteStreams }> = Effect.zipWith(
+  pipe,
+  pipe,
+  (toAgent, toClient) => ({
+    transport: fromBytes({ input: toClient.input, output: toAgent.output }),
+    peer: { input: toAgent.input, output: toClient.output },
+  }),
+)

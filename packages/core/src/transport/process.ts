@@ -1,0 +1,120 @@
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import type { PlatformError } from "effect/PlatformError"
+import * as ChildProcess from "effect/process/ChildProcess"
+import type { ChildProcessHandle, ExitStatus } from "effect/process/ChildProcessSpawner"
+import * as Pull from "effect/Pull"
+import * as Queue from "effect/Queue"
+import type * as Redacted from "effect/Redacted"
+import * as Stream from "effect/Stream"
+import { fromBytes } from "./bytes.ts"
+import { ConnectFailed, ConnectionClosed, failed } from "./errors.ts"
+import { sleepReal, waitAtMost } from "./realTime.ts"
+import type { Transport } from "./Transport.ts"
+
+/** An agent's process. */
+export interface Command {
+  readonly command: string
+  readonly args?: ReadonlyArray<string> | undefined
+  readonly cwd?: string | undefined
+  /** Added to our own environment; `undefined` unsets a variable. */
+  readonly env?: Readonly<Record<string, string | Redacted.Redacted | undefined>> | undefined
+  /** `false` gives the agent `env` alone. */
+  readonly extendEnv?: boolean | undefined
+  /** Sees stderr as it is written. If it falls behind it misses text; the agent never waits for it. */
+  readonly onStderr?: ((text: string) => Effect.Effect<void>) | undefined
+}
+
+const stderrTailLength = 8 * 1024
+const grace = "2 seconds"
+
+const startFailed = ({ command, cwd }: Command, cause: PlatformError) => {
+  const { _tag, module } = cause.reason
+  const why =
+    module === "FileSystem"
+      ? `the folder ${cwd} ${_tag === "NotFound" ? "does not exist" : "cannot be entered"}`
+      : _tag === "NotFound"
+        ? "no such program"
+        : _tag === "PermissionDenied"
+          ? "it is not an executable file"
+          : cause.message
+  return new ConnectFailed({ message: `Cannot start ${command}: ${why}`, cause })
+}
+
+const gone = (status: ExitStatus | undefined, stderr: string) =>
+  new ConnectionClosed(
+    status === undefined
+      ? { reason: "Ended", message: "The agent closed its output", stderr }
+      : status._tag === "Exited"
+        ? { reason: "Exited", message: `The agent exited with code ${status.code}`, exitCode: status.code, stderr }
+        : { reason: "Exited", message: `The agent was killed by ${status.signal}`, signal: status.signal, stderr },
+  )
+
+/**
+ * A grandchild can keep stdout open, so the exit ends it too. What the agent wrote must survive that: only time
+ * spent waiting for more counts, in ticks so that a busy event loop still gets to read between them.
+ */
+const stdoutUntilExit = (child: ChildProcessHandle, exited: Effect.Effect<unknown>, hasExited: () => boolean) =>
+  Stream.transformPull(child.stdout, (read) =>
+    Effect.sync(() => {
+      let ticks = 20
+      let bytes = 4 << 20
+      const spent = Effect.whileLoop({ while: () => ticks > 0, body: () => sleepReal(15), step: () => ticks-- })
+      const readOrEnd = Effect.raceFirst(read, exited.pipe(Effect.andThen(spent), Effect.andThen(Cause.done())))
+      const counted = Effect.tap(readOrEnd, (chunks) =>
+        // Each read costs at least 4 KiB, so that a grandchild that chatters in small writes runs out too.
+        Effect.sync(() => {
+          for (const chunk of chunks) bytes -= Math.max(chunk.length, 4096)
+        }),
+      )
+      return Effect.suspend(() => (!hasExited() ? readOrEnd : bytes > 0 ? counted : Cause.done()))
+    }),
+  )
+
+const drainStderr = Effect.fnUntraced(function* (child: ChildProcessHandle, onStderr: Command["onStderr"]) {
+  let tail = ""
+  const observed = yield* Queue.sliding<string>(64)
+  if (onStderr) yield* Effect.forkScoped(Stream.runForEach(Stream.fromQueue(observed), onStderr))
+  const fiber = yield* child.stderr.pipe(
+    Stream.decodeText(),
+    Stream.runForEach((text) => {
+      tail = (tail + text).slice(-stderrTailLength)
+      return onStderr ? Queue.offer(observed, text) : Effect.void
+    }),
+    Effect.ignore,
+    Effect.forkScoped,
+  )
+  return Effect.map(waitAtMost(Fiber.await(fiber), 200), () => tail)
+})
+
+/** Starts an agent and speaks over its stdio. The Scope owns its whole process group. */
+export const spawn = Effect.fnUntraced(function* (command: Command) {
+  const child = yield* ChildProcess.make(command.command, command.args ?? [], {
+    cwd: command.cwd,
+    env: { ...command.env },
+    extendEnv: command.extendEnv ?? true,
+    forceKillAfter: grace,
+  }).pipe(Effect.mapError((cause) => startFailed(command, cause)))
+  const stderrTail = yield* drainStderr(child, command.onStderr)
+
+  let status: ExitStatus | undefined
+  const exit = yield* Effect.forkScoped(Effect.map(child.exitStatus, (ended) => void (status = ended)))
+  const exited = Fiber.await(exit)
+  const end = waitAtMost(exited, 500).pipe(
+    Effect.andThen(stderrTail),
+    Effect.flatMap((stderr) => Effect.fail(gone(status, stderr))),
+  )
+  const input = Stream.transformPull(
+    Stream.mapError(
+      stdoutUntilExit(child, exited, () => status !== undefined),
+      failed,
+    ),
+    (read) => Effect.succeed(Pull.catchDone(read, () => end)),
+  )
+  const transport: Transport = {
+    ...fromBytes<ConnectionClosed | PlatformError>({ input, output: child.stdin }),
+    stop: Effect.andThen(waitAtMost(exited, grace), Effect.ignore(child.kill({ forceKillAfter: grace }))),
+  }
+  return transport
+})
