@@ -1,1 +1,11 @@
-export {}
+export * as Connection from "./Connection.ts"
+export {
+  AgentError,
+  AwaitedInsideConsumer,
+  ConsumerConflict,
+  InvalidRequest,
+  InvalidResponse,
+  type RequestError,
+  type ResponseError,
+  TimedOut,
+} from "./errors.ts"

@@ -1,0 +1,200 @@
+import * as Deferred from "effect/Deferred"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
+import * as Predicate from "effect/Predicate"
+import * as Result from "effect/Result"
+import * as Protocol from "../protocol/Protocol.ts"
+import type { ConnectionClosed } from "../transport/errors.ts"
+import { AgentError, InvalidRequest, InvalidResponse, type ResponseError, TimedOut } from "./errors.ts"
+import type { Response } from "./events.ts"
+import type { Frame } from "./frames.ts"
+import type { CallOptions } from "./options.ts"
+import type { Applied } from "./queue/EntryList.ts"
+import { diagnose, encodeFrame, excerpt, type Wire } from "./Wire.ts"
+
+/** A request of ours. */
+export interface Call {
+  readonly id: number
+  readonly method: string
+  readonly label: unknown
+  readonly result: Deferred.Deferred<unknown, ResponseError | ConnectionClosed>
+  /** Set if the response is to be an event. */
+  readonly applied: Applied | undefined
+  timer: Fiber.Fiber<void> | undefined
+}
+
+// These wait for a model or for a person.
+const openEnded = new Set(["session/prompt", "authenticate", "auth/login"])
+
+const problemWith = (wire: Wire, kind: Protocol.Kind, method: string, params: unknown): string | undefined => {
+  if (method.startsWith("_"))
+    return params === undefined || Predicate.isObjectOrArray(params) ? undefined : "params must be an object"
+  if (method === "initialize" && Predicate.isObject(params) && params.protocolVersion === 2) {
+    // An offer of version 2 may carry version 1's fields as well, for an agent that knows no other.
+    const { clientCapabilities, clientInfo, ...offer } = params
+    return (
+      Protocol.codec(2).checkParams(kind, method, offer) ??
+      Protocol.codec(1).checkParams(kind, method, { protocolVersion: 1, clientCapabilities, clientInfo })
+    )
+  }
+  const codec = method === "initialize" ? Protocol.codec(1) : wire.codec
+  return codec.has(kind, method)
+    ? codec.checkParams(kind, method, params)
+    : `version ${wire.version} has no such method`
+}
+
+/** The frame for a request or a notification, if it is valid for the negotiated version. */
+export const encodeOutgoing = (
+  wire: Wire,
+  message: { readonly id?: number; readonly method: string; readonly params: unknown },
+  unchecked = false,
+): Effect.Effect<string, InvalidRequest> => {
+  const { id, method, params } = message
+  const invalid = (problem: string) => new InvalidRequest({ method, message: `Cannot send ${method}: ${problem}` })
+  const problem = unchecked
+    ? undefined
+    : problemWith(wire, id === undefined ? "agentNotification" : "agentRequest", method, params)
+  return problem === undefined
+    ? Effect.try({ try: () => encodeFrame(message), catch: () => invalid("its params are not JSON") })
+    : Effect.fail(invalid(problem))
+}
+
+const agentError = (method: string, error: unknown) => {
+  const { code, message, data } = Predicate.isObject(error)
+    ? error
+    : { code: undefined, message: error, data: undefined }
+  return new AgentError({
+    method,
+    code: typeof code === "number" ? code : Protocol.ErrorCode.internalError,
+    message: typeof message === "string" ? message : "The agent gave no reason",
+    data,
+  })
+}
+
+/** Our requests that have no response yet. */
+export class Calls {
+  private nextId = 0
+  private readonly pending = new Map<number, Call>()
+  private readonly wire: Wire
+  constructor(wire: Wire) {
+    this.wire = wire
+  }
+
+  /** Registers the call, then writes it: no reply is fast enough to come first. */
+  start(
+    method: string,
+    params: unknown,
+    options: CallOptions | undefined,
+    applied: Applied | undefined,
+    started?: (call: Call) => void,
+  ): Effect.Effect<Call, InvalidRequest | ConnectionClosed> {
+    return Effect.suspend(() => {
+      const id = this.nextId++
+      const call: Call = { id, method, label: options?.label, result: Deferred.makeUnsafe(), applied, timer: undefined }
+      const register = () => {
+        this.pending.set(id, call)
+        this.watch(call, options?.deadline)
+        started?.(call)
+      }
+      return encodeOutgoing(this.wire, { id, method, params }, options?.unchecked).pipe(
+        Effect.flatMap((frame) => this.wire.outbox.send(frame, register)),
+        Effect.as(call),
+      )
+    })
+  }
+
+  isPending(call: Call): boolean {
+    return this.pending.has(call.id)
+  }
+
+  receive(frame: Frame, bytes: number): void {
+    // Some agents echo a numeric id as a string.
+    const id = typeof frame.id === "string" && /^\d+$/.test(frame.id) ? Number(frame.id) : frame.id
+    const call = typeof id === "number" ? this.pending.get(id) : undefined
+    if (call === undefined) {
+      const error = Predicate.isNotNullish(frame.error) ? `: ${agentError("", frame.error).message}` : ""
+      return diagnose(
+        this.wire,
+        "stray-response",
+        excerpt(`Nobody waits for response ${JSON.stringify(frame.id)}${error}`),
+      )
+    }
+    const failed = Predicate.isNotNullish(frame.error)
+    this.settle(
+      call,
+      failed ? Result.fail(agentError(call.method, frame.error)) : this.decode(call.method, frame.result),
+      bytes,
+    )
+  }
+
+  /** The agent has asked a person something on behalf of this request, so its time is no longer the agent's. */
+  liftDeadline(id: unknown): void {
+    if (typeof id === "number") this.pending.get(id)?.timer?.interruptUnsafe()
+  }
+
+  failAll(error: ConnectionClosed): void {
+    for (const call of this.pending.values()) {
+      this.forget(call)
+      Deferred.doneUnsafe(call.result, Effect.fail(error))
+      call.applied?.(error)
+    }
+  }
+
+  forget(call: Call): void {
+    this.pending.delete(call.id)
+    call.timer?.interruptUnsafe()
+  }
+
+  withdraw(call: Call): void {
+    this.wire.outbox.sendNow(encodeFrame({ method: "$/cancel_request", params: { requestId: call.id } }))
+  }
+
+  private decode(method: string, raw: unknown): Result.Result<unknown, InvalidResponse> {
+    const { wire } = this
+    const invalid = (problem: string) =>
+      Result.fail(new InvalidResponse({ method, message: `The agent's answer to ${method} is not valid: ${problem}` }))
+    if (method === "initialize") {
+      const version = Predicate.isObject(raw) ? raw.protocolVersion : undefined
+      if (version !== 1 && version !== 2)
+        return invalid(`protocol version ${excerpt(`${JSON.stringify(version)}`)} is not supported`)
+      wire.version = version
+      wire.codec = Protocol.codec(version)
+    }
+    if (!wire.codec.has("agentRequest", method)) return Result.succeed(raw)
+    const decoded = wire.codec.decodeResult(method, raw)
+    if (!decoded.ok) return invalid(decoded.problem)
+    if (decoded.repaired) diagnose(wire, "repaired", `${method}: ${decoded.repaired}`)
+    return Result.succeed(decoded.value)
+  }
+
+  private settle(call: Call, result: Result.Result<unknown, ResponseError>, bytes: number): void {
+    const { id, method, label, applied } = call
+    this.forget(call)
+    // The result was decoded by this method's schema.
+    if (applied) this.wire.queue.offerLive({ _tag: "Response", id, method, label, result } as Response, bytes, applied)
+    Deferred.doneUnsafe(call.result, Effect.fromResult(result))
+  }
+
+  private watch(call: Call, override: Duration.Input | undefined): void {
+    const { agentTime, fork, options } = this.wire
+    const { method } = call
+    const deadline = method === "initialize" ? "handshake" : "control"
+    const usual = options.deadlines?.[deadline] ?? (deadline === "handshake" ? 60_000 : 120_000)
+    const millis = Duration.toMillis(override ?? (openEnded.has(method) ? Infinity : usual))
+    if (millis === Infinity) return
+    const due = agentTime.now() + millis
+    const expire = Effect.sync(() => {
+      const message = `The agent did not answer ${method} within ${Duration.format(Duration.millis(millis))}`
+      call.timer = undefined
+      if (deadline === "control") this.withdraw(call)
+      this.settle(call, Result.fail(new TimedOut({ deadline, method, message })), 0)
+    })
+    call.timer = fork(
+      Effect.andThen(
+        agentTime.until(() => due),
+        expire,
+      ),
+    )
+  }
+}

@@ -1,0 +1,205 @@
+import type * as Arr from "effect/Array"
+import * as Context from "effect/Context"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Predicate from "effect/Predicate"
+import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import type * as Scope from "effect/Scope"
+import type * as Stream from "effect/Stream"
+import type * as Protocol from "../protocol/Protocol.ts"
+import type { ConnectFailed, ConnectionClosed } from "../transport/errors.ts"
+import * as Transport from "../transport/Transport.ts"
+import { type Call, encodeOutgoing } from "./Calls.ts"
+import {
+  AwaitedInsideConsumer,
+  type ConsumerConflict,
+  type InvalidRequest,
+  type RequestError,
+  type ResponseError,
+} from "./errors.ts"
+import type { Event, ExtensionMethod, Method, ParamsOf, ResultOf } from "./events.ts"
+import { open } from "./open.ts"
+import type { CallOptions, Options } from "./options.ts"
+import type { Consumer } from "./queue/consumer.ts"
+import { encodeFrame } from "./Wire.ts"
+
+export type {
+  Diagnostic,
+  Event,
+  ExtensionMethod,
+  Method,
+  Notification,
+  ParamsOf,
+  PermissionOutcome,
+  PermissionRequested,
+  Request,
+  Response,
+  ResultOf,
+  Update,
+} from "./events.ts"
+export type { CallOptions, Deadlines, Options } from "./options.ts"
+export type { OutboundOptions } from "./Outbox.ts"
+export type { Gap } from "./queue/EntryList.ts"
+export type { Closed } from "./queue/EventQueue.ts"
+export { queueMetrics as metrics } from "./queue/metrics.ts"
+export type { BackpressurePolicy, QueueOptions } from "./queue/options.ts"
+
+/** A request that was sent, whose response will be an event. */
+export interface Ticket<A> {
+  /** The `id` of that event. */
+  readonly id: number
+  /** The result, once the consumer has applied the response and so all before it. */
+  readonly applied: Effect.Effect<A, ResponseError | ConnectionClosed | AwaitedInsideConsumer>
+  /** The result as soon as it arrives. Safe inside the consumer. */
+  readonly result: Effect.Effect<A, ResponseError | ConnectionClosed>
+  /** Asks the agent to give the request up. It still gets its response. */
+  readonly cancel: Effect.Effect<void>
+}
+
+type Named<M> = (params: ParamsOf<M>) => Effect.Effect<ResultOf<M>, RequestError>
+
+/** One JSON-RPC connection to an agent. Any fiber may use it at any time while its Scope is open. */
+export interface Service {
+  /** Completes when the response arrives. Interrupting it tells the agent. */
+  readonly request: <M extends Method>(
+    method: M,
+    params: ParamsOf<M>,
+    options?: CallOptions,
+  ) => Effect.Effect<ResultOf<M>, RequestError>
+  /** Sends a request whose response takes its place among the events. */
+  readonly send: <M extends Method>(
+    method: M,
+    params: ParamsOf<M>,
+    options?: CallOptions,
+  ) => Effect.Effect<Ticket<ResultOf<M>>, InvalidRequest | ConnectionClosed>
+  readonly notify: <M extends Protocol.AgentNotification | ExtensionMethod>(
+    method: M,
+    params: ParamsOf<M>,
+  ) => Effect.Effect<void, InvalidRequest | ConnectionClosed>
+  readonly initialize: Named<"initialize">
+  readonly newSession: Named<"session/new">
+  readonly prompt: Named<"session/prompt">
+  /** Everything since the first byte, in wire order, ending with `Closed`. One consumer at a time. */
+  readonly events: Stream.Stream<Event, ConsumerConflict>
+  /** The same events, in groups of all that are waiting. */
+  readonly batches: Stream.Stream<Arr.NonEmptyReadonlyArray<Event>, ConsumerConflict>
+  /** The version that `initialize` selected; 1 before that. */
+  readonly version: Effect.Effect<Protocol.Version>
+  /** Closes as the Scope would, but first receives all that the agent says while it leaves. */
+  readonly close: Effect.Effect<void>
+  /** Completes with the reason once the connection has ended. */
+  readonly closed: Effect.Effect<ConnectionClosed>
+}
+
+/** The connection as a service. */
+export class Connection extends Context.Service<Connection, Service>()("@acp-effect/core/Connection") {}
+
+// A fiber that the consumer forked may be a worker, or one arm of a race or timeout that the consumer is awaiting.
+// Only a consumer that stays where it is shows the difference.
+const failIfStuck = (consumer: Consumer) => {
+  const { pulls } = consumer
+  return Effect.flatMap(Effect.sleep("1 second"), () =>
+    consumer.active && consumer.applying && consumer.pulls === pulls
+      ? Effect.fail(new AwaitedInsideConsumer())
+      : Effect.never,
+  )
+}
+
+const sessionIdOf = (params: unknown) =>
+  Predicate.isObject(params) && typeof params.sessionId === "string" ? params.sessionId : undefined
+
+/** Connects over any transport. */
+export const make = Effect.fnUntraced(function* (
+  transport: Transport.Transport,
+  options: Options = {},
+): Effect.fn.Return<Service, never, Scope.Scope> {
+  const { wire, calls, inbound, close, closed } = yield* Effect.uninterruptible(open(transport, options))
+  const { demand, outbox, queue } = wire
+
+  // In version 2 the agent withdraws its permission requests itself, and spares those of background work.
+  const afterCancel = (sessionId: string | undefined) => {
+    if (wire.version === 1 && sessionId !== undefined) inbound.cancelPermissions(sessionId)
+  }
+
+  // Each result is decoded by its method's schema before it completes the Deferred.
+  const resultOf = <M>(call: Call) =>
+    Deferred.await(call.result) as Effect.Effect<ResultOf<M>, ResponseError | ConnectionClosed>
+
+  const request: Service["request"] = <M extends Method>(method: M, params: unknown, options?: CallOptions) =>
+    Effect.suspend(() => {
+      let sent: Call | undefined
+      const giveUp = () => {
+        if (sent === undefined || !calls.isPending(sent)) return
+        calls.forget(sent)
+        if (method !== "session/prompt") return calls.withdraw(sent)
+        const sessionId = sessionIdOf(params)
+        outbox.sendNow(encodeFrame({ method: "session/cancel", params: { sessionId } }))
+        afterCancel(sessionId)
+      }
+      return calls
+        .start(method, params, options, undefined, (call) => (sent = call))
+        .pipe(
+          Effect.flatMap((call) => demand.during(resultOf<M>(call))),
+          Effect.onInterrupt(() => Effect.sync(giveUp)),
+        )
+    })
+
+  const send: Service["send"] = <M extends Method>(method: M, params: unknown, options?: CallOptions) =>
+    Effect.suspend(() => {
+      const done = Deferred.makeUnsafe<void, ConnectionClosed>()
+      const onApplied = (error?: ConnectionClosed) =>
+        Deferred.doneUnsafe(done, error ? Effect.fail(error) : Effect.void)
+      return Effect.map(calls.start(method, params, options, onApplied), (call): Ticket<ResultOf<M>> => {
+        const applied = Effect.andThen(Deferred.await(done), resultOf<M>(call))
+        return {
+          id: call.id,
+          applied: Effect.withFiber((fiber): Ticket<ResultOf<M>>["applied"] => {
+            const { consumer } = queue
+            const relation = Deferred.isDoneUnsafe(done) ? undefined : consumer?.relationOf(fiber)
+            if (relation === "self") return Effect.fail(new AwaitedInsideConsumer())
+            return consumer && relation === "forked" ? Effect.raceFirst(applied, failIfStuck(consumer)) : applied
+          }),
+          result: demand.during(resultOf<M>(call)),
+          cancel: Effect.sync(() => void (calls.isPending(call) && calls.withdraw(call))),
+        }
+      })
+    })
+
+  const notify: Service["notify"] = (method, params) =>
+    Effect.suspend(() => encodeOutgoing(wire, { method, params })).pipe(
+      Effect.flatMap((frame) => outbox.send(frame)),
+      Effect.map(() => (method === "session/cancel" ? afterCancel(sessionIdOf(params)) : undefined)),
+    )
+
+  return {
+    request,
+    send,
+    notify,
+    initialize: (params) => request("initialize", params),
+    newSession: (params) => request("session/new", params),
+    prompt: (params) => request("session/prompt", params),
+    events: queue.events,
+    batches: queue.batches,
+    version: Effect.sync(() => wire.version),
+    close,
+    closed,
+  }
+})
+
+/** Starts an agent and connects over its stdio. The Scope owns the process tree. */
+export const spawn = (
+  command: Transport.Command,
+  options?: Options,
+): Effect.Effect<Service, ConnectFailed, Scope.Scope | ChildProcessSpawner> =>
+  Effect.flatMap(Transport.spawn(command), (transport) => make(transport, options))
+
+/** A connection over the transport that the effect opens, such as `Transport.spawn(command)`. */
+export const layer = <E, R>(
+  transport: Effect.Effect<Transport.Transport, E, R>,
+  options?: Options,
+): Layer.Layer<Connection, E, Exclude<R, Scope.Scope>> =>
+  Layer.effect(
+    Connection,
+    Effect.flatMap(transport, (opened) => make(opened, options)),
+  )

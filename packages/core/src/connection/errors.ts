@@ -1,0 +1,45 @@
+import * as Schema from "effect/Schema"
+import type { ConnectionClosed } from "../transport/errors.ts"
+
+/** The agent answered a request with an error. */
+export class AgentError extends Schema.TaggedError<AgentError>()("AgentError", {
+  method: Schema.String,
+  code: Schema.Number,
+  message: Schema.String,
+  data: Schema.optional(Schema.Unknown),
+}) {}
+
+/** What we were asked to send is not valid for the negotiated version. Nothing was sent. */
+export class InvalidRequest extends Schema.TaggedError<InvalidRequest>()("InvalidRequest", {
+  method: Schema.String,
+  message: Schema.String,
+}) {}
+
+/** The agent's answer does not have the shape that its method promises. */
+export class InvalidResponse extends Schema.TaggedError<InvalidResponse>()("InvalidResponse", {
+  method: Schema.String,
+  message: Schema.String,
+}) {}
+
+/** The agent missed a deadline. */
+export class TimedOut extends Schema.TaggedError<TimedOut>()("TimedOut", {
+  deadline: Schema.Literals(["handshake", "control", "idle"]),
+  method: Schema.String,
+  message: Schema.String,
+}) {}
+
+/** A second consumer started while the first was still reading. */
+export class ConsumerConflict extends Schema.TaggedError<ConsumerConflict>()("ConsumerConflict", {}) {
+  override readonly message = "These events already have a consumer"
+}
+
+/** The consumer waited for its own progress. */
+export class AwaitedInsideConsumer extends Schema.TaggedError<AwaitedInsideConsumer>()("AwaitedInsideConsumer", {}) {
+  override readonly message = "ticket.applied cannot complete while the consumer awaits it; use ticket.result there"
+}
+
+/** How a request that was sent can be answered badly. */
+export type ResponseError = AgentError | InvalidResponse | TimedOut
+
+/** Every way in which a request can fail. */
+export type RequestError = ResponseError | InvalidRequest | ConnectionClosed

@@ -1,0 +1,63 @@
+import * as Predicate from "effect/Predicate"
+
+/** A JSON-RPC message of which only the envelope is known to be sound. */
+export interface Frame {
+  readonly id?: unknown
+  readonly method?: unknown
+  readonly params?: unknown
+  readonly result?: unknown
+  readonly error?: unknown
+}
+
+/** Deeper values would overflow the stack of whatever walks them next. */
+export const maxDepth = 128
+
+const envelopeKeys = new Set(["jsonrpc", "id", "method", "params", "result", "error"])
+
+// oxlint-disable-next-line no-control-regex
+const terminalNoise =
+  /\x1b[\]P^_X][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]|[\0-\x08\x0b-\x1f]|^\ufeff/g
+
+const parseObject = (text: string): Frame | undefined => {
+  try {
+    const value: unknown = JSON.parse(text)
+    if (!Predicate.isObject(value)) return undefined
+    if (value.jsonrpc === "2.0") return value
+    // Without the marker it is a frame only if nothing suggests a structured log line.
+    const addressed = "method" in value || "id" in value
+    return addressed && Object.keys(value).every((key) => envelopeKeys.has(key)) ? value : undefined
+  } catch {
+    return undefined
+  }
+}
+
+/** The frame that a line holds as it stands. */
+export const parseFrame = (line: string): Frame | undefined =>
+  line.charCodeAt(0) === 123 ? parseObject(line) : undefined
+
+/** The frame in a line that also holds terminal escapes, or the start of a log line that was never finished. */
+export const salvageFrame = (line: string): Frame | undefined => {
+  const clean = line.replace(terminalNoise, "").trim()
+  const start = clean.startsWith("{") ? 0 : clean.search(/\{\s*"(?:jsonrpc|id|method|result|error|params)"\s*:/)
+  if (start < 0) return undefined
+  const frame = parseObject(clean.slice(start))
+  // "sent: {...}" is a log of a frame, and acting on it would do the thing twice. A second response is harmless.
+  const quoted = start > 0 && /[\s:=>\]|]/.test(clean.charAt(start - 1))
+  return quoted && frame?.method !== undefined ? undefined : frame
+}
+
+/** Replaces whatever is nested past the limit with `null`, and says whether there was any. */
+export const pruneDeep = (value: object, depth = 1): boolean => {
+  let pruned = false
+  const children = value as Record<string, unknown>
+  for (const key of Array.isArray(value) ? value.keys() : Object.keys(value)) {
+    const child = children[key]
+    if (typeof child !== "object" || child === null) continue
+    if (depth < maxDepth) pruned = pruneDeep(child, depth + 1) || pruned
+    else {
+      children[key] = null
+      pruned = true
+    }
+  }
+  return pruned
+}

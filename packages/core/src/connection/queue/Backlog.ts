@@ -1,0 +1,126 @@
+import * as Effect from "effect/Effect"
+import type * as FileSystem from "effect/FileSystem"
+import type { ConnectionClosed } from "../../transport/errors.ts"
+import { type Entry, EntryList, type Merge, type Tagged } from "./EntryList.ts"
+import { bound, type QueueOptions } from "./options.ts"
+import { Spill } from "./Spill.ts"
+
+/**
+ * The events that wait, oldest first: `held` in memory within the bounds, then whatever is spilled, then the `excess`
+ * that has arrived since and that the policy has yet to deal with.
+ */
+export class Backlog<A extends Tagged> {
+  readonly maxEvents: number
+  readonly maxBytes: number
+  readonly spill: Spill<A>
+  private readonly held = new EntryList<A>()
+  private excess = new EntryList<A>()
+  private writing = false
+
+  constructor(fs: FileSystem.FileSystem | undefined, options: QueueOptions) {
+    const unbounded = options.policy === "unbounded"
+    this.maxEvents = unbounded ? Infinity : bound(options.maxEvents, 1024)
+    this.maxBytes = unbounded ? Infinity : bound(options.maxBytes, 8 << 20)
+    this.spill = new Spill(fs, options)
+  }
+
+  get count(): number {
+    return this.held.count + this.excess.count
+  }
+
+  get bytes(): number {
+    return this.held.bytes + this.excess.bytes
+  }
+
+  /** Whether anything waits beyond the bounds. */
+  get over(): boolean {
+    return this.excess.count > 0 || this.spilling
+  }
+
+  get spilling(): boolean {
+    return this.writing || this.spill.segments > 0
+  }
+
+  /** Whether the excess is large enough to be worth a write. */
+  get segmentReady(): boolean {
+    const { count, bytes } = this.excess
+    return count >= Math.min(this.maxEvents, 1024) || bytes >= Math.min(this.maxBytes, 256 << 10)
+  }
+
+  push(entry: Entry<A>): void {
+    if (this.excess.first === undefined && this.hasRoom) this.held.push(entry)
+    else this.excess.push(entry)
+  }
+
+  /** The oldest entry, unless it is spilled. */
+  shift(): Entry<A> | undefined {
+    if (this.held.first === undefined) this.promote()
+    return this.held.shift()
+  }
+
+  /** Moves as much of the excess into the bounds as fits. */
+  promote(): void {
+    while (this.excess.first && this.hasRoom) this.held.push(this.excess.shift()!)
+  }
+
+  /** Drops the oldest events that may be dropped until there is no excess. Returns how many. */
+  slide(mayDrop: (event: A) => boolean): number {
+    let dropped = 0
+    while (
+      this.excess.count > 0 &&
+      ((!this.spilling && this.held.dropOldest(mayDrop)) || this.excess.dropOldest(mayDrop))
+    ) {
+      dropped++
+      this.promote()
+    }
+    return dropped
+  }
+
+  coalesce(merge: Merge<A>): void {
+    if (this.spilling) return
+    this.held.compact(merge)
+    this.promote()
+    while (this.excess.first && this.held.bytes < this.maxBytes && this.held.absorb(this.excess.first, merge))
+      this.excess.shift()
+  }
+
+  /** Spills the excess and returns how many events that was. On failure they stay in memory, in their place. */
+  readonly spillExcess: Effect.Effect<number, ConnectionClosed> = Effect.suspend(() => {
+    const entries: Array<Entry<A>> = []
+    while (this.excess.first) entries.push(this.excess.shift()!)
+    this.writing = true
+    return this.spill.write(entries).pipe(
+      Effect.as(entries.length),
+      Effect.onError(() =>
+        Effect.sync(() => {
+          const later = this.excess
+          this.excess = new EntryList()
+          for (const entry of entries) this.excess.push(entry)
+          while (later.first) this.excess.push(later.shift()!)
+        }),
+      ),
+      Effect.ensuring(Effect.sync(() => (this.writing = false))),
+    )
+  }).pipe(Effect.uninterruptible)
+
+  /** Brings the oldest spilled segment back. */
+  readonly unspill: Effect.Effect<void, ConnectionClosed> = Effect.uninterruptible(
+    Effect.suspend(() => this.spill.readInto(this.held)),
+  )
+
+  /** Gives up what is spilled, leaving a gap in its place. */
+  abandonSpill(error: ConnectionClosed): Effect.Effect<void> {
+    this.spill.pinned.failWaiters(error)
+    const count = this.spill.events
+    if (count > 0) this.held.push({ event: { _tag: "Gap", count }, bytes: 0, applied: undefined, next: undefined })
+    return this.spill.clear
+  }
+
+  failWaiters(error: ConnectionClosed): void {
+    for (const list of [this.held, this.spill.pinned, this.excess]) list.failWaiters(error)
+  }
+
+  private get hasRoom(): boolean {
+    return this.held.count < this.maxEvents && this.held.bytes < this.maxBytes && !this.spilling
+  }
+}

@@ -1,0 +1,84 @@
+import * as Effect from "effect/Effect"
+import type * as FileSystem from "effect/FileSystem"
+import type { PlatformError } from "effect/PlatformError"
+import { ConnectionClosed } from "../../transport/errors.ts"
+import { type Entry, EntryList, type Gap, type Tagged } from "./EntryList.ts"
+import type { QueueOptions } from "./options.ts"
+import { inMemory, onDisk, type SegmentStore } from "./segmentStore.ts"
+
+/** A spilled event with its size, or `null` for the next one that had to stay in memory. */
+type Stored<A> = readonly [bytes: number, event: A | Gap] | null
+
+const maxPinnedEvents = 16_384
+const maxPinnedBytes = 128 << 20
+const encoder = new TextEncoder()
+const decoder = new TextDecoder()
+
+export const overflow = (limit: string) =>
+  new ConnectionClosed({
+    reason: "Overflow",
+    message: `Events were not consumed in time, and passed the limit of ${limit}`,
+  })
+
+const spillFailed = (cause: PlatformError) =>
+  new ConnectionClosed({ reason: "SpillFailed", message: `Cannot spill waiting events: ${cause.message}`, cause })
+
+/** The middle of a long queue, kept in segments outside the heap. */
+export class Spill<A extends Tagged> {
+  /** Segments that can be read. */
+  segments = 0
+  /** The events in them. */
+  events = 0
+  private bytes = 0
+  /** The events that hold live objects, in order. */
+  pinned = new EntryList<A>()
+  private readonly store: SegmentStore
+  private readonly limit: number
+
+  constructor(fs: FileSystem.FileSystem | undefined, options: QueueOptions) {
+    this.store = fs ? onDisk(fs, options.spillDirectory) : inMemory()
+    this.limit = options.maxSpillBytes ?? (fs ? 1 << 30 : 64 << 20)
+  }
+
+  /** Stores the entries, all or none. */
+  write(entries: ReadonlyArray<Entry<A>>): Effect.Effect<void, ConnectionClosed> {
+    const stored = entries.map(({ applied, bytes, event }): Stored<A> => (applied ? null : [bytes, event]))
+    const segment = encoder.encode(JSON.stringify(stored))
+    if (this.bytes + segment.length > this.limit) return Effect.fail(overflow(`${this.limit} spilled bytes`))
+    if (this.pinned.count > maxPinnedEvents || this.pinned.bytes > maxPinnedBytes)
+      return Effect.fail(overflow(`${maxPinnedEvents} requests and responses, or ${maxPinnedBytes} bytes of them`))
+    return Effect.mapBoth(this.store.write(segment), {
+      onFailure: spillFailed,
+      onSuccess: () => {
+        for (const entry of entries) if (entry.applied) this.pinned.push(entry)
+        this.bytes += segment.length
+        this.events += entries.length
+        this.segments++
+      },
+    })
+  }
+
+  /** Moves the oldest segment to the end of the list. */
+  readInto(list: EntryList<A>): Effect.Effect<void, ConnectionClosed> {
+    return Effect.mapBoth(this.store.take, {
+      onFailure: spillFailed,
+      onSuccess: (segment) => {
+        const stored: ReadonlyArray<Stored<A>> = JSON.parse(decoder.decode(segment))
+        for (const item of stored)
+          list.push(
+            item ? { event: item[1], bytes: item[0], applied: undefined, next: undefined } : this.pinned.shift()!,
+          )
+        this.bytes -= segment.length
+        this.events -= stored.length
+        this.segments--
+      },
+    })
+  }
+
+  /** Forgets what is stored and closes the files. */
+  readonly clear = Effect.suspend(() => {
+    this.segments = this.events = this.bytes = 0
+    this.pinned = new EntryList()
+    return this.store.clear
+  })
+}

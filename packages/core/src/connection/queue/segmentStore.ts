@@ -1,0 +1,83 @@
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import type * as FileSystem from "effect/FileSystem"
+import * as PlatformError from "effect/PlatformError"
+import * as Scope from "effect/Scope"
+
+/** A FIFO of byte strings, for one writer and one reader. The reader takes only what has been written. */
+export interface SegmentStore {
+  readonly write: (segment: Uint8Array) => Effect.Effect<void, PlatformError.PlatformError>
+  readonly take: Effect.Effect<Uint8Array, PlatformError.PlatformError>
+  readonly clear: Effect.Effect<void>
+}
+
+export const inMemory = (): SegmentStore => {
+  const segments: Array<Uint8Array> = []
+  return {
+    write: (segment) => Effect.sync(() => void segments.push(segment)),
+    take: Effect.sync(() => segments.shift()!),
+    clear: Effect.sync(() => void (segments.length = 0)),
+  }
+}
+
+interface Part {
+  readonly file: FileSystem.File
+  readonly scope: Scope.Closeable
+  written: number
+  read: number
+  writing: boolean
+}
+
+// Several files rather than one, so that disk space comes back while a backlog lasts.
+const partBytes = 64 << 20
+const headerBytes = 4
+
+const cutShort = () => PlatformError.systemError({ _tag: "UnexpectedEof", module: "Spill", method: "read" })
+
+const readExactly = Effect.fnUntraced(function* (part: Part, length: number) {
+  const bytes = new Uint8Array(length)
+  for (let at = 0; at < length;) {
+    const count = yield* part.file.read(bytes.subarray(at), { position: BigInt(part.read + at) })
+    if (count === 0) return yield* cutShort()
+    at += count
+  }
+  part.read += length
+  return bytes
+})
+
+/** Owner-only files, unlinked before the first byte is written: nothing is left behind, even after a crash. */
+export const onDisk = (fs: FileSystem.FileSystem, directory: string | undefined): SegmentStore => {
+  const parts: Array<Part> = []
+  const close = (part: Part) => Scope.close(part.scope, Exit.void)
+
+  const open = Effect.gen(function* () {
+    const scope = yield* Scope.make()
+    const folder = yield* fs.makeTempDirectoryScoped({ directory, prefix: "acp-spill-" })
+    const file = yield* Scope.provide(fs.open(`${folder}/events`, { flag: "wx+", mode: 0o600 }), scope)
+    const part: Part = { file, scope, written: 0, read: 0, writing: true }
+    parts.push(part)
+    return part
+  }).pipe(Effect.scoped)
+
+  return {
+    write: Effect.fnUntraced(function* (segment) {
+      const last = parts.at(-1)
+      const part = last && last.written < partBytes ? Object.assign(last, { writing: true }) : yield* open
+      const record = new Uint8Array(headerBytes + segment.length)
+      new DataView(record.buffer).setUint32(0, segment.length)
+      record.set(segment, headerBytes)
+      yield* part.file.writeAll(record)
+      part.written += record.length
+      part.writing = false
+    }),
+    take: Effect.gen(function* () {
+      const part = parts[0]
+      if (part === undefined) return yield* cutShort()
+      const header = yield* readExactly(part, headerBytes)
+      const segment = yield* readExactly(part, new DataView(header.buffer).getUint32(0))
+      if (part.read === part.written && !part.writing) yield* close(parts.shift()!)
+      return segment
+    }),
+    clear: Effect.suspend(() => Effect.forEach(parts.splice(0), close, { discard: true })),
+  }
+}
