@@ -1,1 +1,1 @@
-export {}
+export * as SessionState from "./state/SessionState.ts"

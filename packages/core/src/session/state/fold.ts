@@ -1,0 +1,171 @@
+import type { Change } from "./changes.ts"
+import * as History from "./history.ts"
+import * as Lists from "./lists.ts"
+import * as Messages from "./messages.ts"
+import type { Foreground, Limits } from "./model.ts"
+import * as Options from "./options.ts"
+import { type SessionState, withStore } from "./state.ts"
+import * as Table from "./table.ts"
+import * as Terminals from "./terminals.ts"
+import * as ToolCalls from "./toolCalls.ts"
+import { defined, patched, patchedMeta } from "./values.ts"
+
+const Mi = 1024 * 1024
+
+/** What a state retains unless told otherwise. */
+export const defaultLimits: Limits = {
+  items: 10_000,
+  size: 16 * Mi,
+  itemSize: 8 * Mi,
+  parts: 4096,
+  unfinishedToolCalls: 1000,
+  edits: 10_000,
+  terminals: 256,
+  terminalSize: Mi,
+  notices: 100,
+  plans: 16,
+  subagents: 1000,
+  cursors: 10_000,
+  listSize: 2 * Mi,
+}
+
+/** Limits to change, and whether to keep history. */
+export interface Options extends Partial<Limits> {
+  /** `false` keeps no timeline and no terminal output. Unfinished tool calls and changed files are still known. */
+  readonly history?: boolean | undefined
+}
+
+/** All that a replay rebuilds. */
+const conversation = (limits: Limits, position: number) => ({
+  ...History.empty(limits, position),
+  // The second term leaves room for commands and the like when no output is kept.
+  terminals: Table.make<never>({ count: limits.terminals, size: Math.max(8 * limits.terminalSize, limits.listSize) }),
+  plans: Table.make<never>({ count: limits.plans, size: Infinity }),
+  subagents: Table.make<never>({ count: limits.subagents, size: limits.listSize }),
+  cursors: Table.make<never>({ count: limits.cursors, size: limits.listSize }),
+})
+
+/** The state of a session about which nothing is known yet: empty and idle. */
+export const make = ({ history = true, ...chosen }: Options = {}): SessionState => {
+  const limits = { ...defaultLimits, ...defined(chosen), ...(history ? {} : { items: 0, terminalSize: 0 }) }
+  return {
+    title: undefined,
+    updatedAt: undefined,
+    meta: undefined,
+    foreground: { status: "idle" },
+    usage: {},
+    options: [],
+    commands: [],
+    suggestions: [],
+    replay: "none",
+    limits,
+    open: undefined,
+    store: {
+      ...conversation(limits, 0),
+      notices: Table.make({ count: limits.notices, size: limits.listSize }),
+      optionSources: { config: [], legacy: [] },
+    },
+  }
+}
+
+/** The client's view of the foreground counts only for an agent that does not report its own. */
+const infer = (state: SessionState, foreground: Foreground): SessionState =>
+  state.foreground.reported === undefined ? { ...state, foreground } : state
+
+const unconfirmed = ({ background: _, ...foreground }: Foreground): Foreground =>
+  foreground.status === "idle" ? foreground : { ...foreground, status: "unknown" }
+
+/** The state after a change. The state before it stays as it was. */
+export const apply = (state: SessionState, change: Change): SessionState => {
+  switch (change._tag) {
+    case "MessageChunk":
+      return Messages.chunk(state, change)
+    case "MessageUpserted":
+      return Messages.upsert(state, change)
+    case "PromptRecorded":
+      return Messages.recordPrompt(state, change.content)
+    case "PromptEchoed":
+      return Messages.echoPrompt(state, change)
+    case "CompactionChanged":
+      return Messages.compaction(state, change)
+    case "CompactionChunk":
+      return Messages.compactionChunk(state, change.compactionId, change.content)
+    case "ToolCallChanged":
+      return ToolCalls.change(state, change)
+    case "ToolCallChunk":
+      return ToolCalls.chunk(state, change)
+    case "CancelRequested":
+      return ToolCalls.markCancelled(state)
+    case "TerminalChanged":
+      return Terminals.change(state, change)
+    case "TerminalChunk":
+      return Terminals.chunk(state, change)
+    case "PlanChanged":
+      return Lists.plan(state, change.plan)
+    case "PlanRemoved":
+      return Lists.removePlan(state, change.planId)
+    case "NoticeRaised":
+      return Lists.notice(state, change.notice)
+    case "CursorChanged":
+      return Lists.cursor(state, change)
+    case "SubagentChanged":
+      return Lists.subagent(state, change)
+    case "OptionsChanged":
+      return Options.update(state, { config: change.options })
+    case "LegacyOptionOffered":
+      return Options.offerLegacy(state, change.option)
+    case "ModeChanged":
+      return Options.select(state, "mode", change.modeId)
+    case "ModelChanged":
+      return Options.select(state, "model", change.modelId)
+    case "CommandsChanged":
+      return { ...state, commands: change.commands }
+    case "SuggestionsChanged":
+      return { ...state, suggestions: change.suggestions }
+    case "ForegroundChanged":
+      return { ...state, foreground: change.foreground }
+    case "InfoChanged":
+      return {
+        ...state,
+        title: patched(state.title, change.title),
+        updatedAt: patched(state.updatedAt, change.updatedAt),
+        meta: patchedMeta(state.meta, change),
+      }
+    case "UsageChanged": {
+      const { used, size, cost } = state.usage
+      const usage = { used: patched(used, change.used), size: patched(size, change.size) }
+      return { ...state, usage: defined({ ...usage, cost: patched(cost, change.cost) }) }
+    }
+    case "TurnStarted": {
+      const turn = { run: undefined, echo: undefined, turnStart: state.store.timeline.next }
+      return infer(withStore(Messages.close(state), turn), { status: "running" })
+    }
+    case "TurnEnded": {
+      const { stopReason, usage, error } = change
+      const ended = withStore(Messages.close(state), { run: undefined, echo: undefined })
+      return infer(ended, defined({ status: "idle", stopReason, usage, error }))
+    }
+    case "ReplayStarted": {
+      const cleared = withStore(state, conversation(state.limits, state.store.timeline.next))
+      return infer({ ...cleared, open: undefined, replay: "running" }, { status: "idle" })
+    }
+    case "ReplayCompleted":
+      // The id-less message stays open, since a v1 replay can outlast its response.
+      return { ...state, replay: "complete" }
+    case "Resumed": {
+      const resumed = Lists.mapSubagents(withStore(state, { run: undefined, echo: undefined }), Lists.dormant)
+      return infer({ ...resumed, replay: state.replay === "running" ? "truncated" : state.replay }, { status: "idle" })
+    }
+    case "ConnectionLost":
+      return {
+        ...Lists.mapSubagents(state, (child) => ({
+          ...child,
+          foreground: child.foreground && unconfirmed(child.foreground),
+        })),
+        foreground: unconfirmed(state.foreground),
+        replay: state.replay === "running" ? "truncated" : state.replay,
+      }
+    case "Unknown":
+      return state
+  }
+}
