@@ -1,1 +1,3 @@
-export {}
+export * as Files from "./Files.ts"
+export * as Host from "./Host.ts"
+export * as Terminals from "./Terminals.ts"

@@ -1,1 +1,5 @@
-export {}
+export * as Elicitations from "./Elicitations.ts"
+export * as PermissionRequest from "./PermissionRequest.ts"
+export * as Policy from "./Policy.ts"
+export * as Supervisor from "./Supervisor.ts"
+export { InvalidAnswer } from "./waitingRoom.ts"

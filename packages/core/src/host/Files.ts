@@ -1,0 +1,142 @@
+/** The files that a v1 agent reads and writes through the client. Providing this service advertises both. */
+import * as ByteSize from "effect/ByteSize"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import * as Path from "effect/Path"
+import type { PlatformError } from "effect/PlatformError"
+import * as Random from "effect/Random"
+import * as Schema from "effect/Schema"
+import * as Stream from "effect/Stream"
+import { follow } from "../permission/paths.ts"
+
+/** A file could not be read or written. The agent is told the message. */
+export class FileError extends Schema.TaggedError<FileError>()("FileError", {
+  reason: Schema.Literals(["NotFound", "NotAFile", "NotText", "TooLarge", "Failed"]),
+  message: Schema.String,
+}) {}
+
+/** Whole text files. Paths arrive absolute and with links followed; nothing read reaches the agent unless allowed. */
+export interface Service {
+  readonly read: (path: string) => Effect.Effect<string, FileError>
+  /** Creates the file, and its folders, if need be. */
+  readonly write: (path: string, content: string) => Effect.Effect<void, FileError>
+}
+
+/** Where the agent's file calls go. Use `layer` for the disk, or provide your own. */
+export class Files extends Context.Service<Files, Service>()("@acp-effect/core/Files") {}
+
+/** An editor's open documents, which take the place of the disk. */
+export interface Buffers {
+  /** The text as the user sees it, or `undefined` if the file is not open. */
+  readonly read: (path: string) => Effect.Effect<string | undefined, FileError>
+  /** True if the editor took the text; false sends it to the disk. */
+  readonly write: (path: string, content: string) => Effect.Effect<boolean, FileError>
+}
+
+/** Options for files on disk. */
+export interface Options {
+  /** The largest file to read or write. Default 16 MiB. */
+  readonly maxBytes?: number | undefined
+  readonly buffers?: Buffers | undefined
+}
+
+const byteOrderMark = "\uFEFF"
+
+const fromPlatform = (path: string) => (error: PlatformError) =>
+  Effect.fail(
+    new FileError({
+      reason: error.reason._tag === "NotFound" ? "NotFound" : "Failed",
+      message: `Cannot use ${path}: ${error.reason.description ?? error.reason._tag}`,
+    }),
+  )
+
+/** UTF-8 files on disk. A byte order mark is hidden from the agent and kept; line endings pass as they are. */
+export const make = Effect.fnUntraced(function* ({ maxBytes = 16 * 1024 * 1024, buffers }: Options = {}) {
+  const fs = yield* FileSystem.FileSystem
+  const paths = yield* Path.Path
+
+  const tooLarge = (path: string) =>
+    new FileError({ reason: "TooLarge", message: `${path} is larger than the limit of ${maxBytes} bytes` })
+
+  // Opening a FIFO or a device could wait for ever, so the type is checked first.
+  const statFile = (path: string) =>
+    Effect.filterOrFail(
+      fs.stat(path),
+      ({ type }) => type === "File",
+      () => new FileError({ reason: "NotAFile", message: `${path} is not a regular file` }),
+    )
+
+  const read = Effect.fnUntraced(function* (path: string) {
+    if (ByteSize.toNumberUnsafe((yield* statFile(path)).size) > maxBytes) return yield* tooLarge(path)
+    const bytes = yield* fs.readFile(path)
+    return yield* Effect.try({
+      // Replacing bad bytes would corrupt the file once the agent writes it back.
+      try: () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
+      catch: () => new FileError({ reason: "NotText", message: `${path} is not UTF-8 text` }),
+    })
+  })
+
+  const startsWithMark = (path: string) =>
+    Effect.map(
+      Stream.runHead(fs.stream(path, { bytesToRead: 3 })),
+      Option.exists((head) => head.join() === "239,187,191"),
+    )
+
+  const write = Effect.fnUntraced(function* (named: string, content: string) {
+    // Renaming onto a link would replace the link, so the file that it leads to is what gets replaced.
+    const path = yield* follow({ fs, path: paths }, named)
+    if (path === undefined)
+      return yield* new FileError({ reason: "Failed", message: `Cannot tell where ${named} leads` })
+    const old = yield* statFile(path).pipe(Effect.catchReason("PlatformError", "NotFound", () => Effect.undefined))
+    // A rename needs no right to the file itself, and would override one that is read-only.
+    if (old !== undefined) yield* fs.access(path, { writable: true })
+    const marked = old !== undefined && !content.startsWith(byteOrderMark) && (yield* startsWithMark(path))
+    const bytes = new TextEncoder().encode(marked ? byteOrderMark + content : content)
+    if (bytes.length > maxBytes) return yield* tooLarge(path)
+
+    const folder = paths.dirname(path)
+    const temporary = paths.join(folder, `.acpe-${Math.abs(yield* Random.nextInt).toString(36)}.tmp`)
+    yield* fs.makeDirectory(folder, { recursive: true })
+    yield* Effect.gen(function* () {
+      const file = yield* fs.open(temporary, { flag: "wx", mode: old === undefined ? 0o666 : 0o600 })
+      if (bytes.length > 0) yield* file.writeAll(bytes)
+      yield* file.sync
+      if (old === undefined) return
+      // Only root may give a file away.
+      yield* Effect.ignore(
+        fs.chown(
+          temporary,
+          Option.getOrElse(old.uid, () => -1),
+          Option.getOrElse(old.gid, () => -1),
+        ),
+      )
+      yield* fs.chmod(temporary, old.mode & 0o7777)
+    }).pipe(
+      Effect.scoped,
+      Effect.andThen(fs.rename(temporary, path)),
+      Effect.onError(() => Effect.ignore(fs.remove(temporary))),
+    )
+  })
+
+  return Files.of({
+    read: Effect.fn("Files.read")(function* (path) {
+      const open = buffers && (yield* buffers.read(path))
+      return open ?? (yield* Effect.catchTag(read(path), "PlatformError", fromPlatform(path)))
+    }),
+    write: Effect.fn("Files.write")(function* (path, content) {
+      if (content.length > maxBytes) return yield* tooLarge(path)
+      if (buffers && (yield* buffers.write(path, content))) return
+      yield* Effect.catchTag(write(path, content), "PlatformError", fromPlatform(path))
+    }),
+  })
+})
+
+/** Serves the disk, with another size limit or an editor's buffers in front of it. */
+export const layerWith = (options: Options): Layer.Layer<Files, never, FileSystem.FileSystem | Path.Path> =>
+  Layer.effect(Files, make(options))
+
+/** Serves the disk. Writes are atomic and keep the file's mode. */
+export const layer: Layer.Layer<Files, never, FileSystem.FileSystem | Path.Path> = layerWith({})

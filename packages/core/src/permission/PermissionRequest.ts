@@ -1,0 +1,16 @@
+/** What an agent asks for and what became of it, in one shape for v1 and v2. */
+export type {
+  Answer,
+  Decider,
+  Decision,
+  Diff,
+  Input,
+  Kind,
+  Option,
+  PermissionAsked,
+  PermissionDecided,
+  PermissionEvent,
+  PermissionRequest,
+  Target,
+} from "./model.ts"
+export { fromV1, fromV2 } from "./inputs.ts"

@@ -1,0 +1,225 @@
+/** Decides what an agent may do without a person: a mode, and rules that take precedence over it. */
+import * as Cause from "effect/Cause"
+import * as Effect from "effect/Effect"
+import * as Jsonc from "effect/encoding/Jsonc"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+import { covers, type Match, touches } from "./matching.ts"
+import { type Decider, isLooking, isOrdinary, kinds, type PermissionRequest } from "./model.ts"
+import { plainWords } from "./shell.ts"
+import { describeFailure } from "./waitingRoom.ts"
+
+export type { Match }
+
+/** The names of the five modes. */
+export const modes = ["review", "read-only", "allow-edits", "allow-all", "deny-all"] as const
+
+/** What happens to a request that no rule speaks of. */
+export type Mode = (typeof modes)[number]
+
+/** `ask` leaves it to a person. */
+export type Verdict = "allow" | "ask" | "deny"
+
+/** A verdict, and the rule or mode that gave it. */
+export interface Ruling {
+  readonly verdict: Verdict
+  readonly by: Decider
+}
+
+/** Gives a verdict, or `undefined` for a request that is none of its business. */
+export interface Rule<R = never> {
+  readonly name: string
+  readonly judge: (request: PermissionRequest) => Effect.Effect<Verdict | undefined, unknown, R>
+}
+
+/** A ruling for every request. */
+export interface Policy<R = never> {
+  readonly judge: (request: PermissionRequest) => Effect.Effect<Ruling, never, R>
+  /** True only when it is certain that nothing is ever denied or asked. */
+  readonly allowsEverything: boolean
+}
+
+/** A policy's text or data is not valid. */
+export class PolicyError extends Schema.TaggedError<PolicyError>()("PolicyError", { message: Schema.String }) {}
+
+const list = <S extends Schema.Top>(item: S) => Schema.Array(item).check(Schema.isMinLength(1))
+const KindSchema = Schema.Literals(kinds)
+const PathPattern = Schema.NonEmptyString.check(
+  Schema.makeFilter(
+    (text) =>
+      !/^[~!]|(^|\/)\.\.(\/|$)|\\\w/.test(text) ||
+      `${JSON.stringify(text)} would match nothing: write it from the workspace or in full, with "/" and without "~", "!" or ".."`,
+  ),
+)
+const CommandPattern = Schema.String.check(
+  Schema.makeFilter(
+    (text) =>
+      plainWords(text) !== undefined ||
+      `${JSON.stringify(text)} is not one command: it is empty, or it chains, redirects or substitutes`,
+  ),
+)
+const MatchSchema = Schema.Struct({
+  name: Schema.optionalKey(Schema.NonEmptyString),
+  kind: Schema.optionalKey(Schema.Union([KindSchema, list(KindSchema)])),
+  paths: Schema.optionalKey(list(PathPattern)),
+  commands: Schema.optionalKey(list(CommandPattern)),
+  env: Schema.optionalKey(list(Schema.NonEmptyString)),
+}).check(
+  Schema.makeFilter(
+    (match) =>
+      (match.kind ?? match.paths ?? match.commands) !== undefined || `A rule needs "kind", "paths" or "commands"`,
+  ),
+)
+
+/** A policy as data. Decode it with `onExcessProperty: "error"`, as `parse` does, or a misspelled key goes unnoticed. */
+export const Document = Schema.Struct({
+  version: Schema.Literal(1),
+  mode: Schema.optionalKey(Schema.Literals(modes)),
+  allow: Schema.optionalKey(Schema.Array(MatchSchema)),
+  ask: Schema.optionalKey(Schema.Array(MatchSchema)),
+  deny: Schema.optionalKey(Schema.Array(MatchSchema)),
+})
+export type Document = typeof Document.Type
+
+const decode = <A>(schema: Schema.Codec<A>, input: unknown) =>
+  Result.mapError(
+    Schema.decodeUnknownResult(schema)(input, { onExcessProperty: "error", errors: "all", reportInput: true }),
+    ({ message }) => new PolicyError({ message }),
+  )
+
+/** A rule that is any Effect. If it fails or dies, the request is rejected. */
+export const rule = <R = never>(name: string, judge: Rule<R>["judge"]): Rule<R> => ({ name, judge })
+
+const declared = (
+  verdict: Verdict,
+  input: Match,
+  judgeWith: (match: Match) => (request: PermissionRequest) => Verdict | undefined,
+) => {
+  const match = Result.getOrThrow(decode(MatchSchema, input))
+  const summary = [match.kind, match.paths, match.commands].flatMap((part) => (part ? [[part].flat().join(", ")] : []))
+  const judge = judgeWith(match)
+  return rule(match.name ?? `${verdict} ${summary.join(": ")}`, (request) => Effect.sync(() => judge(request)))
+}
+
+const restricting = (verdict: "ask" | "deny", input: Match) =>
+  declared(verdict, input, (match) => {
+    const test = touches(match)
+    const verdicts = { yes: verdict, maybe: "ask", no: undefined } as const
+    return (request) => verdicts[test(request)]
+  })
+
+/** Allows a request when all that it does matches. Like `ask` and `deny`, it throws `PolicyError` on a bad pattern. */
+export const allow = (match: Match): Rule =>
+  declared("allow", match, (checked) => {
+    const test = covers(checked)
+    return (request) => (test(request) ? "allow" : undefined)
+  })
+
+/** Asks a person about a request, if any part of it matches, where it would otherwise be allowed. */
+export const ask = (match: Match): Rule => restricting("ask", match)
+
+/** Denies a request when any part of it matches, and asks when the request leaves that open. */
+export const deny = (match: Match): Rule => restricting("deny", match)
+
+const table: Record<Mode, readonly [look: Verdict, edit: Verdict, other: Verdict]> = {
+  review: ["allow", "ask", "ask"],
+  "read-only": ["allow", "deny", "deny"],
+  "allow-edits": ["allow", "allow", "ask"],
+  "allow-all": ["allow", "allow", "allow"],
+  "deny-all": ["deny", "deny", "deny"],
+}
+
+const byMode = (mode: Mode, { kinds, paths }: PermissionRequest): Ruling => {
+  const [look, edit, other] = table[mode]
+  const ordinary = paths.length > 0 && paths.every(isOrdinary) && kinds.every((it) => it === "edit" || isLooking(it))
+  return { verdict: !ordinary ? other : kinds.includes("edit") ? edit : look, by: { _tag: "Mode", mode } }
+}
+
+const strictness = { allow: 0, ask: 1, deny: 2 }
+const stricterOf = (a: Ruling, b: Ruling) => (strictness[b.verdict] > strictness[a.verdict] ? b : a)
+
+const consult = <R>(
+  { name, judge }: Rule<R>,
+  request: PermissionRequest,
+): Effect.Effect<Ruling | undefined, never, R> =>
+  Effect.suspend(() => judge(request)).pipe(
+    Effect.flatMap((verdict) => {
+      if (verdict === undefined) return Effect.undefined
+      return Object.hasOwn(strictness, verdict)
+        ? Effect.succeed<Ruling>({ verdict, by: { _tag: "Rule", rule: name } })
+        : Effect.failCause(Cause.die(`${JSON.stringify(verdict)} is not "allow", "ask" or "deny"`))
+    }),
+    Effect.catchCause((cause) =>
+      Effect.succeed<Ruling>({
+        verdict: "deny",
+        by: { _tag: "RuleFailed", rule: name, message: describeFailure(cause) },
+      }),
+    ),
+  )
+
+/**
+ * Combines rules, in any order, over a mode (`review` by default). Deny beats everything. Otherwise an allow rule, or
+ * else the mode, decides, and an ask rule turns an allow into a question.
+ */
+export const make = <R = never>(
+  options: { readonly mode?: Mode | undefined; readonly rules?: ReadonlyArray<Rule<R>> | undefined } = {},
+): Policy<R> => {
+  const { mode = "review", rules = [] } = options
+  return {
+    allowsEverything: mode === "allow-all" && rules.length === 0,
+    judge: Effect.fnUntraced(function* (request) {
+      const first: Partial<Record<Verdict, Ruling>> = {}
+      for (const rule of rules) {
+        const ruling = yield* consult(rule, request)
+        if (ruling?.verdict === "deny") return ruling
+        if (ruling !== undefined) first[ruling.verdict] ??= ruling
+      }
+      const ruling = first.allow ?? byMode(mode, request)
+      return first.ask === undefined ? ruling : stricterOf(first.ask, ruling)
+    }),
+  }
+}
+
+/** Gives each request the stricter of two rulings, so that neither policy can widen the other. */
+export const stricter = <R1, R2>(self: Policy<R1>, that: Policy<R2>): Policy<R1 | R2> => ({
+  allowsEverything: self.allowsEverything && that.allowsEverything,
+  judge: (request) => Effect.zipWith(self.judge(request), that.judge(request), stricterOf),
+})
+
+/** The policy that a document describes. Spread another `mode` over the document to replace its own. */
+export const fromDocument = (document: Document): Policy =>
+  make({
+    mode: document.mode,
+    rules: [...(document.deny ?? []).map(deny), ...(document.ask ?? []).map(ask), ...(document.allow ?? []).map(allow)],
+  })
+
+/** The most that `parse` reads, in characters. */
+export const maxLength = 1024 * 1024
+
+/** Reads the text of a policy file: JSON, with comments and trailing commas if you like. */
+export const parse = Effect.fn("Policy.parse")(function* (text: string) {
+  if (text.length > maxLength)
+    return yield* new PolicyError({ message: "The policy is larger than the limit of 1 MiB" })
+  const json = Jsonc.parse(text, { allowTrailingComma: true })
+  if (Result.isFailure(json))
+    return yield* new PolicyError({ message: `The policy is not JSON: ${json.failure.message}` })
+  const repeated = repeatedKey(text)
+  if (repeated !== undefined) return yield* new PolicyError({ message: `The key ${repeated} appears twice` })
+  return yield* Effect.fromResult(decode(Document, json.success))
+})
+
+/** JSON keeps the last of two equal keys, which would silently drop a list of deny rules. */
+const repeatedKey = (json: string) => {
+  const open: Array<Set<string>> = []
+  let last = ""
+  for (const [token] of json.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|\/\*[^]*?\*\/|[{}:]/g)) {
+    if (token === "{") open.push(new Set())
+    else if (token === "}") open.pop()
+    else if (token.startsWith('"')) last = token
+    else if (token === ":") {
+      if (open.at(-1)?.has(last)) return last
+      open.at(-1)?.add(last)
+    }
+  }
+  return undefined
+}

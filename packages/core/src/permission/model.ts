@@ -1,0 +1,157 @@
+export const kinds = [
+  "read",
+  "search",
+  "edit",
+  "delete",
+  "move",
+  "execute",
+  "fetch",
+  "think",
+  "switch_mode",
+  "other",
+] as const
+
+/** What a request would do. A kind that is missing or that we do not know is `other`. */
+export type Kind = (typeof kinds)[number]
+
+/** A path that a request names. */
+export interface Target {
+  /** Where it leads: absolute, with links followed. */
+  readonly path: string
+  /** As the agent wrote it, made absolute, with links left alone. */
+  readonly named: string
+  /** `path` from the root that holds it, with `/` between names. Absent outside the roots. */
+  readonly relative?: string
+  /** It grants rights or runs by itself, as `.git/hooks` and the agents' settings do. */
+  readonly protected: boolean
+}
+
+/** A proposed change. */
+export interface Diff {
+  /** The files that it covers. */
+  readonly paths: ReadonlyArray<string>
+  /** A unified diff. */
+  readonly text: string
+  /** It may show only part of the file, and then its line numbers count from the start of that part. */
+  readonly fragment: boolean
+}
+
+/** An answer that the agent offers. */
+export interface Option {
+  readonly optionId: string
+  readonly name: string
+  readonly kind: "allow_once" | "allow_always" | "reject_once" | "reject_always" | (string & {})
+}
+
+/** Something that an agent wants to do, the same for v1 and v2. Plain JSON; its strings come from the agent. */
+export interface PermissionRequest {
+  /** Unique within its supervisor. */
+  readonly id: string
+  readonly sessionId: string
+  readonly agent: string
+  /** `agent` asks before acting by itself; the others are calls to the files and terminals that we serve. */
+  readonly source: "agent" | "file-read" | "file-write" | "terminal"
+  readonly toolCallId?: string
+  /** For display only. */
+  readonly title: string
+  readonly description?: string
+  /** The kind that the agent gave. */
+  readonly kind: Kind
+  /** That kind and any other that the request shows, such as an edit whose diff deletes a file. */
+  readonly kinds: ReadonlyArray<Kind>
+  readonly paths: ReadonlyArray<Target>
+  /** Where the command would run; the session's folder unless the agent names another. */
+  readonly cwd: string
+  /** As a shell line. */
+  readonly command?: string
+  /** Variables that the agent sets for the command. */
+  readonly env?: Readonly<Record<string, string>>
+  readonly diffs: ReadonlyArray<Diff>
+  readonly options: ReadonlyArray<Option>
+  /** The option that the answer `"allow"` sends. Absent when there are several, and one has to be picked. */
+  readonly allowOptionId?: string
+}
+
+/** A person's answer: a verdict, or one of the request's options. */
+export type Answer = "allow" | "reject" | { readonly optionId: string }
+
+/** Who or what settled a request. */
+export type Decider =
+  | { readonly _tag: "Rule"; readonly rule: string }
+  | { readonly _tag: "Mode"; readonly mode: string }
+  /** An earlier permission covers it. */
+  | { readonly _tag: "Grant" }
+  | { readonly _tag: "Person" }
+  /** It needed a person and none was there. */
+  | { readonly _tag: "Nobody" }
+  | { readonly _tag: "Deadline" }
+  | { readonly _tag: "Overflow" }
+  | { readonly _tag: "ReviewerFailed"; readonly message: string }
+  | { readonly _tag: "RuleFailed"; readonly rule: string; readonly message: string }
+  /** The request is past a size limit, or offers no way to allow it. */
+  | { readonly _tag: "Invalid"; readonly message: string }
+  /** The turn was cancelled, the agent withdrew the request, or the connection ended. */
+  | { readonly _tag: "Cancelled" }
+  /** The session's Scope closed. */
+  | { readonly _tag: "Closed" }
+
+/** How a request was settled. */
+export interface Decision {
+  readonly verdict: "allow" | "reject" | "cancel"
+  /** The option sent; absent when the agent was answered `cancelled`. */
+  readonly option?: Option
+  readonly by: Decider
+}
+
+/** A request now waits for a person. */
+export interface PermissionAsked {
+  readonly _tag: "PermissionAsked"
+  readonly request: PermissionRequest
+}
+
+/**
+ * A request was settled; each is, exactly once. Made for logs: the values of `request.env` are hidden, and so is a
+ * diff that quotes the disk unless it was allowed.
+ */
+export interface PermissionDecided extends Decision {
+  readonly _tag: "PermissionDecided"
+  readonly request: PermissionRequest
+}
+
+/** What a supervisor reports about a session. Plain JSON. */
+export type PermissionEvent = PermissionAsked | PermissionDecided
+
+/** One replacement in a file. Without `oldText`, `newText` is the whole new file. */
+export interface Edit {
+  readonly path: string
+  readonly oldText: string | undefined
+  readonly newText: string
+}
+
+/** What the agent said it wants to do, before its paths are resolved. */
+export interface Input {
+  readonly source: PermissionRequest["source"]
+  readonly toolCallId?: string | undefined
+  readonly title: string
+  readonly description?: string | undefined
+  /** The tool call's own title, for agents that put the command nowhere else. */
+  readonly toolTitle?: string | undefined
+  readonly kinds: readonly [Kind, ...Array<Kind>]
+  readonly paths: ReadonlyArray<string>
+  readonly cwd?: string | undefined
+  readonly command?: string | undefined
+  readonly env?: Readonly<Record<string, string>> | undefined
+  readonly edits?: ReadonlyArray<Edit> | undefined
+  /** Diffs that came ready-made. */
+  readonly diffs?: ReadonlyArray<Diff> | undefined
+  /** Part of what it would do is unknown, so only a person or a policy that allows everything may allow it. */
+  readonly incomplete?: boolean | undefined
+  readonly options: ReadonlyArray<Option>
+}
+
+export const isLooking = (kind: Kind): boolean => kind === "read" || kind === "search"
+
+export const isChanging = (kind: Kind): boolean => kind === "edit" || kind === "delete" || kind === "move"
+
+/** Inside the roots and not protected. */
+export const isOrdinary = (target: Target): boolean => target.relative !== undefined && !target.protected

@@ -1,0 +1,249 @@
+import * as Clock from "effect/Clock"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Record from "effect/Record"
+import type { PermissionOutcome } from "../connection/events.ts"
+import type { ToolCall } from "../session/state/model.ts"
+import { describe, type Described, pastLimit, type Place } from "./describe.ts"
+import { makeGrants } from "./grants.ts"
+import { fromHostCall, fromToolCall, type HostCall } from "./inputs.ts"
+import type { Answer, Decider, Decision, Input, Option, PermissionEvent, PermissionRequest } from "./model.ts"
+import { isChanging } from "./model.ts"
+import { anchor, follow, type Platform } from "./paths.ts"
+import type { Ruling } from "./Policy.ts"
+import { type Case, InvalidAnswer, type WaitingRoom } from "./waitingRoom.ts"
+
+export type { HostCall }
+
+/** The session to supervise. */
+export interface SessionOptions {
+  readonly sessionId: string
+  /** What to call the agent. */
+  readonly agent: string
+  readonly cwd: string
+  /** Roots besides `cwd`. */
+  readonly roots?: ReadonlyArray<string> | undefined
+  /** Which allow option to pick where the agent offers several of one kind. */
+  readonly plainOptionIds?: ReadonlyArray<string> | undefined
+  /** The agent is known to give an `execute` call its exact command as the title, and nowhere else. */
+  readonly titleIsCommand?: boolean | undefined
+  /** Called synchronously, and for a decision before the agent can learn of it. */
+  readonly onEvent?: ((event: PermissionEvent) => void) | undefined
+}
+
+/** The decision on a call to a host service, and the request that it was made about. */
+export interface Authorization extends Decision {
+  readonly request: PermissionRequest
+}
+
+/** The agent changed files that nobody had allowed it to. */
+export interface Violation {
+  readonly toolCallId: string
+  readonly title: string
+  /** Empty when the tool call named no file. */
+  readonly paths: ReadonlyArray<string>
+}
+
+/** The supervisor's view of one session. */
+export interface Session {
+  /** Settles an agent's request by completing `outcome`, unless someone else does first. Ends once it is settled. */
+  readonly decide: (input: Input, outcome: Deferred.Deferred<PermissionOutcome>) => Effect.Effect<Decision>
+  /** Where a path leads now, if that can be known. */
+  readonly resolve: (path: string) => Effect.Effect<string | undefined>
+  /** Settles a call to a host service. What the agent was just granted is not asked about again. */
+  readonly authorize: (call: HostCall) => Effect.Effect<Authorization>
+  /** Checks a completed tool call. `undefined` if it changed nothing, or only what it was allowed to. */
+  readonly audit: (toolCall: ToolCall) => Effect.Effect<Violation | undefined>
+  /** For a cancelled turn: cancels the waiting calls to host services, and takes back unused grants. */
+  readonly cancel: Effect.Effect<void>
+}
+
+interface Shared {
+  readonly platform: Platform
+  readonly judge: (request: PermissionRequest) => Effect.Effect<Ruling>
+  readonly room: WaitingRoom<PermissionRequest, Answer, PermissionOutcome, never>
+  readonly allowsEverything: boolean
+  readonly cancelAtDeadline: boolean
+  readonly nextId: () => string
+}
+
+const cancellation = (_tag: "Cancelled" | "Closed" | "Deadline"): Decision => ({ verdict: "cancel", by: { _tag } })
+
+const rejection = (options: ReadonlyArray<Option>, by: Decider): Decision => {
+  const option =
+    options.find(({ kind }) => kind === "reject_once") ?? options.find(({ kind }) => kind === "reject_always")
+  return { verdict: "reject", ...(option && { option }), by }
+}
+
+/** An option of a kind that we do not know may well let the agent go on, so only the reject kinds count as a no. */
+const selection = (options: ReadonlyArray<Option>, id: string | undefined, by: Decider): Decision | undefined => {
+  const option = options.find(({ optionId }) => optionId === id)
+  return option && { verdict: option.kind.startsWith("reject") ? "reject" : "allow", option, by }
+}
+
+const forLogs = ({ request, ownDiffs }: Described, { verdict }: Decision): PermissionRequest => ({
+  ...request,
+  ...(request.env && { env: Record.map(request.env, () => "<redacted>") }),
+  ...(verdict !== "allow" && { diffs: ownDiffs }),
+})
+
+export const superviseSession = Effect.fnUntraced(function* (options: SessionOptions, shared: Shared) {
+  const { platform, judge, room } = shared
+  const cwd = platform.path.resolve(options.cwd)
+  const place: Place = {
+    sessionId: options.sessionId,
+    agent: options.agent,
+    cwd,
+    roots: [cwd, ...(options.roots ?? []).map((root) => platform.path.resolve(cwd, root))],
+    plainOptionIds: options.plainOptionIds ?? [],
+    titleIsCommand: options.titleIsCommand ?? false,
+  }
+  const clock = yield* Clock.Clock
+  const grants = makeGrants()
+  const open = new Set<{ readonly input: Input; readonly stop: (decision: Decision) => void }>()
+  let closed = false
+
+  yield* Effect.addFinalizer(() =>
+    Effect.sync(() => {
+      closed = true
+      for (const { stop } of open) stop(cancellation("Closed"))
+    }),
+  )
+
+  /** Applies a grant, the policy or a person's answer, whichever is the first to have a say. */
+  const deliberate = Effect.fnUntraced(function* (
+    described: Described,
+    incomplete: boolean,
+    outcome: Deferred.Deferred<PermissionOutcome>,
+    settle: (decision: Decision) => boolean,
+  ) {
+    const { request } = described
+    const { options: offered, allowOptionId } = request
+    const entry: Case<PermissionRequest, Answer, PermissionOutcome, never> = {
+      question: request,
+      outcome,
+      onWait: () => options.onEvent?.({ _tag: "PermissionAsked", request }),
+      refuse: (by) =>
+        settle(by._tag === "Deadline" && shared.cancelAtDeadline ? cancellation("Deadline") : rejection(offered, by)),
+      answer: (answer) =>
+        Effect.suspend(() => {
+          const by = { _tag: "Person" } as const
+          const id = answer === "allow" ? allowOptionId : answer === "reject" ? undefined : answer.optionId
+          const decision = answer === "reject" ? rejection(offered, by) : selection(offered, id, by)
+          if (decision !== undefined) return Effect.succeed(settle(decision))
+          const ids = offered.map(({ optionId }) => JSON.stringify(optionId)).join(", ")
+          return Effect.fail(new InvalidAnswer({ message: `Answer with one of the options offered: ${ids}` }))
+        }),
+    }
+    const work = Effect.gen(function* () {
+      const grant = request.source === "agent" ? undefined : grants.redeem(described, clock.currentTimeMillisUnsafe())
+      const granted: Ruling = { verdict: "allow", by: { _tag: "Grant" } }
+      const ruled = grant === "exact" ? granted : yield* judge(request)
+      const { verdict, by } = grant === "implied" && ruled.verdict === "ask" ? granted : ruled
+      if (verdict === "deny") return void settle(rejection(offered, by))
+      const allowed =
+        verdict === "allow" && (!incomplete || shared.allowsEverything)
+          ? selection(offered, allowOptionId, by)
+          : undefined
+      if (allowed !== undefined) return void settle(allowed)
+      if (offered.every(({ kind }) => kind.startsWith("reject")))
+        return void settle(rejection(offered, { _tag: "Invalid", message: "It offers no option that allows it" }))
+      const attributes = { "acp.permission.kind": request.kind, "acp.permission.source": request.source }
+      yield* Effect.withSpan(room.wait(entry), "Supervisor.waitForPerson", { attributes })
+    })
+    yield* room.attend(entry, work)
+  })
+
+  const run = Effect.fnUntraced(function* (
+    input: Input,
+    outcome: Deferred.Deferred<PermissionOutcome>,
+  ): Effect.fn.Return<Authorization> {
+    let described: Described | undefined
+    let decided: Decision | undefined
+
+    const report = (about: Described, decision: Decision) => {
+      grants.record(about, decision, clock.currentTimeMillisUnsafe())
+      options.onEvent?.({ _tag: "PermissionDecided", request: forLogs(about, decision), ...decision })
+    }
+    const conclude = (decision: Decision) => {
+      decided = decision
+      try {
+        if (described !== undefined) report(described, decision)
+      } finally {
+        const { option } = decision
+        const sent: PermissionOutcome = option
+          ? { outcome: "selected", optionId: option.optionId }
+          : { outcome: "cancelled" }
+        Deferred.doneUnsafe(outcome, Effect.succeed(sent))
+      }
+      return decision
+    }
+    const settle = (decision: Decision) => {
+      if (decided !== undefined || Deferred.isDoneUnsafe(outcome)) return false
+      conclude(decision)
+      return true
+    }
+    // Someone else completed the Deferred, or this fiber was interrupted before anyone did.
+    const finish = Effect.gen(function* () {
+      open.delete(handle)
+      const exit = Deferred.isDoneUnsafe(outcome) ? yield* Effect.exit(Deferred.await(outcome)) : undefined
+      const id = exit && Exit.isSuccess(exit) && exit.value.outcome === "selected" ? exit.value.optionId : undefined
+      return decided ?? conclude(selection(input.options, id, { _tag: "Person" }) ?? cancellation("Cancelled"))
+    })
+
+    const handle = { input, stop: settle }
+    open.add(handle)
+    if (closed) settle(cancellation("Closed"))
+    const message = pastLimit(input)
+    if (message !== undefined) settle(rejection(input.options, { _tag: "Invalid", message }))
+    const { source, toolCallId, title, kinds, options: offered } = input
+    const bounded = message === undefined ? input : { source, toolCallId, title, kinds, options: offered, paths: [] }
+
+    const request = yield* describe(platform, place, shared.nextId(), bounded).pipe(
+      Effect.tap((about) => {
+        described = about
+        if (decided !== undefined) return Effect.sync(() => decided && report(about, decided))
+        return Deferred.isDoneUnsafe(outcome)
+          ? Effect.void
+          : deliberate(about, input.incomplete ?? false, outcome, settle)
+      }),
+      Effect.map((about) => about.request),
+      Effect.ensuring(finish),
+    )
+    return { ...(yield* finish), request }
+  })
+
+  const audit = Effect.fnUntraced(function* (toolCall: ToolCall) {
+    const { edits: _edits, diffs: _diffs, cwd: _cwd, ...input } = fromToolCall(toolCall)
+    if (!input.kinds.some(isChanging)) return undefined
+    const violation = (paths: ReadonlyArray<string>): Violation => ({
+      toolCallId: toolCall.id,
+      title: input.title,
+      paths,
+    })
+    // A change that names no file is judged as one to the workspace.
+    const paths = input.paths.length === 0 ? [cwd] : input.paths
+    const { request } = yield* describe(platform, place, shared.nextId(), { ...input, paths })
+    const unallowed = new Set<string>()
+    for (const target of request.paths) {
+      const grant = grants.account(request, target)
+      if (grant === "exact") continue
+      const { verdict } = yield* judge({ ...request, paths: [target] })
+      if (verdict === "deny" || (verdict === "ask" && grant === undefined)) unallowed.add(target.path)
+    }
+    return unallowed.size === 0 ? undefined : violation(input.paths.length === 0 ? [] : [...unallowed])
+  })
+
+  const session: Session = {
+    decide: (input, outcome) => Effect.map(run(input, outcome), ({ request: _request, ...decision }) => decision),
+    resolve: (path) => follow(platform, anchor(platform.path, cwd, path)),
+    authorize: (call) => Effect.suspend(() => run(fromHostCall(call), Deferred.makeUnsafe())),
+    audit,
+    cancel: Effect.sync(() => {
+      grants.revoke()
+      for (const { input, stop } of open) if (input.source !== "agent") stop(cancellation("Cancelled"))
+    }),
+  }
+  return session
+})
