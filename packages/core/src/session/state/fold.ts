@@ -3,7 +3,7 @@ import * as History from "./history.ts"
 import * as Lists from "./lists.ts"
 import * as Messages from "./messages.ts"
 import type { Foreground, Limits } from "./model.ts"
-import * as Options from "./options.ts"
+import * as Config from "./options.ts"
 import { type SessionState, withStore } from "./state.ts"
 import * as Table from "./table.ts"
 import * as Terminals from "./terminals.ts"
@@ -111,13 +111,13 @@ export const apply = (state: SessionState, change: Change): SessionState => {
     case "SubagentChanged":
       return Lists.subagent(state, change)
     case "OptionsChanged":
-      return Options.update(state, { config: change.options })
+      return Config.update(state, { config: change.options })
     case "LegacyOptionOffered":
-      return Options.offerLegacy(state, change.option)
+      return Config.offerLegacy(state, change.option)
     case "ModeChanged":
-      return Options.select(state, "mode", change.modeId)
+      return Config.select(state, "mode", change.modeId)
     case "ModelChanged":
-      return Options.select(state, "model", change.modelId)
+      return Config.select(state, "model", change.modelId)
     case "CommandsChanged":
       return { ...state, commands: change.commands }
     case "SuggestionsChanged":

@@ -58,15 +58,18 @@ export const isAnswer = (item: Model.Item): item is Model.Message => item._tag =
 /** Puts an entry at its position. A new item ends any id-less message, and an echo that has begun. */
 export const write = (state: SessionState, key: string, entry: Entry, size: number): SessionState => {
   const { position } = entry.item
-  let { lostAnswer, run, echo } = state.store
+  let { lostAnswer, run, echo, turnStart } = state.store
   if (position === state.store.timeline.next) {
     run = undefined
-    if (echo?.matched || (entry.item._tag === "Message" && entry.item.role === "user")) echo = undefined
+    const fromUser = entry.item._tag === "Message" && entry.item.role === "user"
+    if (fromUser || echo?.matched) echo = undefined
+    // A replay has no other sign of where its turns began.
+    if (fromUser && state.replay === "running") turnStart = position
   }
   const timeline = Table.write(state.store.timeline, { key, position, value: entry, size }, ({ item }) => {
     if (isAnswer(item)) lostAnswer = item.position
   })
-  return withStore(state, { timeline, lostAnswer, run, echo })
+  return withStore(state, { timeline, lostAnswer, run, echo, turnStart })
 }
 
 export const withBody = <A extends Model.Message | Model.Compaction>(item: A, body: Body.Body): A => ({

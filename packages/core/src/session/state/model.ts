@@ -1,11 +1,11 @@
-import type * as V1 from "../../protocol/generated/V1.ts"
 import type * as V2 from "../../protocol/generated/V2.ts"
+import type { RpcError } from "../../protocol/Protocol.ts"
 
 /** Known values, with room for those that a later protocol revision adds. */
 type Open<Known extends string> = Known | (string & {})
 
 /** Text, an image, audio or a resource, as the agent sent it. */
-export type ContentBlock = V1.ContentBlock | V2.ContentBlock
+export type ContentBlock = V2.ContentBlock
 
 /** An entity's `_meta`. */
 export type Meta = Readonly<Record<string, unknown>>
@@ -221,7 +221,7 @@ export type StopReason = Open<"end_turn" | "max_tokens" | "max_turn_requests" | 
 export interface Outcome {
   readonly stopReason?: StopReason | undefined
   readonly usage?: TokenUsage | undefined
-  readonly error?: { readonly code: number; readonly message: string; readonly data?: unknown } | undefined
+  readonly error?: RpcError | undefined
 }
 
 /** What a session is doing: a snapshot, never the result of a particular prompt. */

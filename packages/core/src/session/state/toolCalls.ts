@@ -13,7 +13,7 @@ interface Sized {
   readonly size: number
 }
 
-const isFinal = ({ status }: ToolCall) => status === "completed" || status === "failed" || status === "cancelled"
+export const isFinal = ({ status }: ToolCall) => status === "completed" || status === "failed" || status === "cancelled"
 
 export const find = ({ store }: SessionState, id: string): Sized | undefined => {
   const kept = Table.find(store.unfinished, id) ?? Table.find(store.justFinished, id)
