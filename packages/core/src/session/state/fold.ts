@@ -72,8 +72,8 @@ export const make = ({ history = true, ...chosen }: Options = {}): SessionState 
 const infer = (state: SessionState, foreground: Foreground): SessionState =>
   state.foreground.reported === undefined ? { ...state, foreground } : state
 
-const unconfirmed = ({ background: _, ...foreground }: Foreground): Foreground =>
-  foreground.status === "idle" ? foreground : { ...foreground, status: "unknown" }
+const unconfirmed = (foreground: Foreground): Foreground =>
+  defined({ ...foreground, status: foreground.status === "idle" ? "idle" : "unknown", background: undefined })
 
 /** The state after a change. The state before it stays as it was. */
 export const apply = (state: SessionState, change: Change): SessionState => {

@@ -59,10 +59,11 @@ export const isAnswer = (item: Model.Item): item is Model.Message => item._tag =
 export const write = (state: SessionState, key: string, entry: Entry, size: number): SessionState => {
   const { position } = entry.item
   let { lostAnswer, run, echo, turnStart } = state.store
+  const fromUser = entry.item._tag === "Message" && entry.item.role === "user"
+  if (fromUser) echo = undefined
   if (position === state.store.timeline.next) {
     run = undefined
-    const fromUser = entry.item._tag === "Message" && entry.item.role === "user"
-    if (fromUser || echo?.matched) echo = undefined
+    if (echo?.matched) echo = undefined
     // A replay has no other sign of where its turns began.
     if (fromUser && state.replay === "running") turnStart = position
   }

@@ -43,7 +43,7 @@ const echoOrChunk = (state: SessionState, echo: Echo, update: V1.ContentChunk): 
   }
   // It only began like the prompt, so the part taken for an echo belongs to this message.
   const text = echo.text.slice(0, echo.matched) + content.text
-  return chunk(state, "user", { messageId, content: { ...content, text } })
+  return chunk(state, "user", { messageId, content: defined({ type: "text", text, annotations: content.annotations }) })
 }
 
 const toolContent = (part: V1.ToolCallContent): Model.ToolContent => {
