@@ -1,1 +1,5 @@
-export {}
+export { demo } from "./demo.ts"
+export { ExpectationFailed, FileError, RpcError } from "./errors.ts"
+export type { Fields, Message } from "./json.ts"
+export * as Sim from "./Sim.ts"
+export * as SimAgent from "./SimAgent.ts"

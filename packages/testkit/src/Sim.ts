@@ -1,0 +1,7 @@
+export { Stage } from "./agent/stage.ts"
+export type { Scenario, Turn } from "./script.ts"
+export * from "./steps/questions.ts"
+export * from "./steps/speech.ts"
+export { background, subagent, type Tool, tool } from "./steps/tools.ts"
+export * from "./steps/wire.ts"
+export * from "./steps/workspace.ts"
