@@ -38,7 +38,7 @@ export const parse = (schema: JsonSchema, at: string): Tree => {
     ...(own === undefined ? [] : [own]),
     ...(reference === undefined ? [] : [/^#\/\$defs\/(\w+)$/.exec(reference)?.[1] ?? unsupported(at, reference)]),
     ...(take("allOf") ?? []).map((part, index) => parse(part, `${at}/allOf/${index}`)),
-    ...(branches === undefined ? [] : [parseUnion(branches, at)]),
+    ...(branches === undefined ? [] : [parseUnion(branches, schema.oneOf !== undefined, at)]),
   ]
   for (const keyword of unused) unsupported(at, `the keyword "${keyword}" here`)
   return parts.length > 1 ? { is: "all", parts } : (parts[0] ?? { is: "any" })
@@ -144,7 +144,7 @@ const parseRule = (take: Take, at: string): Pick<Struct<Link>, "rule"> => {
   return { rule: { when: part(when, "if"), also: part(take("then"), "then"), ...(writeOnly && { writeOnly }) } }
 }
 
-const parseUnion = (branches: ReadonlyArray<JsonSchema>, at: string): Tree => {
+const parseUnion = (branches: ReadonlyArray<JsonSchema>, exclusive: boolean, at: string): Tree => {
   const tag = branches
     .flatMap((branch) => Object.entries(branch.properties ?? {}))
     .find(([, property]) => typeof property.const === "string")?.[0]
@@ -154,6 +154,10 @@ const parseUnion = (branches: ReadonlyArray<JsonSchema>, at: string): Tree => {
   if (all.some((member) => typeof member !== "string" && member.is === "any")) return { is: "any" }
   const members = all.filter((member) => typeof member === "string" || member.is !== "null")
   const shape = members.length === 1 ? members[0]! : (asEnum(members) ?? { is: "union", members })
+  // Readers take the first member that fits. That is enough for named objects, which drop each other's marks.
+  if (exclusive && typeof shape !== "string" && shape.is === "union" && members.some((it) => typeof it !== "string")) {
+    unsupported(at, 'a "oneOf" whose members may overlap')
+  }
   return members.length < all.length ? { is: "nullable", shape } : shape
 }
 

@@ -43,6 +43,7 @@ export const printGuard = (root: string, shapes: ReadonlyMap<string, Flat>): { n
       }
       case "number":
       case "integer": {
+        if (shape.min !== undefined && shape.min === shape.max) return `${v} === ${shape.min}`
         const kind = `Number.${shape.is === "integer" ? "isInteger" : "isFinite"}(${v})`
         return all([`typeof ${v} === "number"`, kind, ...within(v, shape)])
       }

@@ -48,13 +48,13 @@ export const printMethods = (
   const typeRow = ({ name, params, result }: Method, isUnstable: boolean) =>
     `${isUnstable ? "/** @unstable */ " : ""}"${name}": { params: types.${params}${result ? `; result: types.${result}` : ""} }`
   const valueRow = ({ name, params, result }: Method, isUnstable: boolean) =>
-    `["${name}", { params: shapes.${params}${result ? `, result: shapes.${result}` : ""}${isUnstable ? ", unstable: true" : ""} }],`
+    `["${name}", { params: shape("${params}")${result ? `, result: shape("${result}")` : ""}${isUnstable ? ", unstable: true" : ""} }],`
   const update = methods.find(({ name }) => name === "session/update") ?? unsupported("session/update", "its absence")
   const guard = printGuard(update.params, shapes)
   return `import type { Method, MethodTable } from "../methodTable.ts"
 import { ${guard.code.includes("formats[") ? "formats, " : ""}isObject } from "../shape.ts"
 import type * as types from "./V${version}.ts"
-import * as shapes from "./v${version}Shapes.ts"
+import { shape } from "./v${version}Shapes.ts"
 
 export interface Methods {
 ${kinds.map((kind) => `  ${kind}: {\n${rows(kind, typeRow)}  }\n`).join("")}}

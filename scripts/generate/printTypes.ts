@@ -18,6 +18,7 @@ const labels = (tree: Tree | undefined): ReadonlyArray<string> => {
 }
 
 interface Context {
+  readonly trees: ReadonlyMap<string, Tree>
   readonly isUnstable: (label: string) => boolean
   /** Set inside a fallback variant, whose tag must not overlap the known ones or nothing would narrow. */
   readonly fallbackTag?: string
@@ -30,11 +31,17 @@ const alternatives = (members: ReadonlyArray<string>): string => {
 
 const spaced = (type: string) => (type.startsWith("\n") ? type : ` ${type}`)
 
+/** `unknown` swallows the other members of a union, so such a union is printed as what it is. */
+const isAny = (tree: Tree, context: Context): boolean => {
+  if (typeof tree === "string") return isAny(context.trees.get(tree)!, context)
+  if (tree.is === "union") return tree.members.some((member) => isAny(member, context))
+  return tree.is === "nullable" ? isAny(tree.shape, context) : tree.is === "any"
+}
+
 const print = (tree: Tree, context: Context): string => {
+  if (isAny(tree, context)) return "unknown"
   if (typeof tree === "string") return tree
   switch (tree.is) {
-    case "any":
-      return "unknown"
     case "integer":
       return "number"
     case "enum": {
@@ -97,11 +104,11 @@ export const printTypes = (
     const stable = stableTrees.get(name)
     const stableLabels = labels(stable)
     const added = new Set(stable === undefined ? [] : labels(tree).filter((label) => !stableLabels.includes(label)))
-    const type = print(tree, { isUnstable: (label) => added.has(label) })
+    const type = print(tree, { trees, isUnstable: (label) => added.has(label) })
     const doc = stable === undefined ? `${unstable}\n` : ""
     const isInterface = typeof tree !== "string" && tree.is === "object"
     return `${doc}export ${isInterface ? `interface ${name} ${type}` : `type ${name} =${spaced(type)}`}
-${doc}export const ${name}: Codec<${name}, unknown> = /* @__PURE__ */ toSchema(shapes.${name}, "${name}")
+${doc}export const ${name}: Codec<${name}, unknown> = /* @__PURE__ */ toSchema(shape, "${name}")
 `
   })
   return `/**
@@ -110,7 +117,7 @@ ${doc}export const ${name}: Codec<${name}, unknown> = /* @__PURE__ */ toSchema(s
  */
 import type { Codec } from "effect/Schema"
 import { toSchema } from "../toSchema.ts"
-import * as shapes from "./v${version}Shapes.ts"
+import { shape } from "./v${version}Shapes.ts"
 
 ${definitions.join("\n")}`
 }

@@ -78,6 +78,18 @@ export interface Variants<Ref = Definition> {
   readonly alias?: string
 }
 
+/** Looks definitions up by name in a generated table of JSON texts, in which `{ "$ref": name }` names another. */
+export const definitions = <Name extends string>(table: Readonly<Record<Name, string>>) => {
+  const made = new Map<Name, Definition>()
+  const link = (_key: string, value: unknown) => (isObject(value) && "$ref" in value ? get(value.$ref as Name) : value)
+  const get = (name: Name): Definition => {
+    let definition = made.get(name)
+    if (definition === undefined) made.set(name, (definition = () => JSON.parse(table[name], link) as Shape))
+    return definition
+  }
+  return get
+}
+
 const built = new Map<Definition, Form>()
 
 /** Follows references. */

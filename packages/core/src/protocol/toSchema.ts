@@ -7,9 +7,9 @@ import type { Form, Shape } from "./shape.ts"
 import { read } from "./walk.ts"
 
 /** The Schema of a definition, built on first use. It decodes exactly as a connection does. */
-export const toSchema = <A>(shape: Shape, name: string): Schema.Codec<A, unknown> =>
+export const toSchema = <A, Name extends string>(shape: (name: Name) => Shape, name: Name): Schema.Codec<A, unknown> =>
   // The generator prints `A` and `shape` from the same definition.
-  Schema.suspend(() => build(shape, name)) as Schema.Top as Schema.Codec<A, unknown>
+  Schema.suspend(() => build(shape(name), name)) as Schema.Top as Schema.Codec<A, unknown>
 
 const build = (shape: Shape, name: string): Schema.Top => {
   const needsNoRepair = Schema.makeFilter((value: unknown) => {

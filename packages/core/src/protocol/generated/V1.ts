@@ -5,28 +5,17 @@
  */
 import type { Codec } from "effect/Schema"
 import { toSchema } from "../toSchema.ts"
-import * as shapes from "./v1Shapes.ts"
+import { shape } from "./v1Shapes.ts"
 
 export interface AgentRequest {
   readonly id: RequestId
   readonly method: string
-  readonly params?:
-    | WriteTextFileRequest
-    | ReadTextFileRequest
-    | RequestPermissionRequest
-    | CreateTerminalRequest
-    | TerminalOutputRequest
-    | ReleaseTerminalRequest
-    | WaitForTerminalExitRequest
-    | KillTerminalRequest
-    | CreateElicitationRequest
-    | MessageMcpRequest
-    | ExtRequest | null | undefined
+  readonly params?: unknown
 }
-export const AgentRequest: Codec<AgentRequest, unknown> = /* @__PURE__ */ toSchema(shapes.AgentRequest, "AgentRequest")
+export const AgentRequest: Codec<AgentRequest, unknown> = /* @__PURE__ */ toSchema(shape, "AgentRequest")
 
 export type RequestId = number | string | null
-export const RequestId: Codec<RequestId, unknown> = /* @__PURE__ */ toSchema(shapes.RequestId, "RequestId")
+export const RequestId: Codec<RequestId, unknown> = /* @__PURE__ */ toSchema(shape, "RequestId")
 
 export interface WriteTextFileRequest {
   readonly sessionId: SessionId
@@ -34,10 +23,10 @@ export interface WriteTextFileRequest {
   readonly content: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const WriteTextFileRequest: Codec<WriteTextFileRequest, unknown> = /* @__PURE__ */ toSchema(shapes.WriteTextFileRequest, "WriteTextFileRequest")
+export const WriteTextFileRequest: Codec<WriteTextFileRequest, unknown> = /* @__PURE__ */ toSchema(shape, "WriteTextFileRequest")
 
 export type SessionId = string
-export const SessionId: Codec<SessionId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionId, "SessionId")
+export const SessionId: Codec<SessionId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionId")
 
 export interface ReadTextFileRequest {
   readonly sessionId: SessionId
@@ -46,7 +35,7 @@ export interface ReadTextFileRequest {
   readonly limit?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ReadTextFileRequest: Codec<ReadTextFileRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ReadTextFileRequest, "ReadTextFileRequest")
+export const ReadTextFileRequest: Codec<ReadTextFileRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ReadTextFileRequest")
 
 export interface RequestPermissionRequest {
   readonly sessionId: SessionId
@@ -54,7 +43,7 @@ export interface RequestPermissionRequest {
   readonly options: ReadonlyArray<PermissionOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const RequestPermissionRequest: Codec<RequestPermissionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.RequestPermissionRequest, "RequestPermissionRequest")
+export const RequestPermissionRequest: Codec<RequestPermissionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "RequestPermissionRequest")
 
 export interface ToolCallUpdate {
   readonly toolCallId: ToolCallId
@@ -68,10 +57,10 @@ export interface ToolCallUpdate {
   readonly rawOutput?: unknown
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCallUpdate: Codec<ToolCallUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallUpdate, "ToolCallUpdate")
+export const ToolCallUpdate: Codec<ToolCallUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallUpdate")
 
 export type ToolCallId = string
-export const ToolCallId: Codec<ToolCallId, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallId, "ToolCallId")
+export const ToolCallId: Codec<ToolCallId, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallId")
 
 export type ToolKind =
   | "read"
@@ -84,17 +73,17 @@ export type ToolKind =
   | "fetch"
   | "switch_mode"
   | "other"
-export const ToolKind: Codec<ToolKind, unknown> = /* @__PURE__ */ toSchema(shapes.ToolKind, "ToolKind")
+export const ToolKind: Codec<ToolKind, unknown> = /* @__PURE__ */ toSchema(shape, "ToolKind")
 
 export type ToolCallStatus = "pending" | "in_progress" | "completed" | "failed"
-export const ToolCallStatus: Codec<ToolCallStatus, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallStatus, "ToolCallStatus")
+export const ToolCallStatus: Codec<ToolCallStatus, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallStatus")
 
 export type ToolCallContent =
   | { readonly type: "content" } & Content
   | { readonly type: "diff" } & Diff
   | { readonly type: "terminal" } & Terminal
   | { readonly type: "session" } & SessionReference
-export const ToolCallContent: Codec<ToolCallContent, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallContent, "ToolCallContent")
+export const ToolCallContent: Codec<ToolCallContent, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallContent")
 
 export type ContentBlock =
   | { readonly type: "text" } & TextContent
@@ -102,7 +91,7 @@ export type ContentBlock =
   | { readonly type: "audio" } & AudioContent
   | { readonly type: "resource_link" } & ResourceLink
   | { readonly type: "resource" } & EmbeddedResource
-export const ContentBlock: Codec<ContentBlock, unknown> = /* @__PURE__ */ toSchema(shapes.ContentBlock, "ContentBlock")
+export const ContentBlock: Codec<ContentBlock, unknown> = /* @__PURE__ */ toSchema(shape, "ContentBlock")
 
 export interface Annotations {
   readonly audience?: ReadonlyArray<Role> | null | undefined
@@ -110,17 +99,17 @@ export interface Annotations {
   readonly priority?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Annotations: Codec<Annotations, unknown> = /* @__PURE__ */ toSchema(shapes.Annotations, "Annotations")
+export const Annotations: Codec<Annotations, unknown> = /* @__PURE__ */ toSchema(shape, "Annotations")
 
 export type Role = "assistant" | "user"
-export const Role: Codec<Role, unknown> = /* @__PURE__ */ toSchema(shapes.Role, "Role")
+export const Role: Codec<Role, unknown> = /* @__PURE__ */ toSchema(shape, "Role")
 
 export interface TextContent {
   readonly annotations?: Annotations | null | undefined
   readonly text: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TextContent: Codec<TextContent, unknown> = /* @__PURE__ */ toSchema(shapes.TextContent, "TextContent")
+export const TextContent: Codec<TextContent, unknown> = /* @__PURE__ */ toSchema(shape, "TextContent")
 
 export interface ImageContent {
   readonly annotations?: Annotations | null | undefined
@@ -129,7 +118,7 @@ export interface ImageContent {
   readonly uri?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ImageContent: Codec<ImageContent, unknown> = /* @__PURE__ */ toSchema(shapes.ImageContent, "ImageContent")
+export const ImageContent: Codec<ImageContent, unknown> = /* @__PURE__ */ toSchema(shape, "ImageContent")
 
 export interface AudioContent {
   readonly annotations?: Annotations | null | undefined
@@ -137,7 +126,7 @@ export interface AudioContent {
   readonly mimeType: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AudioContent: Codec<AudioContent, unknown> = /* @__PURE__ */ toSchema(shapes.AudioContent, "AudioContent")
+export const AudioContent: Codec<AudioContent, unknown> = /* @__PURE__ */ toSchema(shape, "AudioContent")
 
 export interface ResourceLink {
   readonly annotations?: Annotations | null | undefined
@@ -149,10 +138,10 @@ export interface ResourceLink {
   readonly uri: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ResourceLink: Codec<ResourceLink, unknown> = /* @__PURE__ */ toSchema(shapes.ResourceLink, "ResourceLink")
+export const ResourceLink: Codec<ResourceLink, unknown> = /* @__PURE__ */ toSchema(shape, "ResourceLink")
 
 export type EmbeddedResourceResource = TextResourceContents | BlobResourceContents
-export const EmbeddedResourceResource: Codec<EmbeddedResourceResource, unknown> = /* @__PURE__ */ toSchema(shapes.EmbeddedResourceResource, "EmbeddedResourceResource")
+export const EmbeddedResourceResource: Codec<EmbeddedResourceResource, unknown> = /* @__PURE__ */ toSchema(shape, "EmbeddedResourceResource")
 
 export interface TextResourceContents {
   readonly mimeType?: string | null | undefined
@@ -160,7 +149,7 @@ export interface TextResourceContents {
   readonly uri: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TextResourceContents: Codec<TextResourceContents, unknown> = /* @__PURE__ */ toSchema(shapes.TextResourceContents, "TextResourceContents")
+export const TextResourceContents: Codec<TextResourceContents, unknown> = /* @__PURE__ */ toSchema(shape, "TextResourceContents")
 
 export interface BlobResourceContents {
   readonly blob: string
@@ -168,20 +157,20 @@ export interface BlobResourceContents {
   readonly uri: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const BlobResourceContents: Codec<BlobResourceContents, unknown> = /* @__PURE__ */ toSchema(shapes.BlobResourceContents, "BlobResourceContents")
+export const BlobResourceContents: Codec<BlobResourceContents, unknown> = /* @__PURE__ */ toSchema(shape, "BlobResourceContents")
 
 export interface EmbeddedResource {
   readonly annotations?: Annotations | null | undefined
   readonly resource: EmbeddedResourceResource
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const EmbeddedResource: Codec<EmbeddedResource, unknown> = /* @__PURE__ */ toSchema(shapes.EmbeddedResource, "EmbeddedResource")
+export const EmbeddedResource: Codec<EmbeddedResource, unknown> = /* @__PURE__ */ toSchema(shape, "EmbeddedResource")
 
 export interface Content {
   readonly content: ContentBlock
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Content: Codec<Content, unknown> = /* @__PURE__ */ toSchema(shapes.Content, "Content")
+export const Content: Codec<Content, unknown> = /* @__PURE__ */ toSchema(shape, "Content")
 
 export interface Diff {
   readonly path: string
@@ -189,29 +178,29 @@ export interface Diff {
   readonly newText: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Diff: Codec<Diff, unknown> = /* @__PURE__ */ toSchema(shapes.Diff, "Diff")
+export const Diff: Codec<Diff, unknown> = /* @__PURE__ */ toSchema(shape, "Diff")
 
 export type TerminalId = string
-export const TerminalId: Codec<TerminalId, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalId, "TerminalId")
+export const TerminalId: Codec<TerminalId, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalId")
 
 export interface Terminal {
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Terminal: Codec<Terminal, unknown> = /* @__PURE__ */ toSchema(shapes.Terminal, "Terminal")
+export const Terminal: Codec<Terminal, unknown> = /* @__PURE__ */ toSchema(shape, "Terminal")
 
 export interface SessionReference {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionReference: Codec<SessionReference, unknown> = /* @__PURE__ */ toSchema(shapes.SessionReference, "SessionReference")
+export const SessionReference: Codec<SessionReference, unknown> = /* @__PURE__ */ toSchema(shape, "SessionReference")
 
 export interface ToolCallLocation {
   readonly path: string
   readonly line?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCallLocation: Codec<ToolCallLocation, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallLocation, "ToolCallLocation")
+export const ToolCallLocation: Codec<ToolCallLocation, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallLocation")
 
 export interface PermissionOption {
   readonly optionId: PermissionOptionId
@@ -219,13 +208,13 @@ export interface PermissionOption {
   readonly kind: PermissionOptionKind
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PermissionOption: Codec<PermissionOption, unknown> = /* @__PURE__ */ toSchema(shapes.PermissionOption, "PermissionOption")
+export const PermissionOption: Codec<PermissionOption, unknown> = /* @__PURE__ */ toSchema(shape, "PermissionOption")
 
 export type PermissionOptionId = string
-export const PermissionOptionId: Codec<PermissionOptionId, unknown> = /* @__PURE__ */ toSchema(shapes.PermissionOptionId, "PermissionOptionId")
+export const PermissionOptionId: Codec<PermissionOptionId, unknown> = /* @__PURE__ */ toSchema(shape, "PermissionOptionId")
 
 export type PermissionOptionKind = "allow_once" | "allow_always" | "reject_once" | "reject_always"
-export const PermissionOptionKind: Codec<PermissionOptionKind, unknown> = /* @__PURE__ */ toSchema(shapes.PermissionOptionKind, "PermissionOptionKind")
+export const PermissionOptionKind: Codec<PermissionOptionKind, unknown> = /* @__PURE__ */ toSchema(shape, "PermissionOptionKind")
 
 export interface CreateTerminalRequest {
   readonly sessionId: SessionId
@@ -236,42 +225,42 @@ export interface CreateTerminalRequest {
   readonly outputByteLimit?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CreateTerminalRequest: Codec<CreateTerminalRequest, unknown> = /* @__PURE__ */ toSchema(shapes.CreateTerminalRequest, "CreateTerminalRequest")
+export const CreateTerminalRequest: Codec<CreateTerminalRequest, unknown> = /* @__PURE__ */ toSchema(shape, "CreateTerminalRequest")
 
 export interface EnvVariable {
   readonly name: string
   readonly value: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const EnvVariable: Codec<EnvVariable, unknown> = /* @__PURE__ */ toSchema(shapes.EnvVariable, "EnvVariable")
+export const EnvVariable: Codec<EnvVariable, unknown> = /* @__PURE__ */ toSchema(shape, "EnvVariable")
 
 export interface TerminalOutputRequest {
   readonly sessionId: SessionId
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalOutputRequest: Codec<TerminalOutputRequest, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalOutputRequest, "TerminalOutputRequest")
+export const TerminalOutputRequest: Codec<TerminalOutputRequest, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalOutputRequest")
 
 export interface ReleaseTerminalRequest {
   readonly sessionId: SessionId
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ReleaseTerminalRequest: Codec<ReleaseTerminalRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ReleaseTerminalRequest, "ReleaseTerminalRequest")
+export const ReleaseTerminalRequest: Codec<ReleaseTerminalRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ReleaseTerminalRequest")
 
 export interface WaitForTerminalExitRequest {
   readonly sessionId: SessionId
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const WaitForTerminalExitRequest: Codec<WaitForTerminalExitRequest, unknown> = /* @__PURE__ */ toSchema(shapes.WaitForTerminalExitRequest, "WaitForTerminalExitRequest")
+export const WaitForTerminalExitRequest: Codec<WaitForTerminalExitRequest, unknown> = /* @__PURE__ */ toSchema(shape, "WaitForTerminalExitRequest")
 
 export interface KillTerminalRequest {
   readonly sessionId: SessionId
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const KillTerminalRequest: Codec<KillTerminalRequest, unknown> = /* @__PURE__ */ toSchema(shapes.KillTerminalRequest, "KillTerminalRequest")
+export const KillTerminalRequest: Codec<KillTerminalRequest, unknown> = /* @__PURE__ */ toSchema(shape, "KillTerminalRequest")
 
 export type CreateElicitationRequest = {
   readonly message: string
@@ -283,16 +272,16 @@ export type CreateElicitationRequest = {
       readonly mode: `_${string}`
       readonly [key: string]: unknown
     } & (ElicitationSessionScope | ElicitationRequestScope))
-export const CreateElicitationRequest: Codec<CreateElicitationRequest, unknown> = /* @__PURE__ */ toSchema(shapes.CreateElicitationRequest, "CreateElicitationRequest")
+export const CreateElicitationRequest: Codec<CreateElicitationRequest, unknown> = /* @__PURE__ */ toSchema(shape, "CreateElicitationRequest")
 
 export interface ElicitationSessionScope {
   readonly sessionId: SessionId
   readonly toolCallId?: ToolCallId | null | undefined
 }
-export const ElicitationSessionScope: Codec<ElicitationSessionScope, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationSessionScope, "ElicitationSessionScope")
+export const ElicitationSessionScope: Codec<ElicitationSessionScope, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationSessionScope")
 
 export interface ElicitationRequestScope { readonly requestId: RequestId }
-export const ElicitationRequestScope: Codec<ElicitationRequestScope, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationRequestScope, "ElicitationRequestScope")
+export const ElicitationRequestScope: Codec<ElicitationRequestScope, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationRequestScope")
 
 export interface ElicitationSchema {
   readonly type?: ElicitationSchemaType | undefined
@@ -302,10 +291,10 @@ export interface ElicitationSchema {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationSchema: Codec<ElicitationSchema, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationSchema, "ElicitationSchema")
+export const ElicitationSchema: Codec<ElicitationSchema, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationSchema")
 
 export type ElicitationSchemaType = "object"
-export const ElicitationSchemaType: Codec<ElicitationSchemaType, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationSchemaType, "ElicitationSchemaType")
+export const ElicitationSchemaType: Codec<ElicitationSchemaType, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationSchemaType")
 
 export type ElicitationPropertySchema =
   | { readonly type: "string" } & StringPropertySchema
@@ -317,10 +306,10 @@ export type ElicitationPropertySchema =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const ElicitationPropertySchema: Codec<ElicitationPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationPropertySchema, "ElicitationPropertySchema")
+export const ElicitationPropertySchema: Codec<ElicitationPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationPropertySchema")
 
 export type StringFormat = "email" | "uri" | "date" | "date-time"
-export const StringFormat: Codec<StringFormat, unknown> = /* @__PURE__ */ toSchema(shapes.StringFormat, "StringFormat")
+export const StringFormat: Codec<StringFormat, unknown> = /* @__PURE__ */ toSchema(shape, "StringFormat")
 
 export interface EnumOption {
   readonly const: string
@@ -328,7 +317,7 @@ export interface EnumOption {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const EnumOption: Codec<EnumOption, unknown> = /* @__PURE__ */ toSchema(shapes.EnumOption, "EnumOption")
+export const EnumOption: Codec<EnumOption, unknown> = /* @__PURE__ */ toSchema(shape, "EnumOption")
 
 export interface StringPropertySchema {
   readonly title?: string | null | undefined
@@ -342,7 +331,7 @@ export interface StringPropertySchema {
   readonly oneOf?: ReadonlyArray<EnumOption> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const StringPropertySchema: Codec<StringPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.StringPropertySchema, "StringPropertySchema")
+export const StringPropertySchema: Codec<StringPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "StringPropertySchema")
 
 export interface NumberPropertySchema {
   readonly title?: string | null | undefined
@@ -352,7 +341,7 @@ export interface NumberPropertySchema {
   readonly default?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const NumberPropertySchema: Codec<NumberPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.NumberPropertySchema, "NumberPropertySchema")
+export const NumberPropertySchema: Codec<NumberPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "NumberPropertySchema")
 
 export interface IntegerPropertySchema {
   readonly title?: string | null | undefined
@@ -362,7 +351,7 @@ export interface IntegerPropertySchema {
   readonly default?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const IntegerPropertySchema: Codec<IntegerPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.IntegerPropertySchema, "IntegerPropertySchema")
+export const IntegerPropertySchema: Codec<IntegerPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "IntegerPropertySchema")
 
 export interface BooleanPropertySchema {
   readonly title?: string | null | undefined
@@ -370,7 +359,7 @@ export interface BooleanPropertySchema {
   readonly default?: boolean | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const BooleanPropertySchema: Codec<BooleanPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.BooleanPropertySchema, "BooleanPropertySchema")
+export const BooleanPropertySchema: Codec<BooleanPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "BooleanPropertySchema")
 
 export type MultiSelectItems =
   | { readonly type: "string" } & StringMultiSelectItems
@@ -379,19 +368,19 @@ export type MultiSelectItems =
       readonly [key: string]: unknown
     }
   | { readonly type?: undefined } & TitledMultiSelectItems
-export const MultiSelectItems: Codec<MultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shapes.MultiSelectItems, "MultiSelectItems")
+export const MultiSelectItems: Codec<MultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shape, "MultiSelectItems")
 
 export interface StringMultiSelectItems {
   readonly enum: ReadonlyArray<string>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const StringMultiSelectItems: Codec<StringMultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shapes.StringMultiSelectItems, "StringMultiSelectItems")
+export const StringMultiSelectItems: Codec<StringMultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shape, "StringMultiSelectItems")
 
 export interface TitledMultiSelectItems {
   readonly anyOf: ReadonlyArray<EnumOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TitledMultiSelectItems: Codec<TitledMultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shapes.TitledMultiSelectItems, "TitledMultiSelectItems")
+export const TitledMultiSelectItems: Codec<TitledMultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shape, "TitledMultiSelectItems")
 
 export interface MultiSelectPropertySchema {
   readonly title?: string | null | undefined
@@ -402,19 +391,19 @@ export interface MultiSelectPropertySchema {
   readonly default?: ReadonlyArray<string> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const MultiSelectPropertySchema: Codec<MultiSelectPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.MultiSelectPropertySchema, "MultiSelectPropertySchema")
+export const MultiSelectPropertySchema: Codec<MultiSelectPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "MultiSelectPropertySchema")
 
 export type ElicitationFormMode = { readonly requestedSchema: ElicitationSchema } & (ElicitationSessionScope | ElicitationRequestScope)
-export const ElicitationFormMode: Codec<ElicitationFormMode, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationFormMode, "ElicitationFormMode")
+export const ElicitationFormMode: Codec<ElicitationFormMode, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationFormMode")
 
 export type ElicitationId = string
-export const ElicitationId: Codec<ElicitationId, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationId, "ElicitationId")
+export const ElicitationId: Codec<ElicitationId, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationId")
 
 export type ElicitationUrlMode = {
   readonly elicitationId: ElicitationId
   readonly url: string
 } & (ElicitationSessionScope | ElicitationRequestScope)
-export const ElicitationUrlMode: Codec<ElicitationUrlMode, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationUrlMode, "ElicitationUrlMode")
+export const ElicitationUrlMode: Codec<ElicitationUrlMode, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationUrlMode")
 
 /** @unstable */
 export interface MessageMcpRequest {
@@ -427,55 +416,31 @@ export interface MessageMcpRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const MessageMcpRequest: Codec<MessageMcpRequest, unknown> = /* @__PURE__ */ toSchema(shapes.MessageMcpRequest, "MessageMcpRequest")
+export const MessageMcpRequest: Codec<MessageMcpRequest, unknown> = /* @__PURE__ */ toSchema(shape, "MessageMcpRequest")
 
 /** @unstable */
 export type McpServerAcpId = string
 /** @unstable */
-export const McpServerAcpId: Codec<McpServerAcpId, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerAcpId, "McpServerAcpId")
+export const McpServerAcpId: Codec<McpServerAcpId, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerAcpId")
 
 /** @unstable */
 export type McpRequestId = string
 /** @unstable */
-export const McpRequestId: Codec<McpRequestId, unknown> = /* @__PURE__ */ toSchema(shapes.McpRequestId, "McpRequestId")
+export const McpRequestId: Codec<McpRequestId, unknown> = /* @__PURE__ */ toSchema(shape, "McpRequestId")
 
 export type ExtRequest = unknown
-export const ExtRequest: Codec<ExtRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ExtRequest, "ExtRequest")
+export const ExtRequest: Codec<ExtRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ExtRequest")
 
 export type AgentResponse =
   | {
       readonly id: RequestId
-      readonly result:
-        | InitializeResponse
-        | AuthenticateResponse
-        | ListProvidersResponse
-        | SetProviderResponse
-        | DisableProviderResponse
-        | LogoutResponse
-        | AuthStatusResponse
-        | QuotaStatusResponse
-        | NewSessionResponse
-        | LoadSessionResponse
-        | ListSessionsResponse
-        | DeleteSessionResponse
-        | ForkSessionResponse
-        | ArchiveSessionResponse
-        | UnarchiveSessionResponse
-        | SessionStatusResponse
-        | SessionOptionsResponse
-        | SetSessionTitleResponse
-        | ResumeSessionResponse
-        | CloseSessionResponse
-        | SetSessionModeResponse
-        | SetSessionConfigOptionResponse
-        | PromptResponse
-        | ExtResponse
+      readonly result: unknown
     }
   | {
       readonly id: RequestId
       readonly error: Error
     }
-export const AgentResponse: Codec<AgentResponse, unknown> = /* @__PURE__ */ toSchema(shapes.AgentResponse, "AgentResponse")
+export const AgentResponse: Codec<AgentResponse, unknown> = /* @__PURE__ */ toSchema(shape, "AgentResponse")
 
 export interface InitializeResponse {
   readonly protocolVersion: ProtocolVersion
@@ -484,10 +449,10 @@ export interface InitializeResponse {
   readonly agentInfo?: Implementation | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const InitializeResponse: Codec<InitializeResponse, unknown> = /* @__PURE__ */ toSchema(shapes.InitializeResponse, "InitializeResponse")
+export const InitializeResponse: Codec<InitializeResponse, unknown> = /* @__PURE__ */ toSchema(shape, "InitializeResponse")
 
 export type ProtocolVersion = number
-export const ProtocolVersion: Codec<ProtocolVersion, unknown> = /* @__PURE__ */ toSchema(shapes.ProtocolVersion, "ProtocolVersion")
+export const ProtocolVersion: Codec<ProtocolVersion, unknown> = /* @__PURE__ */ toSchema(shape, "ProtocolVersion")
 
 export interface AgentCapabilities {
   readonly loadSession?: boolean | undefined
@@ -501,7 +466,7 @@ export interface AgentCapabilities {
   readonly quota?: QuotaCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AgentCapabilities: Codec<AgentCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.AgentCapabilities, "AgentCapabilities")
+export const AgentCapabilities: Codec<AgentCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "AgentCapabilities")
 
 export interface PromptCapabilities {
   readonly image?: boolean | undefined
@@ -509,7 +474,7 @@ export interface PromptCapabilities {
   readonly embeddedContext?: boolean | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptCapabilities: Codec<PromptCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptCapabilities, "PromptCapabilities")
+export const PromptCapabilities: Codec<PromptCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptCapabilities")
 
 export interface McpCapabilities {
   readonly http?: boolean | undefined
@@ -518,7 +483,7 @@ export interface McpCapabilities {
   readonly acp?: boolean | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpCapabilities: Codec<McpCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.McpCapabilities, "McpCapabilities")
+export const McpCapabilities: Codec<McpCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "McpCapabilities")
 
 export interface SessionCapabilities {
   readonly list?: SessionListCapabilities | null | undefined
@@ -538,113 +503,113 @@ export interface SessionCapabilities {
   readonly close?: SessionCloseCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionCapabilities: Codec<SessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionCapabilities, "SessionCapabilities")
+export const SessionCapabilities: Codec<SessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionCapabilities")
 
 export interface SessionListCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionListCapabilities: Codec<SessionListCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionListCapabilities, "SessionListCapabilities")
+export const SessionListCapabilities: Codec<SessionListCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionListCapabilities")
 
 export interface SessionDeleteCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionDeleteCapabilities: Codec<SessionDeleteCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionDeleteCapabilities, "SessionDeleteCapabilities")
+export const SessionDeleteCapabilities: Codec<SessionDeleteCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionDeleteCapabilities")
 
 export interface SessionAdditionalDirectoriesCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionAdditionalDirectoriesCapabilities: Codec<SessionAdditionalDirectoriesCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionAdditionalDirectoriesCapabilities, "SessionAdditionalDirectoriesCapabilities")
+export const SessionAdditionalDirectoriesCapabilities: Codec<SessionAdditionalDirectoriesCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionAdditionalDirectoriesCapabilities")
 
 export interface SessionSystemPromptCapabilities {
   readonly mode?: SessionSystemPromptModeCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionSystemPromptCapabilities: Codec<SessionSystemPromptCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionSystemPromptCapabilities, "SessionSystemPromptCapabilities")
+export const SessionSystemPromptCapabilities: Codec<SessionSystemPromptCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionSystemPromptCapabilities")
 
 export interface SessionSystemPromptModeCapabilities {
   readonly override?: SessionSystemPromptOverrideCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionSystemPromptModeCapabilities: Codec<SessionSystemPromptModeCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionSystemPromptModeCapabilities, "SessionSystemPromptModeCapabilities")
+export const SessionSystemPromptModeCapabilities: Codec<SessionSystemPromptModeCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionSystemPromptModeCapabilities")
 
 export interface SessionSystemPromptOverrideCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionSystemPromptOverrideCapabilities: Codec<SessionSystemPromptOverrideCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionSystemPromptOverrideCapabilities, "SessionSystemPromptOverrideCapabilities")
+export const SessionSystemPromptOverrideCapabilities: Codec<SessionSystemPromptOverrideCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionSystemPromptOverrideCapabilities")
 
 /** @unstable */
 export interface SessionForkCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionForkCapabilities: Codec<SessionForkCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionForkCapabilities, "SessionForkCapabilities")
+export const SessionForkCapabilities: Codec<SessionForkCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionForkCapabilities")
 
 /** @unstable */
 export interface SessionArchiveCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionArchiveCapabilities: Codec<SessionArchiveCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionArchiveCapabilities, "SessionArchiveCapabilities")
+export const SessionArchiveCapabilities: Codec<SessionArchiveCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionArchiveCapabilities")
 
 /** @unstable */
 export interface SessionStatusCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionStatusCapabilities: Codec<SessionStatusCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionStatusCapabilities, "SessionStatusCapabilities")
+export const SessionStatusCapabilities: Codec<SessionStatusCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionStatusCapabilities")
 
 /** @unstable */
 export interface SessionOptionsCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionOptionsCapabilities: Codec<SessionOptionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionOptionsCapabilities, "SessionOptionsCapabilities")
+export const SessionOptionsCapabilities: Codec<SessionOptionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionOptionsCapabilities")
 
 export interface SessionTitleCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionTitleCapabilities: Codec<SessionTitleCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionTitleCapabilities, "SessionTitleCapabilities")
+export const SessionTitleCapabilities: Codec<SessionTitleCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionTitleCapabilities")
 
 export interface SessionResumeCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionResumeCapabilities: Codec<SessionResumeCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionResumeCapabilities, "SessionResumeCapabilities")
+export const SessionResumeCapabilities: Codec<SessionResumeCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionResumeCapabilities")
 
 export interface SessionCloseCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionCloseCapabilities: Codec<SessionCloseCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionCloseCapabilities, "SessionCloseCapabilities")
+export const SessionCloseCapabilities: Codec<SessionCloseCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionCloseCapabilities")
 
 export interface AgentAuthCapabilities {
   readonly status?: AuthStatusCapabilities | null | undefined
   readonly logout?: LogoutCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AgentAuthCapabilities: Codec<AgentAuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.AgentAuthCapabilities, "AgentAuthCapabilities")
+export const AgentAuthCapabilities: Codec<AgentAuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "AgentAuthCapabilities")
 
 export interface AuthStatusCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthStatusCapabilities: Codec<AuthStatusCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.AuthStatusCapabilities, "AuthStatusCapabilities")
+export const AuthStatusCapabilities: Codec<AuthStatusCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "AuthStatusCapabilities")
 
 export interface LogoutCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LogoutCapabilities: Codec<LogoutCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.LogoutCapabilities, "LogoutCapabilities")
+export const LogoutCapabilities: Codec<LogoutCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "LogoutCapabilities")
 
 /** @unstable */
 export interface ProvidersCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProvidersCapabilities: Codec<ProvidersCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ProvidersCapabilities, "ProvidersCapabilities")
+export const ProvidersCapabilities: Codec<ProvidersCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ProvidersCapabilities")
 
 /** @unstable */
 export interface QuotaCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaCapabilities: Codec<QuotaCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaCapabilities, "QuotaCapabilities")
+export const QuotaCapabilities: Codec<QuotaCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaCapabilities")
 
 export type AuthMethod =
   | { readonly type: "terminal" } & AuthMethodTerminal
@@ -656,10 +621,10 @@ export type AuthMethod =
   | {
       readonly type?: null | undefined
     } & AuthMethodAgent
-export const AuthMethod: Codec<AuthMethod, unknown> = /* @__PURE__ */ toSchema(shapes.AuthMethod, "AuthMethod")
+export const AuthMethod: Codec<AuthMethod, unknown> = /* @__PURE__ */ toSchema(shape, "AuthMethod")
 
 export type AuthMethodId = string
-export const AuthMethodId: Codec<AuthMethodId, unknown> = /* @__PURE__ */ toSchema(shapes.AuthMethodId, "AuthMethodId")
+export const AuthMethodId: Codec<AuthMethodId, unknown> = /* @__PURE__ */ toSchema(shape, "AuthMethodId")
 
 export interface AuthMethodTerminal {
   readonly id: AuthMethodId
@@ -669,7 +634,7 @@ export interface AuthMethodTerminal {
   readonly env?: { readonly [key: string]: string } | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthMethodTerminal: Codec<AuthMethodTerminal, unknown> = /* @__PURE__ */ toSchema(shapes.AuthMethodTerminal, "AuthMethodTerminal")
+export const AuthMethodTerminal: Codec<AuthMethodTerminal, unknown> = /* @__PURE__ */ toSchema(shape, "AuthMethodTerminal")
 
 export interface AuthMethodAgent {
   readonly id: AuthMethodId
@@ -677,7 +642,7 @@ export interface AuthMethodAgent {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthMethodAgent: Codec<AuthMethodAgent, unknown> = /* @__PURE__ */ toSchema(shapes.AuthMethodAgent, "AuthMethodAgent")
+export const AuthMethodAgent: Codec<AuthMethodAgent, unknown> = /* @__PURE__ */ toSchema(shape, "AuthMethodAgent")
 
 export interface Implementation {
   readonly name: string
@@ -685,12 +650,12 @@ export interface Implementation {
   readonly version: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Implementation: Codec<Implementation, unknown> = /* @__PURE__ */ toSchema(shapes.Implementation, "Implementation")
+export const Implementation: Codec<Implementation, unknown> = /* @__PURE__ */ toSchema(shape, "Implementation")
 
 export interface AuthenticateResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthenticateResponse: Codec<AuthenticateResponse, unknown> = /* @__PURE__ */ toSchema(shapes.AuthenticateResponse, "AuthenticateResponse")
+export const AuthenticateResponse: Codec<AuthenticateResponse, unknown> = /* @__PURE__ */ toSchema(shape, "AuthenticateResponse")
 
 /** @unstable */
 export interface ListProvidersResponse {
@@ -698,7 +663,7 @@ export interface ListProvidersResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ListProvidersResponse: Codec<ListProvidersResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ListProvidersResponse, "ListProvidersResponse")
+export const ListProvidersResponse: Codec<ListProvidersResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ListProvidersResponse")
 
 /** @unstable */
 export interface ProviderInfo {
@@ -709,17 +674,17 @@ export interface ProviderInfo {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProviderInfo: Codec<ProviderInfo, unknown> = /* @__PURE__ */ toSchema(shapes.ProviderInfo, "ProviderInfo")
+export const ProviderInfo: Codec<ProviderInfo, unknown> = /* @__PURE__ */ toSchema(shape, "ProviderInfo")
 
 /** @unstable */
 export type ProviderId = string
 /** @unstable */
-export const ProviderId: Codec<ProviderId, unknown> = /* @__PURE__ */ toSchema(shapes.ProviderId, "ProviderId")
+export const ProviderId: Codec<ProviderId, unknown> = /* @__PURE__ */ toSchema(shape, "ProviderId")
 
 /** @unstable */
 export type LlmProtocol = "anthropic" | "openai" | "azure" | "vertex" | "bedrock" | (string & {})
 /** @unstable */
-export const LlmProtocol: Codec<LlmProtocol, unknown> = /* @__PURE__ */ toSchema(shapes.LlmProtocol, "LlmProtocol")
+export const LlmProtocol: Codec<LlmProtocol, unknown> = /* @__PURE__ */ toSchema(shape, "LlmProtocol")
 
 /** @unstable */
 export interface ProviderCurrentConfig {
@@ -728,36 +693,36 @@ export interface ProviderCurrentConfig {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProviderCurrentConfig: Codec<ProviderCurrentConfig, unknown> = /* @__PURE__ */ toSchema(shapes.ProviderCurrentConfig, "ProviderCurrentConfig")
+export const ProviderCurrentConfig: Codec<ProviderCurrentConfig, unknown> = /* @__PURE__ */ toSchema(shape, "ProviderCurrentConfig")
 
 /** @unstable */
 export interface SetProviderResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SetProviderResponse: Codec<SetProviderResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SetProviderResponse, "SetProviderResponse")
+export const SetProviderResponse: Codec<SetProviderResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SetProviderResponse")
 
 /** @unstable */
 export interface DisableProviderResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const DisableProviderResponse: Codec<DisableProviderResponse, unknown> = /* @__PURE__ */ toSchema(shapes.DisableProviderResponse, "DisableProviderResponse")
+export const DisableProviderResponse: Codec<DisableProviderResponse, unknown> = /* @__PURE__ */ toSchema(shape, "DisableProviderResponse")
 
 export interface LogoutResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LogoutResponse: Codec<LogoutResponse, unknown> = /* @__PURE__ */ toSchema(shapes.LogoutResponse, "LogoutResponse")
+export const LogoutResponse: Codec<LogoutResponse, unknown> = /* @__PURE__ */ toSchema(shape, "LogoutResponse")
 
 export interface AuthStatusResponse {
   readonly state: AuthState
   readonly accounts?: ReadonlyArray<AuthAccount> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthStatusResponse: Codec<AuthStatusResponse, unknown> = /* @__PURE__ */ toSchema(shapes.AuthStatusResponse, "AuthStatusResponse")
+export const AuthStatusResponse: Codec<AuthStatusResponse, unknown> = /* @__PURE__ */ toSchema(shape, "AuthStatusResponse")
 
 export type AuthState = "authenticated" | "unauthenticated" | "not_required" | "unknown" | (string & {})
-export const AuthState: Codec<AuthState, unknown> = /* @__PURE__ */ toSchema(shapes.AuthState, "AuthState")
+export const AuthState: Codec<AuthState, unknown> = /* @__PURE__ */ toSchema(shape, "AuthState")
 
 export interface AuthAccount {
   readonly label: string
@@ -768,7 +733,7 @@ export interface AuthAccount {
   readonly organization?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthAccount: Codec<AuthAccount, unknown> = /* @__PURE__ */ toSchema(shapes.AuthAccount, "AuthAccount")
+export const AuthAccount: Codec<AuthAccount, unknown> = /* @__PURE__ */ toSchema(shape, "AuthAccount")
 
 /** @unstable */
 export interface QuotaStatusResponse {
@@ -776,7 +741,7 @@ export interface QuotaStatusResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaStatusResponse: Codec<QuotaStatusResponse, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaStatusResponse, "QuotaStatusResponse")
+export const QuotaStatusResponse: Codec<QuotaStatusResponse, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaStatusResponse")
 
 /** @unstable */
 export interface QuotaPool {
@@ -788,17 +753,17 @@ export interface QuotaPool {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaPool: Codec<QuotaPool, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaPool, "QuotaPool")
+export const QuotaPool: Codec<QuotaPool, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaPool")
 
 /** @unstable */
 export type QuotaPoolId = string
 /** @unstable */
-export const QuotaPoolId: Codec<QuotaPoolId, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaPoolId, "QuotaPoolId")
+export const QuotaPoolId: Codec<QuotaPoolId, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaPoolId")
 
 /** @unstable */
 export type QuotaPoolState = "available" | "exhausted" | "unavailable" | (string & {})
 /** @unstable */
-export const QuotaPoolState: Codec<QuotaPoolState, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaPoolState, "QuotaPoolState")
+export const QuotaPoolState: Codec<QuotaPoolState, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaPoolState")
 
 /** @unstable */
 export interface QuotaMeter {
@@ -815,17 +780,17 @@ export interface QuotaMeter {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaMeter: Codec<QuotaMeter, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaMeter, "QuotaMeter")
+export const QuotaMeter: Codec<QuotaMeter, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaMeter")
 
 /** @unstable */
 export type QuotaMeterId = string
 /** @unstable */
-export const QuotaMeterId: Codec<QuotaMeterId, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaMeterId, "QuotaMeterId")
+export const QuotaMeterId: Codec<QuotaMeterId, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaMeterId")
 
 /** @unstable */
 export type QuotaMeterStatus = "ok" | "warning" | "exceeded" | (string & {})
 /** @unstable */
-export const QuotaMeterStatus: Codec<QuotaMeterStatus, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaMeterStatus, "QuotaMeterStatus")
+export const QuotaMeterStatus: Codec<QuotaMeterStatus, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaMeterStatus")
 
 export interface NewSessionResponse {
   readonly sessionId: SessionId
@@ -833,17 +798,17 @@ export interface NewSessionResponse {
   readonly configOptions?: ReadonlyArray<SessionConfigOption> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const NewSessionResponse: Codec<NewSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.NewSessionResponse, "NewSessionResponse")
+export const NewSessionResponse: Codec<NewSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "NewSessionResponse")
 
 export interface SessionModeState {
   readonly currentModeId: SessionModeId
   readonly availableModes: ReadonlyArray<SessionMode>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionModeState: Codec<SessionModeState, unknown> = /* @__PURE__ */ toSchema(shapes.SessionModeState, "SessionModeState")
+export const SessionModeState: Codec<SessionModeState, unknown> = /* @__PURE__ */ toSchema(shape, "SessionModeState")
 
 export type SessionModeId = string
-export const SessionModeId: Codec<SessionModeId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionModeId, "SessionModeId")
+export const SessionModeId: Codec<SessionModeId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionModeId")
 
 export interface SessionMode {
   readonly id: SessionModeId
@@ -851,7 +816,7 @@ export interface SessionMode {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionMode: Codec<SessionMode, unknown> = /* @__PURE__ */ toSchema(shapes.SessionMode, "SessionMode")
+export const SessionMode: Codec<SessionMode, unknown> = /* @__PURE__ */ toSchema(shape, "SessionMode")
 
 export type SessionConfigOption = {
   readonly id: SessionConfigId
@@ -862,21 +827,21 @@ export type SessionConfigOption = {
 } & (
   | { readonly type: "select" } & SessionConfigSelect
   | { readonly type: "boolean" } & SessionConfigBoolean)
-export const SessionConfigOption: Codec<SessionConfigOption, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigOption, "SessionConfigOption")
+export const SessionConfigOption: Codec<SessionConfigOption, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigOption")
 
 export type SessionConfigId = string
-export const SessionConfigId: Codec<SessionConfigId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigId, "SessionConfigId")
+export const SessionConfigId: Codec<SessionConfigId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigId")
 
 export type SessionConfigOptionCategory = "mode" | "model" | "model_config" | "speed" | "thought_level" | (string & {})
-export const SessionConfigOptionCategory: Codec<SessionConfigOptionCategory, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigOptionCategory, "SessionConfigOptionCategory")
+export const SessionConfigOptionCategory: Codec<SessionConfigOptionCategory, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigOptionCategory")
 
 export type SessionConfigValueId = string
-export const SessionConfigValueId: Codec<SessionConfigValueId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigValueId, "SessionConfigValueId")
+export const SessionConfigValueId: Codec<SessionConfigValueId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigValueId")
 
 export type SessionConfigSelectOptions =
   | ReadonlyArray<SessionConfigSelectOption>
   | ReadonlyArray<SessionConfigSelectGroup>
-export const SessionConfigSelectOptions: Codec<SessionConfigSelectOptions, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigSelectOptions, "SessionConfigSelectOptions")
+export const SessionConfigSelectOptions: Codec<SessionConfigSelectOptions, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigSelectOptions")
 
 export interface SessionConfigSelectOption {
   readonly value: SessionConfigValueId
@@ -884,7 +849,7 @@ export interface SessionConfigSelectOption {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionConfigSelectOption: Codec<SessionConfigSelectOption, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigSelectOption, "SessionConfigSelectOption")
+export const SessionConfigSelectOption: Codec<SessionConfigSelectOption, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigSelectOption")
 
 export interface SessionConfigSelectGroup {
   readonly group: SessionConfigGroupId
@@ -892,33 +857,33 @@ export interface SessionConfigSelectGroup {
   readonly options: ReadonlyArray<SessionConfigSelectOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionConfigSelectGroup: Codec<SessionConfigSelectGroup, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigSelectGroup, "SessionConfigSelectGroup")
+export const SessionConfigSelectGroup: Codec<SessionConfigSelectGroup, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigSelectGroup")
 
 export type SessionConfigGroupId = string
-export const SessionConfigGroupId: Codec<SessionConfigGroupId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigGroupId, "SessionConfigGroupId")
+export const SessionConfigGroupId: Codec<SessionConfigGroupId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigGroupId")
 
 export interface SessionConfigSelect {
   readonly currentValue: SessionConfigValueId
   readonly options: SessionConfigSelectOptions
 }
-export const SessionConfigSelect: Codec<SessionConfigSelect, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigSelect, "SessionConfigSelect")
+export const SessionConfigSelect: Codec<SessionConfigSelect, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigSelect")
 
 export interface SessionConfigBoolean { readonly currentValue: boolean }
-export const SessionConfigBoolean: Codec<SessionConfigBoolean, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigBoolean, "SessionConfigBoolean")
+export const SessionConfigBoolean: Codec<SessionConfigBoolean, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigBoolean")
 
 export interface LoadSessionResponse {
   readonly modes?: SessionModeState | null | undefined
   readonly configOptions?: ReadonlyArray<SessionConfigOption> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LoadSessionResponse: Codec<LoadSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.LoadSessionResponse, "LoadSessionResponse")
+export const LoadSessionResponse: Codec<LoadSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "LoadSessionResponse")
 
 export interface ListSessionsResponse {
   readonly sessions: ReadonlyArray<SessionInfo>
   readonly nextCursor?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ListSessionsResponse: Codec<ListSessionsResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ListSessionsResponse, "ListSessionsResponse")
+export const ListSessionsResponse: Codec<ListSessionsResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ListSessionsResponse")
 
 export interface SessionInfo {
   readonly sessionId: SessionId
@@ -930,12 +895,12 @@ export interface SessionInfo {
   readonly archived?: boolean | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionInfo: Codec<SessionInfo, unknown> = /* @__PURE__ */ toSchema(shapes.SessionInfo, "SessionInfo")
+export const SessionInfo: Codec<SessionInfo, unknown> = /* @__PURE__ */ toSchema(shape, "SessionInfo")
 
 export interface DeleteSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const DeleteSessionResponse: Codec<DeleteSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.DeleteSessionResponse, "DeleteSessionResponse")
+export const DeleteSessionResponse: Codec<DeleteSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "DeleteSessionResponse")
 
 /** @unstable */
 export interface ForkSessionResponse {
@@ -945,21 +910,21 @@ export interface ForkSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ForkSessionResponse: Codec<ForkSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ForkSessionResponse, "ForkSessionResponse")
+export const ForkSessionResponse: Codec<ForkSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ForkSessionResponse")
 
 /** @unstable */
 export interface ArchiveSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ArchiveSessionResponse: Codec<ArchiveSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ArchiveSessionResponse, "ArchiveSessionResponse")
+export const ArchiveSessionResponse: Codec<ArchiveSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ArchiveSessionResponse")
 
 /** @unstable */
 export interface UnarchiveSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const UnarchiveSessionResponse: Codec<UnarchiveSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.UnarchiveSessionResponse, "UnarchiveSessionResponse")
+export const UnarchiveSessionResponse: Codec<UnarchiveSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "UnarchiveSessionResponse")
 
 /** @unstable */
 export interface SessionStatusResponse {
@@ -967,12 +932,12 @@ export interface SessionStatusResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionStatusResponse: Codec<SessionStatusResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SessionStatusResponse, "SessionStatusResponse")
+export const SessionStatusResponse: Codec<SessionStatusResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SessionStatusResponse")
 
 /** @unstable */
 export type SessionStatus = "open" | "saved" | (string & {})
 /** @unstable */
-export const SessionStatus: Codec<SessionStatus, unknown> = /* @__PURE__ */ toSchema(shapes.SessionStatus, "SessionStatus")
+export const SessionStatus: Codec<SessionStatus, unknown> = /* @__PURE__ */ toSchema(shape, "SessionStatus")
 
 /** @unstable */
 export interface SessionOptionsResponse {
@@ -981,36 +946,36 @@ export interface SessionOptionsResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionOptionsResponse: Codec<SessionOptionsResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SessionOptionsResponse, "SessionOptionsResponse")
+export const SessionOptionsResponse: Codec<SessionOptionsResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SessionOptionsResponse")
 
 export interface SetSessionTitleResponse {
   readonly title: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SetSessionTitleResponse: Codec<SetSessionTitleResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionTitleResponse, "SetSessionTitleResponse")
+export const SetSessionTitleResponse: Codec<SetSessionTitleResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionTitleResponse")
 
 export interface ResumeSessionResponse {
   readonly modes?: SessionModeState | null | undefined
   readonly configOptions?: ReadonlyArray<SessionConfigOption> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ResumeSessionResponse: Codec<ResumeSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ResumeSessionResponse, "ResumeSessionResponse")
+export const ResumeSessionResponse: Codec<ResumeSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ResumeSessionResponse")
 
 export interface CloseSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CloseSessionResponse: Codec<CloseSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.CloseSessionResponse, "CloseSessionResponse")
+export const CloseSessionResponse: Codec<CloseSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "CloseSessionResponse")
 
 export interface SetSessionModeResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SetSessionModeResponse: Codec<SetSessionModeResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionModeResponse, "SetSessionModeResponse")
+export const SetSessionModeResponse: Codec<SetSessionModeResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionModeResponse")
 
 export interface SetSessionConfigOptionResponse {
   readonly configOptions: ReadonlyArray<SessionConfigOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SetSessionConfigOptionResponse: Codec<SetSessionConfigOptionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionConfigOptionResponse, "SetSessionConfigOptionResponse")
+export const SetSessionConfigOptionResponse: Codec<SetSessionConfigOptionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionConfigOptionResponse")
 
 export interface PromptResponse {
   readonly stopReason: StopReason
@@ -1018,10 +983,10 @@ export interface PromptResponse {
   readonly usage?: Usage | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptResponse: Codec<PromptResponse, unknown> = /* @__PURE__ */ toSchema(shapes.PromptResponse, "PromptResponse")
+export const PromptResponse: Codec<PromptResponse, unknown> = /* @__PURE__ */ toSchema(shape, "PromptResponse")
 
 export type StopReason = "end_turn" | "max_tokens" | "max_turn_requests" | "refusal" | "cancelled"
-export const StopReason: Codec<StopReason, unknown> = /* @__PURE__ */ toSchema(shapes.StopReason, "StopReason")
+export const StopReason: Codec<StopReason, unknown> = /* @__PURE__ */ toSchema(shape, "StopReason")
 
 /** @unstable */
 export interface Usage {
@@ -1034,38 +999,33 @@ export interface Usage {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const Usage: Codec<Usage, unknown> = /* @__PURE__ */ toSchema(shapes.Usage, "Usage")
+export const Usage: Codec<Usage, unknown> = /* @__PURE__ */ toSchema(shape, "Usage")
 
 export type ExtResponse = unknown
-export const ExtResponse: Codec<ExtResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ExtResponse, "ExtResponse")
+export const ExtResponse: Codec<ExtResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ExtResponse")
 
 export interface Error {
   readonly code: ErrorCode
   readonly message: string
   readonly data?: unknown
 }
-export const Error: Codec<Error, unknown> = /* @__PURE__ */ toSchema(shapes.Error, "Error")
+export const Error: Codec<Error, unknown> = /* @__PURE__ */ toSchema(shape, "Error")
 
 export type ErrorCode = number
-export const ErrorCode: Codec<ErrorCode, unknown> = /* @__PURE__ */ toSchema(shapes.ErrorCode, "ErrorCode")
+export const ErrorCode: Codec<ErrorCode, unknown> = /* @__PURE__ */ toSchema(shape, "ErrorCode")
 
 export interface AgentNotification {
   readonly method: string
-  readonly params?:
-    | SessionNotification
-    | CompleteElicitationNotification
-    | AuthStatusUpdateNotification
-    | QuotaStatusUpdateNotification
-    | ExtNotification | null | undefined
+  readonly params?: unknown
 }
-export const AgentNotification: Codec<AgentNotification, unknown> = /* @__PURE__ */ toSchema(shapes.AgentNotification, "AgentNotification")
+export const AgentNotification: Codec<AgentNotification, unknown> = /* @__PURE__ */ toSchema(shape, "AgentNotification")
 
 export interface SessionNotification {
   readonly sessionId: SessionId
   readonly update: SessionUpdate
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionNotification: Codec<SessionNotification, unknown> = /* @__PURE__ */ toSchema(shapes.SessionNotification, "SessionNotification")
+export const SessionNotification: Codec<SessionNotification, unknown> = /* @__PURE__ */ toSchema(shape, "SessionNotification")
 
 export type SessionUpdate =
   | { readonly sessionUpdate: "user_message_chunk" } & ContentChunk
@@ -1093,17 +1053,17 @@ export type SessionUpdate =
       readonly sessionUpdate: `_${string}`
       readonly [key: string]: unknown
     }
-export const SessionUpdate: Codec<SessionUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.SessionUpdate, "SessionUpdate")
+export const SessionUpdate: Codec<SessionUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "SessionUpdate")
 
 export type MessageId = string
-export const MessageId: Codec<MessageId, unknown> = /* @__PURE__ */ toSchema(shapes.MessageId, "MessageId")
+export const MessageId: Codec<MessageId, unknown> = /* @__PURE__ */ toSchema(shape, "MessageId")
 
 export interface ContentChunk {
   readonly content: ContentBlock
   readonly messageId?: MessageId | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ContentChunk: Codec<ContentChunk, unknown> = /* @__PURE__ */ toSchema(shapes.ContentChunk, "ContentChunk")
+export const ContentChunk: Codec<ContentChunk, unknown> = /* @__PURE__ */ toSchema(shape, "ContentChunk")
 
 export interface ToolCall {
   readonly toolCallId: ToolCallId
@@ -1117,7 +1077,7 @@ export interface ToolCall {
   readonly rawOutput?: unknown
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCall: Codec<ToolCall, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCall, "ToolCall")
+export const ToolCall: Codec<ToolCall, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCall")
 
 export interface PlanEntry {
   readonly content: string
@@ -1125,34 +1085,34 @@ export interface PlanEntry {
   readonly status: PlanEntryStatus
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanEntry: Codec<PlanEntry, unknown> = /* @__PURE__ */ toSchema(shapes.PlanEntry, "PlanEntry")
+export const PlanEntry: Codec<PlanEntry, unknown> = /* @__PURE__ */ toSchema(shape, "PlanEntry")
 
 export type PlanEntryPriority = "high" | "medium" | "low"
-export const PlanEntryPriority: Codec<PlanEntryPriority, unknown> = /* @__PURE__ */ toSchema(shapes.PlanEntryPriority, "PlanEntryPriority")
+export const PlanEntryPriority: Codec<PlanEntryPriority, unknown> = /* @__PURE__ */ toSchema(shape, "PlanEntryPriority")
 
 export type PlanEntryStatus = "pending" | "in_progress" | "completed"
-export const PlanEntryStatus: Codec<PlanEntryStatus, unknown> = /* @__PURE__ */ toSchema(shapes.PlanEntryStatus, "PlanEntryStatus")
+export const PlanEntryStatus: Codec<PlanEntryStatus, unknown> = /* @__PURE__ */ toSchema(shape, "PlanEntryStatus")
 
 export interface Plan {
   readonly entries: ReadonlyArray<PlanEntry>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Plan: Codec<Plan, unknown> = /* @__PURE__ */ toSchema(shapes.Plan, "Plan")
+export const Plan: Codec<Plan, unknown> = /* @__PURE__ */ toSchema(shape, "Plan")
 
 export type PlanUpdateContent =
   | { readonly type: "items" } & PlanItems
   | { readonly type: "markdown" } & PlanMarkdown
-export const PlanUpdateContent: Codec<PlanUpdateContent, unknown> = /* @__PURE__ */ toSchema(shapes.PlanUpdateContent, "PlanUpdateContent")
+export const PlanUpdateContent: Codec<PlanUpdateContent, unknown> = /* @__PURE__ */ toSchema(shape, "PlanUpdateContent")
 
 export type PlanId = string
-export const PlanId: Codec<PlanId, unknown> = /* @__PURE__ */ toSchema(shapes.PlanId, "PlanId")
+export const PlanId: Codec<PlanId, unknown> = /* @__PURE__ */ toSchema(shape, "PlanId")
 
 export interface PlanItems {
   readonly planId: PlanId
   readonly entries: ReadonlyArray<PlanEntry>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanItems: Codec<PlanItems, unknown> = /* @__PURE__ */ toSchema(shapes.PlanItems, "PlanItems")
+export const PlanItems: Codec<PlanItems, unknown> = /* @__PURE__ */ toSchema(shape, "PlanItems")
 
 export interface PlanMarkdown {
   readonly planId: PlanId
@@ -1160,19 +1120,19 @@ export interface PlanMarkdown {
   readonly path?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanMarkdown: Codec<PlanMarkdown, unknown> = /* @__PURE__ */ toSchema(shapes.PlanMarkdown, "PlanMarkdown")
+export const PlanMarkdown: Codec<PlanMarkdown, unknown> = /* @__PURE__ */ toSchema(shape, "PlanMarkdown")
 
 export interface PlanUpdate {
   readonly plan: PlanUpdateContent
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanUpdate: Codec<PlanUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.PlanUpdate, "PlanUpdate")
+export const PlanUpdate: Codec<PlanUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "PlanUpdate")
 
 export interface PlanRemoved {
   readonly planId: PlanId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanRemoved: Codec<PlanRemoved, unknown> = /* @__PURE__ */ toSchema(shapes.PlanRemoved, "PlanRemoved")
+export const PlanRemoved: Codec<PlanRemoved, unknown> = /* @__PURE__ */ toSchema(shape, "PlanRemoved")
 
 export interface AvailableCommand {
   readonly name: string
@@ -1180,48 +1140,48 @@ export interface AvailableCommand {
   readonly input?: AvailableCommandInput | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AvailableCommand: Codec<AvailableCommand, unknown> = /* @__PURE__ */ toSchema(shapes.AvailableCommand, "AvailableCommand")
+export const AvailableCommand: Codec<AvailableCommand, unknown> = /* @__PURE__ */ toSchema(shape, "AvailableCommand")
 
 export type AvailableCommandInput = UnstructuredCommandInput
-export const AvailableCommandInput: Codec<AvailableCommandInput, unknown> = /* @__PURE__ */ toSchema(shapes.AvailableCommandInput, "AvailableCommandInput")
+export const AvailableCommandInput: Codec<AvailableCommandInput, unknown> = /* @__PURE__ */ toSchema(shape, "AvailableCommandInput")
 
 export interface UnstructuredCommandInput {
   readonly hint: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const UnstructuredCommandInput: Codec<UnstructuredCommandInput, unknown> = /* @__PURE__ */ toSchema(shapes.UnstructuredCommandInput, "UnstructuredCommandInput")
+export const UnstructuredCommandInput: Codec<UnstructuredCommandInput, unknown> = /* @__PURE__ */ toSchema(shape, "UnstructuredCommandInput")
 
 export interface AvailableCommandsUpdate {
   readonly availableCommands: ReadonlyArray<AvailableCommand>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AvailableCommandsUpdate: Codec<AvailableCommandsUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.AvailableCommandsUpdate, "AvailableCommandsUpdate")
+export const AvailableCommandsUpdate: Codec<AvailableCommandsUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "AvailableCommandsUpdate")
 
 export interface CurrentModeUpdate {
   readonly currentModeId: SessionModeId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CurrentModeUpdate: Codec<CurrentModeUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.CurrentModeUpdate, "CurrentModeUpdate")
+export const CurrentModeUpdate: Codec<CurrentModeUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "CurrentModeUpdate")
 
 export interface ConfigOptionUpdate {
   readonly configOptions: ReadonlyArray<SessionConfigOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ConfigOptionUpdate: Codec<ConfigOptionUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.ConfigOptionUpdate, "ConfigOptionUpdate")
+export const ConfigOptionUpdate: Codec<ConfigOptionUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "ConfigOptionUpdate")
 
 export interface SessionInfoUpdate {
   readonly title?: string | null | undefined
   readonly updatedAt?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionInfoUpdate: Codec<SessionInfoUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.SessionInfoUpdate, "SessionInfoUpdate")
+export const SessionInfoUpdate: Codec<SessionInfoUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "SessionInfoUpdate")
 
 export interface Cost {
   readonly amount: number
   readonly currency: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Cost: Codec<Cost, unknown> = /* @__PURE__ */ toSchema(shapes.Cost, "Cost")
+export const Cost: Codec<Cost, unknown> = /* @__PURE__ */ toSchema(shape, "Cost")
 
 export interface UsageUpdate {
   readonly used: number
@@ -1229,10 +1189,10 @@ export interface UsageUpdate {
   readonly cost?: Cost | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const UsageUpdate: Codec<UsageUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.UsageUpdate, "UsageUpdate")
+export const UsageUpdate: Codec<UsageUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "UsageUpdate")
 
 export type NoticeSeverity = "info" | "warning" | "error" | (string & {})
-export const NoticeSeverity: Codec<NoticeSeverity, unknown> = /* @__PURE__ */ toSchema(shapes.NoticeSeverity, "NoticeSeverity")
+export const NoticeSeverity: Codec<NoticeSeverity, unknown> = /* @__PURE__ */ toSchema(shape, "NoticeSeverity")
 
 export interface Notice {
   readonly severity: NoticeSeverity
@@ -1240,13 +1200,13 @@ export interface Notice {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Notice: Codec<Notice, unknown> = /* @__PURE__ */ toSchema(shapes.Notice, "Notice")
+export const Notice: Codec<Notice, unknown> = /* @__PURE__ */ toSchema(shape, "Notice")
 
 export type CompactionId = string
-export const CompactionId: Codec<CompactionId, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionId, "CompactionId")
+export const CompactionId: Codec<CompactionId, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionId")
 
 export type CompactionStatus = "in_progress" | "completed" | "failed" | "cancelled" | (string & {})
-export const CompactionStatus: Codec<CompactionStatus, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionStatus, "CompactionStatus")
+export const CompactionStatus: Codec<CompactionStatus, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionStatus")
 
 export interface CompactionUpdate {
   readonly compactionId: CompactionId
@@ -1255,14 +1215,14 @@ export interface CompactionUpdate {
   readonly error?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CompactionUpdate: Codec<CompactionUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionUpdate, "CompactionUpdate")
+export const CompactionUpdate: Codec<CompactionUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionUpdate")
 
 export interface CompactionSummaryChunk {
   readonly compactionId: CompactionId
   readonly content: ContentBlock
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CompactionSummaryChunk: Codec<CompactionSummaryChunk, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionSummaryChunk, "CompactionSummaryChunk")
+export const CompactionSummaryChunk: Codec<CompactionSummaryChunk, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionSummaryChunk")
 
 /** @unstable */
 export interface PromptSuggestion {
@@ -1270,7 +1230,7 @@ export interface PromptSuggestion {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestion: Codec<PromptSuggestion, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestion, "PromptSuggestion")
+export const PromptSuggestion: Codec<PromptSuggestion, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestion")
 
 /** @unstable */
 export interface PromptSuggestionsUpdate {
@@ -1278,12 +1238,12 @@ export interface PromptSuggestionsUpdate {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsUpdate: Codec<PromptSuggestionsUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsUpdate, "PromptSuggestionsUpdate")
+export const PromptSuggestionsUpdate: Codec<PromptSuggestionsUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsUpdate")
 
 /** @unstable */
 export type CursorId = string
 /** @unstable */
-export const CursorId: Codec<CursorId, unknown> = /* @__PURE__ */ toSchema(shapes.CursorId, "CursorId")
+export const CursorId: Codec<CursorId, unknown> = /* @__PURE__ */ toSchema(shape, "CursorId")
 
 /** @unstable */
 export interface CursorCapabilities {
@@ -1291,14 +1251,14 @@ export interface CursorCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorCapabilities: Codec<CursorCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.CursorCapabilities, "CursorCapabilities")
+export const CursorCapabilities: Codec<CursorCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "CursorCapabilities")
 
 /** @unstable */
 export interface CursorForkCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorForkCapabilities: Codec<CursorForkCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.CursorForkCapabilities, "CursorForkCapabilities")
+export const CursorForkCapabilities: Codec<CursorForkCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "CursorForkCapabilities")
 
 /** @unstable */
 export type CursorAnchor =
@@ -1313,12 +1273,12 @@ export type CursorAnchor =
       readonly [key: string]: unknown
     }
 /** @unstable */
-export const CursorAnchor: Codec<CursorAnchor, unknown> = /* @__PURE__ */ toSchema(shapes.CursorAnchor, "CursorAnchor")
+export const CursorAnchor: Codec<CursorAnchor, unknown> = /* @__PURE__ */ toSchema(shape, "CursorAnchor")
 
 /** @unstable */
 export type CursorAnchorPosition = "before" | "after" | (string & {})
 /** @unstable */
-export const CursorAnchorPosition: Codec<CursorAnchorPosition, unknown> = /* @__PURE__ */ toSchema(shapes.CursorAnchorPosition, "CursorAnchorPosition")
+export const CursorAnchorPosition: Codec<CursorAnchorPosition, unknown> = /* @__PURE__ */ toSchema(shape, "CursorAnchorPosition")
 
 /** @unstable */
 export interface CursorMessageAnchor {
@@ -1327,7 +1287,7 @@ export interface CursorMessageAnchor {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorMessageAnchor: Codec<CursorMessageAnchor, unknown> = /* @__PURE__ */ toSchema(shapes.CursorMessageAnchor, "CursorMessageAnchor")
+export const CursorMessageAnchor: Codec<CursorMessageAnchor, unknown> = /* @__PURE__ */ toSchema(shape, "CursorMessageAnchor")
 
 /** @unstable */
 export interface CursorToolCallAnchor {
@@ -1336,7 +1296,7 @@ export interface CursorToolCallAnchor {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorToolCallAnchor: Codec<CursorToolCallAnchor, unknown> = /* @__PURE__ */ toSchema(shapes.CursorToolCallAnchor, "CursorToolCallAnchor")
+export const CursorToolCallAnchor: Codec<CursorToolCallAnchor, unknown> = /* @__PURE__ */ toSchema(shape, "CursorToolCallAnchor")
 
 /** @unstable */
 export interface CursorCompactionAnchor {
@@ -1345,7 +1305,7 @@ export interface CursorCompactionAnchor {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorCompactionAnchor: Codec<CursorCompactionAnchor, unknown> = /* @__PURE__ */ toSchema(shapes.CursorCompactionAnchor, "CursorCompactionAnchor")
+export const CursorCompactionAnchor: Codec<CursorCompactionAnchor, unknown> = /* @__PURE__ */ toSchema(shape, "CursorCompactionAnchor")
 
 /** @unstable */
 export interface CursorUpdate {
@@ -1355,18 +1315,18 @@ export interface CursorUpdate {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorUpdate: Codec<CursorUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.CursorUpdate, "CursorUpdate")
+export const CursorUpdate: Codec<CursorUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "CursorUpdate")
 
 export interface SubagentSessionCapabilities {
   readonly cancel?: SessionCancelCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SubagentSessionCapabilities: Codec<SubagentSessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SubagentSessionCapabilities, "SubagentSessionCapabilities")
+export const SubagentSessionCapabilities: Codec<SubagentSessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SubagentSessionCapabilities")
 
 export interface SessionCancelCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionCancelCapabilities: Codec<SessionCancelCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionCancelCapabilities, "SessionCancelCapabilities")
+export const SessionCancelCapabilities: Codec<SessionCancelCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionCancelCapabilities")
 
 export type StateUpdate =
   | { readonly state: "running" } & RunningStateUpdate
@@ -1377,17 +1337,17 @@ export type StateUpdate =
       readonly state: `_${string}`
       readonly [key: string]: unknown
     }
-export const StateUpdate: Codec<StateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.StateUpdate, "StateUpdate")
+export const StateUpdate: Codec<StateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "StateUpdate")
 
 export interface RunningStateUpdate {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const RunningStateUpdate: Codec<RunningStateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.RunningStateUpdate, "RunningStateUpdate")
+export const RunningStateUpdate: Codec<RunningStateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "RunningStateUpdate")
 
 export interface ErrorStopReason {
   readonly error?: Error | null | undefined
 }
-export const ErrorStopReason: Codec<ErrorStopReason, unknown> = /* @__PURE__ */ toSchema(shapes.ErrorStopReason, "ErrorStopReason")
+export const ErrorStopReason: Codec<ErrorStopReason, unknown> = /* @__PURE__ */ toSchema(shape, "ErrorStopReason")
 
 export type IdleStateUpdate = {
   /** @unstable */
@@ -1408,17 +1368,17 @@ export type IdleStateUpdate = {
   | {
       readonly stopReason?: null | undefined
     })
-export const IdleStateUpdate: Codec<IdleStateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.IdleStateUpdate, "IdleStateUpdate")
+export const IdleStateUpdate: Codec<IdleStateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "IdleStateUpdate")
 
 export interface RequiresActionStateUpdate {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const RequiresActionStateUpdate: Codec<RequiresActionStateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.RequiresActionStateUpdate, "RequiresActionStateUpdate")
+export const RequiresActionStateUpdate: Codec<RequiresActionStateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "RequiresActionStateUpdate")
 
 export interface UnknownStateUpdate {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const UnknownStateUpdate: Codec<UnknownStateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.UnknownStateUpdate, "UnknownStateUpdate")
+export const UnknownStateUpdate: Codec<UnknownStateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "UnknownStateUpdate")
 
 export interface SubagentUpdate {
   readonly sessionId: SessionId
@@ -1430,7 +1390,7 @@ export interface SubagentUpdate {
   readonly additionalDirectories?: ReadonlyArray<string> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SubagentUpdate: Codec<SubagentUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.SubagentUpdate, "SubagentUpdate")
+export const SubagentUpdate: Codec<SubagentUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "SubagentUpdate")
 
 export interface SessionMessage {
   readonly messageId: MessageId
@@ -1441,27 +1401,27 @@ export interface SessionMessage {
   readonly content?: ReadonlyArray<ContentBlock> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionMessage: Codec<SessionMessage, unknown> = /* @__PURE__ */ toSchema(shapes.SessionMessage, "SessionMessage")
+export const SessionMessage: Codec<SessionMessage, unknown> = /* @__PURE__ */ toSchema(shape, "SessionMessage")
 
 export interface SessionMessageChunk {
   readonly messageId: MessageId
   readonly content: ContentBlock
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionMessageChunk: Codec<SessionMessageChunk, unknown> = /* @__PURE__ */ toSchema(shapes.SessionMessageChunk, "SessionMessageChunk")
+export const SessionMessageChunk: Codec<SessionMessageChunk, unknown> = /* @__PURE__ */ toSchema(shape, "SessionMessageChunk")
 
 export interface CompleteElicitationNotification {
   readonly elicitationId: ElicitationId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CompleteElicitationNotification: Codec<CompleteElicitationNotification, unknown> = /* @__PURE__ */ toSchema(shapes.CompleteElicitationNotification, "CompleteElicitationNotification")
+export const CompleteElicitationNotification: Codec<CompleteElicitationNotification, unknown> = /* @__PURE__ */ toSchema(shape, "CompleteElicitationNotification")
 
 export interface AuthStatusUpdateNotification {
   readonly state: AuthState
   readonly accounts?: ReadonlyArray<AuthAccount> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthStatusUpdateNotification: Codec<AuthStatusUpdateNotification, unknown> = /* @__PURE__ */ toSchema(shapes.AuthStatusUpdateNotification, "AuthStatusUpdateNotification")
+export const AuthStatusUpdateNotification: Codec<AuthStatusUpdateNotification, unknown> = /* @__PURE__ */ toSchema(shape, "AuthStatusUpdateNotification")
 
 /** @unstable */
 export interface QuotaStatusUpdateNotification {
@@ -1469,41 +1429,17 @@ export interface QuotaStatusUpdateNotification {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaStatusUpdateNotification: Codec<QuotaStatusUpdateNotification, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaStatusUpdateNotification, "QuotaStatusUpdateNotification")
+export const QuotaStatusUpdateNotification: Codec<QuotaStatusUpdateNotification, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaStatusUpdateNotification")
 
 export type ExtNotification = unknown
-export const ExtNotification: Codec<ExtNotification, unknown> = /* @__PURE__ */ toSchema(shapes.ExtNotification, "ExtNotification")
+export const ExtNotification: Codec<ExtNotification, unknown> = /* @__PURE__ */ toSchema(shape, "ExtNotification")
 
 export interface ClientRequest {
   readonly id: RequestId
   readonly method: string
-  readonly params?:
-    | InitializeRequest
-    | AuthenticateRequest
-    | ListProvidersRequest
-    | SetProviderRequest
-    | DisableProviderRequest
-    | LogoutRequest
-    | AuthStatusRequest
-    | QuotaStatusRequest
-    | NewSessionRequest
-    | LoadSessionRequest
-    | ListSessionsRequest
-    | DeleteSessionRequest
-    | ForkSessionRequest
-    | ArchiveSessionRequest
-    | UnarchiveSessionRequest
-    | SessionStatusRequest
-    | SessionOptionsRequest
-    | SetSessionTitleRequest
-    | ResumeSessionRequest
-    | CloseSessionRequest
-    | SetSessionModeRequest
-    | SetSessionConfigOptionRequest
-    | PromptRequest
-    | ExtRequest | null | undefined
+  readonly params?: unknown
 }
-export const ClientRequest: Codec<ClientRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ClientRequest, "ClientRequest")
+export const ClientRequest: Codec<ClientRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ClientRequest")
 
 export interface InitializeRequest {
   readonly protocolVersion: ProtocolVersion
@@ -1511,7 +1447,7 @@ export interface InitializeRequest {
   readonly clientInfo?: Implementation | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const InitializeRequest: Codec<InitializeRequest, unknown> = /* @__PURE__ */ toSchema(shapes.InitializeRequest, "InitializeRequest")
+export const InitializeRequest: Codec<InitializeRequest, unknown> = /* @__PURE__ */ toSchema(shape, "InitializeRequest")
 
 export interface ClientCapabilities {
   readonly fs?: FileSystemCapabilities | undefined
@@ -1523,14 +1459,14 @@ export interface ClientCapabilities {
   readonly elicitation?: ElicitationCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ClientCapabilities: Codec<ClientCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ClientCapabilities, "ClientCapabilities")
+export const ClientCapabilities: Codec<ClientCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ClientCapabilities")
 
 export interface FileSystemCapabilities {
   readonly readTextFile?: boolean | undefined
   readonly writeTextFile?: boolean | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const FileSystemCapabilities: Codec<FileSystemCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.FileSystemCapabilities, "FileSystemCapabilities")
+export const FileSystemCapabilities: Codec<FileSystemCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "FileSystemCapabilities")
 
 export interface ClientSessionCapabilities {
   readonly compaction?: CompactionCapabilities | null | undefined
@@ -1542,24 +1478,24 @@ export interface ClientSessionCapabilities {
   readonly cursors?: SessionCursorsCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ClientSessionCapabilities: Codec<ClientSessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ClientSessionCapabilities, "ClientSessionCapabilities")
+export const ClientSessionCapabilities: Codec<ClientSessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ClientSessionCapabilities")
 
 export type CompactionCapabilities = { readonly [key: string]: unknown }
-export const CompactionCapabilities: Codec<CompactionCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionCapabilities, "CompactionCapabilities")
+export const CompactionCapabilities: Codec<CompactionCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionCapabilities")
 
 export interface SessionConfigOptionsCapabilities {
   readonly boolean?: BooleanConfigOptionCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionConfigOptionsCapabilities: Codec<SessionConfigOptionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigOptionsCapabilities, "SessionConfigOptionsCapabilities")
+export const SessionConfigOptionsCapabilities: Codec<SessionConfigOptionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigOptionsCapabilities")
 
 export interface BooleanConfigOptionCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const BooleanConfigOptionCapabilities: Codec<BooleanConfigOptionCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.BooleanConfigOptionCapabilities, "BooleanConfigOptionCapabilities")
+export const BooleanConfigOptionCapabilities: Codec<BooleanConfigOptionCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "BooleanConfigOptionCapabilities")
 
 export type NoticeCapabilities = { readonly [key: string]: unknown }
-export const NoticeCapabilities: Codec<NoticeCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.NoticeCapabilities, "NoticeCapabilities")
+export const NoticeCapabilities: Codec<NoticeCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "NoticeCapabilities")
 
 /** @unstable */
 export interface PromptSuggestionsCapabilities {
@@ -1569,79 +1505,79 @@ export interface PromptSuggestionsCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsCapabilities: Codec<PromptSuggestionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsCapabilities, "PromptSuggestionsCapabilities")
+export const PromptSuggestionsCapabilities: Codec<PromptSuggestionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsCapabilities")
 
 /** @unstable */
 export interface PromptSuggestionsImageCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsImageCapabilities: Codec<PromptSuggestionsImageCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsImageCapabilities, "PromptSuggestionsImageCapabilities")
+export const PromptSuggestionsImageCapabilities: Codec<PromptSuggestionsImageCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsImageCapabilities")
 
 /** @unstable */
 export interface PromptSuggestionsAudioCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsAudioCapabilities: Codec<PromptSuggestionsAudioCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsAudioCapabilities, "PromptSuggestionsAudioCapabilities")
+export const PromptSuggestionsAudioCapabilities: Codec<PromptSuggestionsAudioCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsAudioCapabilities")
 
 /** @unstable */
 export interface PromptSuggestionsEmbeddedContextCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsEmbeddedContextCapabilities: Codec<PromptSuggestionsEmbeddedContextCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsEmbeddedContextCapabilities, "PromptSuggestionsEmbeddedContextCapabilities")
+export const PromptSuggestionsEmbeddedContextCapabilities: Codec<PromptSuggestionsEmbeddedContextCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsEmbeddedContextCapabilities")
 
 /** @unstable */
 export type SessionCursorsCapabilities = { readonly [key: string]: unknown }
 /** @unstable */
-export const SessionCursorsCapabilities: Codec<SessionCursorsCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionCursorsCapabilities, "SessionCursorsCapabilities")
+export const SessionCursorsCapabilities: Codec<SessionCursorsCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionCursorsCapabilities")
 
 export interface SubagentCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SubagentCapabilities: Codec<SubagentCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SubagentCapabilities, "SubagentCapabilities")
+export const SubagentCapabilities: Codec<SubagentCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SubagentCapabilities")
 
 export interface PlanCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanCapabilities: Codec<PlanCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PlanCapabilities, "PlanCapabilities")
+export const PlanCapabilities: Codec<PlanCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PlanCapabilities")
 
 export interface AuthCapabilities {
   readonly terminal?: boolean | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthCapabilities: Codec<AuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.AuthCapabilities, "AuthCapabilities")
+export const AuthCapabilities: Codec<AuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "AuthCapabilities")
 
 export interface ElicitationCapabilities {
   readonly form?: ElicitationFormCapabilities | null | undefined
   readonly url?: ElicitationUrlCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationCapabilities: Codec<ElicitationCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationCapabilities, "ElicitationCapabilities")
+export const ElicitationCapabilities: Codec<ElicitationCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationCapabilities")
 
 export interface ElicitationFormCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationFormCapabilities: Codec<ElicitationFormCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationFormCapabilities, "ElicitationFormCapabilities")
+export const ElicitationFormCapabilities: Codec<ElicitationFormCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationFormCapabilities")
 
 export interface ElicitationUrlCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationUrlCapabilities: Codec<ElicitationUrlCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationUrlCapabilities, "ElicitationUrlCapabilities")
+export const ElicitationUrlCapabilities: Codec<ElicitationUrlCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationUrlCapabilities")
 
 export interface AuthenticateRequest {
   readonly methodId: AuthMethodId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthenticateRequest: Codec<AuthenticateRequest, unknown> = /* @__PURE__ */ toSchema(shapes.AuthenticateRequest, "AuthenticateRequest")
+export const AuthenticateRequest: Codec<AuthenticateRequest, unknown> = /* @__PURE__ */ toSchema(shape, "AuthenticateRequest")
 
 /** @unstable */
 export interface ListProvidersRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ListProvidersRequest: Codec<ListProvidersRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ListProvidersRequest, "ListProvidersRequest")
+export const ListProvidersRequest: Codec<ListProvidersRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ListProvidersRequest")
 
 /** @unstable */
 export interface SetProviderRequest {
@@ -1652,7 +1588,7 @@ export interface SetProviderRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SetProviderRequest: Codec<SetProviderRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SetProviderRequest, "SetProviderRequest")
+export const SetProviderRequest: Codec<SetProviderRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SetProviderRequest")
 
 /** @unstable */
 export interface DisableProviderRequest {
@@ -1660,24 +1596,24 @@ export interface DisableProviderRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const DisableProviderRequest: Codec<DisableProviderRequest, unknown> = /* @__PURE__ */ toSchema(shapes.DisableProviderRequest, "DisableProviderRequest")
+export const DisableProviderRequest: Codec<DisableProviderRequest, unknown> = /* @__PURE__ */ toSchema(shape, "DisableProviderRequest")
 
 export interface LogoutRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LogoutRequest: Codec<LogoutRequest, unknown> = /* @__PURE__ */ toSchema(shapes.LogoutRequest, "LogoutRequest")
+export const LogoutRequest: Codec<LogoutRequest, unknown> = /* @__PURE__ */ toSchema(shape, "LogoutRequest")
 
 export interface AuthStatusRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthStatusRequest: Codec<AuthStatusRequest, unknown> = /* @__PURE__ */ toSchema(shapes.AuthStatusRequest, "AuthStatusRequest")
+export const AuthStatusRequest: Codec<AuthStatusRequest, unknown> = /* @__PURE__ */ toSchema(shape, "AuthStatusRequest")
 
 /** @unstable */
 export interface QuotaStatusRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaStatusRequest: Codec<QuotaStatusRequest, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaStatusRequest, "QuotaStatusRequest")
+export const QuotaStatusRequest: Codec<QuotaStatusRequest, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaStatusRequest")
 
 export interface NewSessionRequest {
   readonly cwd: string
@@ -1688,21 +1624,21 @@ export interface NewSessionRequest {
   readonly configOptions?: ReadonlyArray<InitialSessionConfigOption> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const NewSessionRequest: Codec<NewSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.NewSessionRequest, "NewSessionRequest")
+export const NewSessionRequest: Codec<NewSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "NewSessionRequest")
 
 export type McpServer =
   | { readonly type: "http" } & McpServerHttp
   | { readonly type: "sse" } & McpServerSse
   | { readonly type: /** @unstable */ "acp" } & McpServerAcp
   | { readonly type?: undefined } & McpServerStdio
-export const McpServer: Codec<McpServer, unknown> = /* @__PURE__ */ toSchema(shapes.McpServer, "McpServer")
+export const McpServer: Codec<McpServer, unknown> = /* @__PURE__ */ toSchema(shape, "McpServer")
 
 export interface HttpHeader {
   readonly name: string
   readonly value: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const HttpHeader: Codec<HttpHeader, unknown> = /* @__PURE__ */ toSchema(shapes.HttpHeader, "HttpHeader")
+export const HttpHeader: Codec<HttpHeader, unknown> = /* @__PURE__ */ toSchema(shape, "HttpHeader")
 
 export interface McpServerHttp {
   readonly name: string
@@ -1710,7 +1646,7 @@ export interface McpServerHttp {
   readonly headers: ReadonlyArray<HttpHeader>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpServerHttp: Codec<McpServerHttp, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerHttp, "McpServerHttp")
+export const McpServerHttp: Codec<McpServerHttp, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerHttp")
 
 export interface McpServerSse {
   readonly name: string
@@ -1718,7 +1654,7 @@ export interface McpServerSse {
   readonly headers: ReadonlyArray<HttpHeader>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpServerSse: Codec<McpServerSse, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerSse, "McpServerSse")
+export const McpServerSse: Codec<McpServerSse, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerSse")
 
 /** @unstable */
 export interface McpServerAcp {
@@ -1727,7 +1663,7 @@ export interface McpServerAcp {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const McpServerAcp: Codec<McpServerAcp, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerAcp, "McpServerAcp")
+export const McpServerAcp: Codec<McpServerAcp, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerAcp")
 
 export interface McpServerStdio {
   readonly name: string
@@ -1736,17 +1672,17 @@ export interface McpServerStdio {
   readonly env: ReadonlyArray<EnvVariable>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpServerStdio: Codec<McpServerStdio, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerStdio, "McpServerStdio")
+export const McpServerStdio: Codec<McpServerStdio, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerStdio")
 
 export interface SystemPrompt {
   readonly mode: SystemPromptMode
   readonly content: ReadonlyArray<ContentBlock>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SystemPrompt: Codec<SystemPrompt, unknown> = /* @__PURE__ */ toSchema(shapes.SystemPrompt, "SystemPrompt")
+export const SystemPrompt: Codec<SystemPrompt, unknown> = /* @__PURE__ */ toSchema(shape, "SystemPrompt")
 
 export type SystemPromptMode = "append" | "override" | (string & {})
-export const SystemPromptMode: Codec<SystemPromptMode, unknown> = /* @__PURE__ */ toSchema(shapes.SystemPromptMode, "SystemPromptMode")
+export const SystemPromptMode: Codec<SystemPromptMode, unknown> = /* @__PURE__ */ toSchema(shape, "SystemPromptMode")
 
 /** @unstable */
 export type InitialSessionConfigOption = {
@@ -1759,7 +1695,7 @@ export type InitialSessionConfigOption = {
     }
   | { readonly type?: undefined } & { readonly value: SessionConfigValueId })
 /** @unstable */
-export const InitialSessionConfigOption: Codec<InitialSessionConfigOption, unknown> = /* @__PURE__ */ toSchema(shapes.InitialSessionConfigOption, "InitialSessionConfigOption")
+export const InitialSessionConfigOption: Codec<InitialSessionConfigOption, unknown> = /* @__PURE__ */ toSchema(shape, "InitialSessionConfigOption")
 
 export interface LoadSessionRequest {
   readonly mcpServers: ReadonlyArray<McpServer>
@@ -1771,7 +1707,7 @@ export interface LoadSessionRequest {
   readonly configOptions?: ReadonlyArray<InitialSessionConfigOption> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LoadSessionRequest: Codec<LoadSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.LoadSessionRequest, "LoadSessionRequest")
+export const LoadSessionRequest: Codec<LoadSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "LoadSessionRequest")
 
 export interface ListSessionsRequest {
   readonly cwd?: string | null | undefined
@@ -1780,18 +1716,18 @@ export interface ListSessionsRequest {
   readonly archived?: SessionArchiveFilter | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ListSessionsRequest: Codec<ListSessionsRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ListSessionsRequest, "ListSessionsRequest")
+export const ListSessionsRequest: Codec<ListSessionsRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ListSessionsRequest")
 
 /** @unstable */
 export type SessionArchiveFilter = "exclude" | "include" | "only" | (string & {})
 /** @unstable */
-export const SessionArchiveFilter: Codec<SessionArchiveFilter, unknown> = /* @__PURE__ */ toSchema(shapes.SessionArchiveFilter, "SessionArchiveFilter")
+export const SessionArchiveFilter: Codec<SessionArchiveFilter, unknown> = /* @__PURE__ */ toSchema(shape, "SessionArchiveFilter")
 
 export interface DeleteSessionRequest {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const DeleteSessionRequest: Codec<DeleteSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.DeleteSessionRequest, "DeleteSessionRequest")
+export const DeleteSessionRequest: Codec<DeleteSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "DeleteSessionRequest")
 
 /** @unstable */
 export interface ForkSessionRequest {
@@ -1805,7 +1741,7 @@ export interface ForkSessionRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ForkSessionRequest: Codec<ForkSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ForkSessionRequest, "ForkSessionRequest")
+export const ForkSessionRequest: Codec<ForkSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ForkSessionRequest")
 
 /** @unstable */
 export interface ArchiveSessionRequest {
@@ -1813,7 +1749,7 @@ export interface ArchiveSessionRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ArchiveSessionRequest: Codec<ArchiveSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ArchiveSessionRequest, "ArchiveSessionRequest")
+export const ArchiveSessionRequest: Codec<ArchiveSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ArchiveSessionRequest")
 
 /** @unstable */
 export interface UnarchiveSessionRequest {
@@ -1821,7 +1757,7 @@ export interface UnarchiveSessionRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const UnarchiveSessionRequest: Codec<UnarchiveSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.UnarchiveSessionRequest, "UnarchiveSessionRequest")
+export const UnarchiveSessionRequest: Codec<UnarchiveSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "UnarchiveSessionRequest")
 
 /** @unstable */
 export interface SessionStatusRequest {
@@ -1829,7 +1765,7 @@ export interface SessionStatusRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionStatusRequest: Codec<SessionStatusRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SessionStatusRequest, "SessionStatusRequest")
+export const SessionStatusRequest: Codec<SessionStatusRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SessionStatusRequest")
 
 /** @unstable */
 export interface SessionOptionsRequest {
@@ -1839,14 +1775,14 @@ export interface SessionOptionsRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionOptionsRequest: Codec<SessionOptionsRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SessionOptionsRequest, "SessionOptionsRequest")
+export const SessionOptionsRequest: Codec<SessionOptionsRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SessionOptionsRequest")
 
 export interface SetSessionTitleRequest {
   readonly sessionId: SessionId
   readonly title: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SetSessionTitleRequest: Codec<SetSessionTitleRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionTitleRequest, "SetSessionTitleRequest")
+export const SetSessionTitleRequest: Codec<SetSessionTitleRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionTitleRequest")
 
 export interface ResumeSessionRequest {
   readonly sessionId: SessionId
@@ -1858,20 +1794,20 @@ export interface ResumeSessionRequest {
   readonly configOptions?: ReadonlyArray<InitialSessionConfigOption> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ResumeSessionRequest: Codec<ResumeSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ResumeSessionRequest, "ResumeSessionRequest")
+export const ResumeSessionRequest: Codec<ResumeSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ResumeSessionRequest")
 
 export interface CloseSessionRequest {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CloseSessionRequest: Codec<CloseSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.CloseSessionRequest, "CloseSessionRequest")
+export const CloseSessionRequest: Codec<CloseSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "CloseSessionRequest")
 
 export interface SetSessionModeRequest {
   readonly sessionId: SessionId
   readonly modeId: SessionModeId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SetSessionModeRequest: Codec<SetSessionModeRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionModeRequest, "SetSessionModeRequest")
+export const SetSessionModeRequest: Codec<SetSessionModeRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionModeRequest")
 
 export type SetSessionConfigOptionRequest = {
   readonly sessionId: SessionId
@@ -1883,70 +1819,59 @@ export type SetSessionConfigOptionRequest = {
       readonly value: boolean
     }
   | { readonly type?: undefined } & { readonly value: SessionConfigValueId })
-export const SetSessionConfigOptionRequest: Codec<SetSessionConfigOptionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionConfigOptionRequest, "SetSessionConfigOptionRequest")
+export const SetSessionConfigOptionRequest: Codec<SetSessionConfigOptionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionConfigOptionRequest")
 
 export interface PromptRequest {
   readonly sessionId: SessionId
   readonly prompt: ReadonlyArray<ContentBlock>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptRequest: Codec<PromptRequest, unknown> = /* @__PURE__ */ toSchema(shapes.PromptRequest, "PromptRequest")
+export const PromptRequest: Codec<PromptRequest, unknown> = /* @__PURE__ */ toSchema(shape, "PromptRequest")
 
 export type ClientResponse =
   | {
       readonly id: RequestId
-      readonly result:
-        | WriteTextFileResponse
-        | ReadTextFileResponse
-        | RequestPermissionResponse
-        | CreateTerminalResponse
-        | TerminalOutputResponse
-        | ReleaseTerminalResponse
-        | WaitForTerminalExitResponse
-        | KillTerminalResponse
-        | CreateElicitationResponse
-        | MessageMcpResponse
-        | ExtResponse
+      readonly result: unknown
     }
   | {
       readonly id: RequestId
       readonly error: Error
     }
-export const ClientResponse: Codec<ClientResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ClientResponse, "ClientResponse")
+export const ClientResponse: Codec<ClientResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ClientResponse")
 
 export interface WriteTextFileResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const WriteTextFileResponse: Codec<WriteTextFileResponse, unknown> = /* @__PURE__ */ toSchema(shapes.WriteTextFileResponse, "WriteTextFileResponse")
+export const WriteTextFileResponse: Codec<WriteTextFileResponse, unknown> = /* @__PURE__ */ toSchema(shape, "WriteTextFileResponse")
 
 export interface ReadTextFileResponse {
   readonly content: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ReadTextFileResponse: Codec<ReadTextFileResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ReadTextFileResponse, "ReadTextFileResponse")
+export const ReadTextFileResponse: Codec<ReadTextFileResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ReadTextFileResponse")
 
 export interface RequestPermissionResponse {
   readonly outcome: RequestPermissionOutcome
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const RequestPermissionResponse: Codec<RequestPermissionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.RequestPermissionResponse, "RequestPermissionResponse")
+export const RequestPermissionResponse: Codec<RequestPermissionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "RequestPermissionResponse")
 
 export type RequestPermissionOutcome =
   | { readonly outcome: "cancelled" }
   | { readonly outcome: "selected" } & SelectedPermissionOutcome
-export const RequestPermissionOutcome: Codec<RequestPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shapes.RequestPermissionOutcome, "RequestPermissionOutcome")
+export const RequestPermissionOutcome: Codec<RequestPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shape, "RequestPermissionOutcome")
 
 export interface SelectedPermissionOutcome {
   readonly optionId: PermissionOptionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SelectedPermissionOutcome: Codec<SelectedPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shapes.SelectedPermissionOutcome, "SelectedPermissionOutcome")
+export const SelectedPermissionOutcome: Codec<SelectedPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shape, "SelectedPermissionOutcome")
 
 export interface CreateTerminalResponse {
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CreateTerminalResponse: Codec<CreateTerminalResponse, unknown> = /* @__PURE__ */ toSchema(shapes.CreateTerminalResponse, "CreateTerminalResponse")
+export const CreateTerminalResponse: Codec<CreateTerminalResponse, unknown> = /* @__PURE__ */ toSchema(shape, "CreateTerminalResponse")
 
 export interface TerminalOutputResponse {
   readonly output: string
@@ -1954,31 +1879,31 @@ export interface TerminalOutputResponse {
   readonly exitStatus?: TerminalExitStatus | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalOutputResponse: Codec<TerminalOutputResponse, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalOutputResponse, "TerminalOutputResponse")
+export const TerminalOutputResponse: Codec<TerminalOutputResponse, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalOutputResponse")
 
 export interface TerminalExitStatus {
   readonly exitCode?: number | null | undefined
   readonly signal?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalExitStatus: Codec<TerminalExitStatus, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalExitStatus, "TerminalExitStatus")
+export const TerminalExitStatus: Codec<TerminalExitStatus, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalExitStatus")
 
 export interface ReleaseTerminalResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ReleaseTerminalResponse: Codec<ReleaseTerminalResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ReleaseTerminalResponse, "ReleaseTerminalResponse")
+export const ReleaseTerminalResponse: Codec<ReleaseTerminalResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ReleaseTerminalResponse")
 
 export interface WaitForTerminalExitResponse {
   readonly exitCode?: number | null | undefined
   readonly signal?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const WaitForTerminalExitResponse: Codec<WaitForTerminalExitResponse, unknown> = /* @__PURE__ */ toSchema(shapes.WaitForTerminalExitResponse, "WaitForTerminalExitResponse")
+export const WaitForTerminalExitResponse: Codec<WaitForTerminalExitResponse, unknown> = /* @__PURE__ */ toSchema(shape, "WaitForTerminalExitResponse")
 
 export interface KillTerminalResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const KillTerminalResponse: Codec<KillTerminalResponse, unknown> = /* @__PURE__ */ toSchema(shapes.KillTerminalResponse, "KillTerminalResponse")
+export const KillTerminalResponse: Codec<KillTerminalResponse, unknown> = /* @__PURE__ */ toSchema(shape, "KillTerminalResponse")
 
 export type CreateElicitationResponse = {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
@@ -1990,15 +1915,15 @@ export type CreateElicitationResponse = {
       readonly action: `_${string}`
       readonly [key: string]: unknown
     })
-export const CreateElicitationResponse: Codec<CreateElicitationResponse, unknown> = /* @__PURE__ */ toSchema(shapes.CreateElicitationResponse, "CreateElicitationResponse")
+export const CreateElicitationResponse: Codec<CreateElicitationResponse, unknown> = /* @__PURE__ */ toSchema(shape, "CreateElicitationResponse")
 
 export type ElicitationContentValue = string | number | boolean | ReadonlyArray<string>
-export const ElicitationContentValue: Codec<ElicitationContentValue, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationContentValue, "ElicitationContentValue")
+export const ElicitationContentValue: Codec<ElicitationContentValue, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationContentValue")
 
 export interface ElicitationAcceptAction {
   readonly content?: { readonly [key: string]: ElicitationContentValue } | null | undefined
 }
-export const ElicitationAcceptAction: Codec<ElicitationAcceptAction, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationAcceptAction, "ElicitationAcceptAction")
+export const ElicitationAcceptAction: Codec<ElicitationAcceptAction, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationAcceptAction")
 
 /** @unstable */
 export type MessageMcpResponse =
@@ -2011,7 +1936,7 @@ export type MessageMcpResponse =
       readonly _meta?: { readonly [key: string]: unknown } | null | undefined
     }
 /** @unstable */
-export const MessageMcpResponse: Codec<MessageMcpResponse, unknown> = /* @__PURE__ */ toSchema(shapes.MessageMcpResponse, "MessageMcpResponse")
+export const MessageMcpResponse: Codec<MessageMcpResponse, unknown> = /* @__PURE__ */ toSchema(shape, "MessageMcpResponse")
 
 /** @unstable */
 export interface McpError {
@@ -2021,19 +1946,19 @@ export interface McpError {
   readonly [key: string]: unknown
 }
 /** @unstable */
-export const McpError: Codec<McpError, unknown> = /* @__PURE__ */ toSchema(shapes.McpError, "McpError")
+export const McpError: Codec<McpError, unknown> = /* @__PURE__ */ toSchema(shape, "McpError")
 
 export interface ClientNotification {
   readonly method: string
-  readonly params?: CancelNotification | MessageMcpNotification | ExtNotification | null | undefined
+  readonly params?: unknown
 }
-export const ClientNotification: Codec<ClientNotification, unknown> = /* @__PURE__ */ toSchema(shapes.ClientNotification, "ClientNotification")
+export const ClientNotification: Codec<ClientNotification, unknown> = /* @__PURE__ */ toSchema(shape, "ClientNotification")
 
 export interface CancelNotification {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelNotification: Codec<CancelNotification, unknown> = /* @__PURE__ */ toSchema(shapes.CancelNotification, "CancelNotification")
+export const CancelNotification: Codec<CancelNotification, unknown> = /* @__PURE__ */ toSchema(shape, "CancelNotification")
 
 /** @unstable */
 export interface MessageMcpNotification {
@@ -2044,13 +1969,13 @@ export interface MessageMcpNotification {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const MessageMcpNotification: Codec<MessageMcpNotification, unknown> = /* @__PURE__ */ toSchema(shapes.MessageMcpNotification, "MessageMcpNotification")
+export const MessageMcpNotification: Codec<MessageMcpNotification, unknown> = /* @__PURE__ */ toSchema(shape, "MessageMcpNotification")
 
 export interface CancelRequestNotification {
   readonly requestId: RequestId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelRequestNotification: Codec<CancelRequestNotification, unknown> = /* @__PURE__ */ toSchema(shapes.CancelRequestNotification, "CancelRequestNotification")
+export const CancelRequestNotification: Codec<CancelRequestNotification, unknown> = /* @__PURE__ */ toSchema(shape, "CancelRequestNotification")
 
 /** @unstable */
 export interface ProxyRequest {
@@ -2059,12 +1984,12 @@ export interface ProxyRequest {
   readonly params?: InitializeProxyRequest | ProxySuccessorRequest | null | undefined
 }
 /** @unstable */
-export const ProxyRequest: Codec<ProxyRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ProxyRequest, "ProxyRequest")
+export const ProxyRequest: Codec<ProxyRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ProxyRequest")
 
 /** @unstable */
 export type InitializeProxyRequest = InitializeRequest
 /** @unstable */
-export const InitializeProxyRequest: Codec<InitializeProxyRequest, unknown> = /* @__PURE__ */ toSchema(shapes.InitializeProxyRequest, "InitializeProxyRequest")
+export const InitializeProxyRequest: Codec<InitializeProxyRequest, unknown> = /* @__PURE__ */ toSchema(shape, "InitializeProxyRequest")
 
 /** @unstable */
 export interface ProxySuccessorRequest {
@@ -2073,30 +1998,30 @@ export interface ProxySuccessorRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProxySuccessorRequest: Codec<ProxySuccessorRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ProxySuccessorRequest, "ProxySuccessorRequest")
+export const ProxySuccessorRequest: Codec<ProxySuccessorRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ProxySuccessorRequest")
 
 /** @unstable */
 export type ProxyResponse =
   | {
       readonly id: RequestId
-      readonly result: InitializeProxyResponse | ProxySuccessorResponse
+      readonly result: unknown
     }
   | {
       readonly id: RequestId
       readonly error: Error
     }
 /** @unstable */
-export const ProxyResponse: Codec<ProxyResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ProxyResponse, "ProxyResponse")
+export const ProxyResponse: Codec<ProxyResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ProxyResponse")
 
 /** @unstable */
 export type InitializeProxyResponse = InitializeResponse
 /** @unstable */
-export const InitializeProxyResponse: Codec<InitializeProxyResponse, unknown> = /* @__PURE__ */ toSchema(shapes.InitializeProxyResponse, "InitializeProxyResponse")
+export const InitializeProxyResponse: Codec<InitializeProxyResponse, unknown> = /* @__PURE__ */ toSchema(shape, "InitializeProxyResponse")
 
 /** @unstable */
 export type ProxySuccessorResponse = unknown
 /** @unstable */
-export const ProxySuccessorResponse: Codec<ProxySuccessorResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ProxySuccessorResponse, "ProxySuccessorResponse")
+export const ProxySuccessorResponse: Codec<ProxySuccessorResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ProxySuccessorResponse")
 
 /** @unstable */
 export interface ProxyNotification {
@@ -2104,7 +2029,7 @@ export interface ProxyNotification {
   readonly params?: ProxySuccessorNotification | null | undefined
 }
 /** @unstable */
-export const ProxyNotification: Codec<ProxyNotification, unknown> = /* @__PURE__ */ toSchema(shapes.ProxyNotification, "ProxyNotification")
+export const ProxyNotification: Codec<ProxyNotification, unknown> = /* @__PURE__ */ toSchema(shape, "ProxyNotification")
 
 /** @unstable */
 export interface ProxySuccessorNotification {
@@ -2113,4 +2038,4 @@ export interface ProxySuccessorNotification {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProxySuccessorNotification: Codec<ProxySuccessorNotification, unknown> = /* @__PURE__ */ toSchema(shapes.ProxySuccessorNotification, "ProxySuccessorNotification")
+export const ProxySuccessorNotification: Codec<ProxySuccessorNotification, unknown> = /* @__PURE__ */ toSchema(shape, "ProxySuccessorNotification")

@@ -5,21 +5,17 @@
  */
 import type { Codec } from "effect/Schema"
 import { toSchema } from "../toSchema.ts"
-import * as shapes from "./v2Shapes.ts"
+import { shape } from "./v2Shapes.ts"
 
 export interface AgentRequest {
   readonly id: RequestId
   readonly method: string
-  readonly params?:
-    | RequestPermissionRequest
-    | CreateElicitationRequest
-    | MessageMcpRequest
-    | ExtRequest | null | undefined
+  readonly params?: unknown
 }
-export const AgentRequest: Codec<AgentRequest, unknown> = /* @__PURE__ */ toSchema(shapes.AgentRequest, "AgentRequest")
+export const AgentRequest: Codec<AgentRequest, unknown> = /* @__PURE__ */ toSchema(shape, "AgentRequest")
 
 export type RequestId = number | string
-export const RequestId: Codec<RequestId, unknown> = /* @__PURE__ */ toSchema(shapes.RequestId, "RequestId")
+export const RequestId: Codec<RequestId, unknown> = /* @__PURE__ */ toSchema(shape, "RequestId")
 
 export interface RequestPermissionRequest {
   readonly sessionId: SessionId
@@ -29,10 +25,10 @@ export interface RequestPermissionRequest {
   readonly options: ReadonlyArray<PermissionOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const RequestPermissionRequest: Codec<RequestPermissionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.RequestPermissionRequest, "RequestPermissionRequest")
+export const RequestPermissionRequest: Codec<RequestPermissionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "RequestPermissionRequest")
 
 export type SessionId = string
-export const SessionId: Codec<SessionId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionId, "SessionId")
+export const SessionId: Codec<SessionId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionId")
 
 export type RequestPermissionSubject =
   | { readonly type: "tool_call" } & ToolCallPermissionSubject
@@ -41,7 +37,7 @@ export type RequestPermissionSubject =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const RequestPermissionSubject: Codec<RequestPermissionSubject, unknown> = /* @__PURE__ */ toSchema(shapes.RequestPermissionSubject, "RequestPermissionSubject")
+export const RequestPermissionSubject: Codec<RequestPermissionSubject, unknown> = /* @__PURE__ */ toSchema(shape, "RequestPermissionSubject")
 
 export interface ToolCallUpdate {
   readonly toolCallId: ToolCallId
@@ -56,10 +52,10 @@ export interface ToolCallUpdate {
   readonly capabilities?: ToolCallCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCallUpdate: Codec<ToolCallUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallUpdate, "ToolCallUpdate")
+export const ToolCallUpdate: Codec<ToolCallUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallUpdate")
 
 export type ToolCallId = string
-export const ToolCallId: Codec<ToolCallId, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallId, "ToolCallId")
+export const ToolCallId: Codec<ToolCallId, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallId")
 
 export type ToolKind =
   | "read"
@@ -73,7 +69,7 @@ export type ToolKind =
   | "switch_mode"
   | "other"
   | (string & {})
-export const ToolKind: Codec<ToolKind, unknown> = /* @__PURE__ */ toSchema(shapes.ToolKind, "ToolKind")
+export const ToolKind: Codec<ToolKind, unknown> = /* @__PURE__ */ toSchema(shape, "ToolKind")
 
 export type ToolCallStatus =
   | "pending"
@@ -83,7 +79,7 @@ export type ToolCallStatus =
   | "failed"
   | "cancelled"
   | (string & {})
-export const ToolCallStatus: Codec<ToolCallStatus, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallStatus, "ToolCallStatus")
+export const ToolCallStatus: Codec<ToolCallStatus, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallStatus")
 
 export type ToolCallContent =
   | { readonly type: "content" } & Content
@@ -94,7 +90,7 @@ export type ToolCallContent =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const ToolCallContent: Codec<ToolCallContent, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallContent, "ToolCallContent")
+export const ToolCallContent: Codec<ToolCallContent, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallContent")
 
 export type ContentBlock =
   | { readonly type: "text" } & TextContent
@@ -107,7 +103,7 @@ export type ContentBlock =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const ContentBlock: Codec<ContentBlock, unknown> = /* @__PURE__ */ toSchema(shapes.ContentBlock, "ContentBlock")
+export const ContentBlock: Codec<ContentBlock, unknown> = /* @__PURE__ */ toSchema(shape, "ContentBlock")
 
 export interface Annotations {
   readonly audience?: ReadonlyArray<Role> | null | undefined
@@ -115,20 +111,20 @@ export interface Annotations {
   readonly priority?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Annotations: Codec<Annotations, unknown> = /* @__PURE__ */ toSchema(shapes.Annotations, "Annotations")
+export const Annotations: Codec<Annotations, unknown> = /* @__PURE__ */ toSchema(shape, "Annotations")
 
 export type Role = "assistant" | "user" | (string & {})
-export const Role: Codec<Role, unknown> = /* @__PURE__ */ toSchema(shapes.Role, "Role")
+export const Role: Codec<Role, unknown> = /* @__PURE__ */ toSchema(shape, "Role")
 
 export interface TextContent {
   readonly text: string
   readonly annotations?: Annotations | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TextContent: Codec<TextContent, unknown> = /* @__PURE__ */ toSchema(shapes.TextContent, "TextContent")
+export const TextContent: Codec<TextContent, unknown> = /* @__PURE__ */ toSchema(shape, "TextContent")
 
 export type MediaType = string
-export const MediaType: Codec<MediaType, unknown> = /* @__PURE__ */ toSchema(shapes.MediaType, "MediaType")
+export const MediaType: Codec<MediaType, unknown> = /* @__PURE__ */ toSchema(shape, "MediaType")
 
 export interface ImageContent {
   readonly data: string
@@ -137,7 +133,7 @@ export interface ImageContent {
   readonly annotations?: Annotations | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ImageContent: Codec<ImageContent, unknown> = /* @__PURE__ */ toSchema(shapes.ImageContent, "ImageContent")
+export const ImageContent: Codec<ImageContent, unknown> = /* @__PURE__ */ toSchema(shape, "ImageContent")
 
 export interface AudioContent {
   readonly data: string
@@ -145,7 +141,7 @@ export interface AudioContent {
   readonly annotations?: Annotations | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AudioContent: Codec<AudioContent, unknown> = /* @__PURE__ */ toSchema(shapes.AudioContent, "AudioContent")
+export const AudioContent: Codec<AudioContent, unknown> = /* @__PURE__ */ toSchema(shape, "AudioContent")
 
 export interface Icon {
   readonly src: string
@@ -154,10 +150,10 @@ export interface Icon {
   readonly theme?: IconTheme | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Icon: Codec<Icon, unknown> = /* @__PURE__ */ toSchema(shapes.Icon, "Icon")
+export const Icon: Codec<Icon, unknown> = /* @__PURE__ */ toSchema(shape, "Icon")
 
 export type IconTheme = "light" | "dark" | (string & {})
-export const IconTheme: Codec<IconTheme, unknown> = /* @__PURE__ */ toSchema(shapes.IconTheme, "IconTheme")
+export const IconTheme: Codec<IconTheme, unknown> = /* @__PURE__ */ toSchema(shape, "IconTheme")
 
 export interface ResourceLink {
   readonly name: string
@@ -170,10 +166,10 @@ export interface ResourceLink {
   readonly annotations?: Annotations | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ResourceLink: Codec<ResourceLink, unknown> = /* @__PURE__ */ toSchema(shapes.ResourceLink, "ResourceLink")
+export const ResourceLink: Codec<ResourceLink, unknown> = /* @__PURE__ */ toSchema(shape, "ResourceLink")
 
 export type EmbeddedResourceResource = TextResourceContents | BlobResourceContents
-export const EmbeddedResourceResource: Codec<EmbeddedResourceResource, unknown> = /* @__PURE__ */ toSchema(shapes.EmbeddedResourceResource, "EmbeddedResourceResource")
+export const EmbeddedResourceResource: Codec<EmbeddedResourceResource, unknown> = /* @__PURE__ */ toSchema(shape, "EmbeddedResourceResource")
 
 export interface TextResourceContents {
   readonly text: string
@@ -181,7 +177,7 @@ export interface TextResourceContents {
   readonly mimeType?: MediaType | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TextResourceContents: Codec<TextResourceContents, unknown> = /* @__PURE__ */ toSchema(shapes.TextResourceContents, "TextResourceContents")
+export const TextResourceContents: Codec<TextResourceContents, unknown> = /* @__PURE__ */ toSchema(shape, "TextResourceContents")
 
 export interface BlobResourceContents {
   readonly blob: string
@@ -189,14 +185,14 @@ export interface BlobResourceContents {
   readonly mimeType?: MediaType | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const BlobResourceContents: Codec<BlobResourceContents, unknown> = /* @__PURE__ */ toSchema(shapes.BlobResourceContents, "BlobResourceContents")
+export const BlobResourceContents: Codec<BlobResourceContents, unknown> = /* @__PURE__ */ toSchema(shape, "BlobResourceContents")
 
 export interface EmbeddedResource {
   readonly resource: EmbeddedResourceResource
   readonly annotations?: Annotations | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const EmbeddedResource: Codec<EmbeddedResource, unknown> = /* @__PURE__ */ toSchema(shapes.EmbeddedResource, "EmbeddedResource")
+export const EmbeddedResource: Codec<EmbeddedResource, unknown> = /* @__PURE__ */ toSchema(shape, "EmbeddedResource")
 
 /** @unstable */
 export interface SkillReference {
@@ -204,13 +200,13 @@ export interface SkillReference {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SkillReference: Codec<SkillReference, unknown> = /* @__PURE__ */ toSchema(shapes.SkillReference, "SkillReference")
+export const SkillReference: Codec<SkillReference, unknown> = /* @__PURE__ */ toSchema(shape, "SkillReference")
 
 export interface Content {
   readonly content: ContentBlock
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Content: Codec<Content, unknown> = /* @__PURE__ */ toSchema(shapes.Content, "Content")
+export const Content: Codec<Content, unknown> = /* @__PURE__ */ toSchema(shape, "Content")
 
 export type DiffChange = {
   readonly fileType?: DiffFileType | null | undefined
@@ -226,78 +222,78 @@ export type DiffChange = {
       readonly operation: `_${string}`
       readonly [key: string]: unknown
     })
-export const DiffChange: Codec<DiffChange, unknown> = /* @__PURE__ */ toSchema(shapes.DiffChange, "DiffChange")
+export const DiffChange: Codec<DiffChange, unknown> = /* @__PURE__ */ toSchema(shape, "DiffChange")
 
 export type DiffFileType = "text" | "binary" | "directory" | "symlink" | (string & {})
-export const DiffFileType: Codec<DiffFileType, unknown> = /* @__PURE__ */ toSchema(shapes.DiffFileType, "DiffFileType")
+export const DiffFileType: Codec<DiffFileType, unknown> = /* @__PURE__ */ toSchema(shape, "DiffFileType")
 
 export type AbsolutePath = string
-export const AbsolutePath: Codec<AbsolutePath, unknown> = /* @__PURE__ */ toSchema(shapes.AbsolutePath, "AbsolutePath")
+export const AbsolutePath: Codec<AbsolutePath, unknown> = /* @__PURE__ */ toSchema(shape, "AbsolutePath")
 
 export interface DiffPathChange { readonly path: AbsolutePath }
-export const DiffPathChange: Codec<DiffPathChange, unknown> = /* @__PURE__ */ toSchema(shapes.DiffPathChange, "DiffPathChange")
+export const DiffPathChange: Codec<DiffPathChange, unknown> = /* @__PURE__ */ toSchema(shape, "DiffPathChange")
 
 export interface DiffPathPairChange {
   readonly oldPath: AbsolutePath
   readonly path: AbsolutePath
 }
-export const DiffPathPairChange: Codec<DiffPathPairChange, unknown> = /* @__PURE__ */ toSchema(shapes.DiffPathPairChange, "DiffPathPairChange")
+export const DiffPathPairChange: Codec<DiffPathPairChange, unknown> = /* @__PURE__ */ toSchema(shape, "DiffPathPairChange")
 
 export interface DiffPatch {
   readonly format: DiffPatchFormat
   readonly text: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const DiffPatch: Codec<DiffPatch, unknown> = /* @__PURE__ */ toSchema(shapes.DiffPatch, "DiffPatch")
+export const DiffPatch: Codec<DiffPatch, unknown> = /* @__PURE__ */ toSchema(shape, "DiffPatch")
 
 export type DiffPatchFormat = "git_patch" | (string & {})
-export const DiffPatchFormat: Codec<DiffPatchFormat, unknown> = /* @__PURE__ */ toSchema(shapes.DiffPatchFormat, "DiffPatchFormat")
+export const DiffPatchFormat: Codec<DiffPatchFormat, unknown> = /* @__PURE__ */ toSchema(shape, "DiffPatchFormat")
 
 export interface Diff {
   readonly changes: ReadonlyArray<DiffChange>
   readonly patch?: DiffPatch | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Diff: Codec<Diff, unknown> = /* @__PURE__ */ toSchema(shapes.Diff, "Diff")
+export const Diff: Codec<Diff, unknown> = /* @__PURE__ */ toSchema(shape, "Diff")
 
 export type TerminalId = string
-export const TerminalId: Codec<TerminalId, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalId, "TerminalId")
+export const TerminalId: Codec<TerminalId, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalId")
 
 export interface Terminal {
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Terminal: Codec<Terminal, unknown> = /* @__PURE__ */ toSchema(shapes.Terminal, "Terminal")
+export const Terminal: Codec<Terminal, unknown> = /* @__PURE__ */ toSchema(shape, "Terminal")
 
 export interface SessionReference {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionReference: Codec<SessionReference, unknown> = /* @__PURE__ */ toSchema(shapes.SessionReference, "SessionReference")
+export const SessionReference: Codec<SessionReference, unknown> = /* @__PURE__ */ toSchema(shape, "SessionReference")
 
 export interface ToolCallLocation {
   readonly path: AbsolutePath
   readonly line?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCallLocation: Codec<ToolCallLocation, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallLocation, "ToolCallLocation")
+export const ToolCallLocation: Codec<ToolCallLocation, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallLocation")
 
 export interface ToolCallCapabilities {
   readonly cancel?: ToolCallCancelCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCallCapabilities: Codec<ToolCallCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallCapabilities, "ToolCallCapabilities")
+export const ToolCallCapabilities: Codec<ToolCallCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallCapabilities")
 
 export interface ToolCallCancelCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCallCancelCapabilities: Codec<ToolCallCancelCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallCancelCapabilities, "ToolCallCancelCapabilities")
+export const ToolCallCancelCapabilities: Codec<ToolCallCancelCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallCancelCapabilities")
 
 export interface ToolCallPermissionSubject {
   readonly toolCall: ToolCallUpdate
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCallPermissionSubject: Codec<ToolCallPermissionSubject, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallPermissionSubject, "ToolCallPermissionSubject")
+export const ToolCallPermissionSubject: Codec<ToolCallPermissionSubject, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallPermissionSubject")
 
 export interface CommandPermissionSubject {
   readonly command: string
@@ -306,7 +302,7 @@ export interface CommandPermissionSubject {
   readonly terminalId?: TerminalId | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CommandPermissionSubject: Codec<CommandPermissionSubject, unknown> = /* @__PURE__ */ toSchema(shapes.CommandPermissionSubject, "CommandPermissionSubject")
+export const CommandPermissionSubject: Codec<CommandPermissionSubject, unknown> = /* @__PURE__ */ toSchema(shape, "CommandPermissionSubject")
 
 export interface PermissionOption {
   readonly optionId: PermissionOptionId
@@ -314,13 +310,13 @@ export interface PermissionOption {
   readonly kind: PermissionOptionKind
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PermissionOption: Codec<PermissionOption, unknown> = /* @__PURE__ */ toSchema(shapes.PermissionOption, "PermissionOption")
+export const PermissionOption: Codec<PermissionOption, unknown> = /* @__PURE__ */ toSchema(shape, "PermissionOption")
 
 export type PermissionOptionId = string
-export const PermissionOptionId: Codec<PermissionOptionId, unknown> = /* @__PURE__ */ toSchema(shapes.PermissionOptionId, "PermissionOptionId")
+export const PermissionOptionId: Codec<PermissionOptionId, unknown> = /* @__PURE__ */ toSchema(shape, "PermissionOptionId")
 
 export type PermissionOptionKind = "allow_once" | "allow_always" | "reject_once" | "reject_always" | (string & {})
-export const PermissionOptionKind: Codec<PermissionOptionKind, unknown> = /* @__PURE__ */ toSchema(shapes.PermissionOptionKind, "PermissionOptionKind")
+export const PermissionOptionKind: Codec<PermissionOptionKind, unknown> = /* @__PURE__ */ toSchema(shape, "PermissionOptionKind")
 
 export type CreateElicitationRequest = {
   readonly message: string
@@ -332,21 +328,21 @@ export type CreateElicitationRequest = {
       readonly mode: `_${string}`
       readonly [key: string]: unknown
     } & (ElicitationSessionScope | ElicitationRequestScope))
-export const CreateElicitationRequest: Codec<CreateElicitationRequest, unknown> = /* @__PURE__ */ toSchema(shapes.CreateElicitationRequest, "CreateElicitationRequest")
+export const CreateElicitationRequest: Codec<CreateElicitationRequest, unknown> = /* @__PURE__ */ toSchema(shape, "CreateElicitationRequest")
 
 export interface ElicitationSessionScope {
   readonly sessionId: SessionId
   readonly toolCallId?: ToolCallId | null | undefined
   readonly requestId?: undefined
 }
-export const ElicitationSessionScope: Codec<ElicitationSessionScope, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationSessionScope, "ElicitationSessionScope")
+export const ElicitationSessionScope: Codec<ElicitationSessionScope, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationSessionScope")
 
 export interface ElicitationRequestScope {
   readonly requestId: RequestId
   readonly sessionId?: undefined
   readonly toolCallId?: undefined
 }
-export const ElicitationRequestScope: Codec<ElicitationRequestScope, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationRequestScope, "ElicitationRequestScope")
+export const ElicitationRequestScope: Codec<ElicitationRequestScope, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationRequestScope")
 
 export interface ElicitationSchema {
   readonly type: ElicitationSchemaType
@@ -356,10 +352,10 @@ export interface ElicitationSchema {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationSchema: Codec<ElicitationSchema, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationSchema, "ElicitationSchema")
+export const ElicitationSchema: Codec<ElicitationSchema, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationSchema")
 
 export type ElicitationSchemaType = "object"
-export const ElicitationSchemaType: Codec<ElicitationSchemaType, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationSchemaType, "ElicitationSchemaType")
+export const ElicitationSchemaType: Codec<ElicitationSchemaType, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationSchemaType")
 
 export type ElicitationPropertySchema =
   | { readonly type: "string" } & StringPropertySchema
@@ -371,10 +367,10 @@ export type ElicitationPropertySchema =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const ElicitationPropertySchema: Codec<ElicitationPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationPropertySchema, "ElicitationPropertySchema")
+export const ElicitationPropertySchema: Codec<ElicitationPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationPropertySchema")
 
 export type StringFormat = "email" | "uri" | "date" | "date-time" | (string & {})
-export const StringFormat: Codec<StringFormat, unknown> = /* @__PURE__ */ toSchema(shapes.StringFormat, "StringFormat")
+export const StringFormat: Codec<StringFormat, unknown> = /* @__PURE__ */ toSchema(shape, "StringFormat")
 
 export interface EnumOption {
   readonly const: string
@@ -382,7 +378,7 @@ export interface EnumOption {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const EnumOption: Codec<EnumOption, unknown> = /* @__PURE__ */ toSchema(shapes.EnumOption, "EnumOption")
+export const EnumOption: Codec<EnumOption, unknown> = /* @__PURE__ */ toSchema(shape, "EnumOption")
 
 export interface StringPropertySchema {
   readonly title?: string | null | undefined
@@ -395,7 +391,7 @@ export interface StringPropertySchema {
   readonly oneOf?: ReadonlyArray<EnumOption> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const StringPropertySchema: Codec<StringPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.StringPropertySchema, "StringPropertySchema")
+export const StringPropertySchema: Codec<StringPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "StringPropertySchema")
 
 export interface NumberPropertySchema {
   readonly title?: string | null | undefined
@@ -405,7 +401,7 @@ export interface NumberPropertySchema {
   readonly default?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const NumberPropertySchema: Codec<NumberPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.NumberPropertySchema, "NumberPropertySchema")
+export const NumberPropertySchema: Codec<NumberPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "NumberPropertySchema")
 
 export interface IntegerPropertySchema {
   readonly title?: string | null | undefined
@@ -415,7 +411,7 @@ export interface IntegerPropertySchema {
   readonly default?: number | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const IntegerPropertySchema: Codec<IntegerPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.IntegerPropertySchema, "IntegerPropertySchema")
+export const IntegerPropertySchema: Codec<IntegerPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "IntegerPropertySchema")
 
 export interface BooleanPropertySchema {
   readonly title?: string | null | undefined
@@ -423,7 +419,7 @@ export interface BooleanPropertySchema {
   readonly default?: boolean | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const BooleanPropertySchema: Codec<BooleanPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.BooleanPropertySchema, "BooleanPropertySchema")
+export const BooleanPropertySchema: Codec<BooleanPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "BooleanPropertySchema")
 
 export type MultiSelectItems =
   | { readonly type: "string" } & StringMultiSelectItems
@@ -432,20 +428,20 @@ export type MultiSelectItems =
       readonly [key: string]: unknown
     }
   | { readonly type?: undefined } & TitledMultiSelectItems
-export const MultiSelectItems: Codec<MultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shapes.MultiSelectItems, "MultiSelectItems")
+export const MultiSelectItems: Codec<MultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shape, "MultiSelectItems")
 
 export interface StringMultiSelectItems {
   readonly enum: ReadonlyArray<string>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const StringMultiSelectItems: Codec<StringMultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shapes.StringMultiSelectItems, "StringMultiSelectItems")
+export const StringMultiSelectItems: Codec<StringMultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shape, "StringMultiSelectItems")
 
 export interface TitledMultiSelectItems {
   readonly anyOf: ReadonlyArray<EnumOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
   readonly type?: undefined
 }
-export const TitledMultiSelectItems: Codec<TitledMultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shapes.TitledMultiSelectItems, "TitledMultiSelectItems")
+export const TitledMultiSelectItems: Codec<TitledMultiSelectItems, unknown> = /* @__PURE__ */ toSchema(shape, "TitledMultiSelectItems")
 
 export interface MultiSelectPropertySchema {
   readonly title?: string | null | undefined
@@ -456,19 +452,19 @@ export interface MultiSelectPropertySchema {
   readonly default?: ReadonlyArray<string> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const MultiSelectPropertySchema: Codec<MultiSelectPropertySchema, unknown> = /* @__PURE__ */ toSchema(shapes.MultiSelectPropertySchema, "MultiSelectPropertySchema")
+export const MultiSelectPropertySchema: Codec<MultiSelectPropertySchema, unknown> = /* @__PURE__ */ toSchema(shape, "MultiSelectPropertySchema")
 
 export type ElicitationFormMode = { readonly requestedSchema: ElicitationSchema } & (ElicitationSessionScope | ElicitationRequestScope)
-export const ElicitationFormMode: Codec<ElicitationFormMode, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationFormMode, "ElicitationFormMode")
+export const ElicitationFormMode: Codec<ElicitationFormMode, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationFormMode")
 
 export type ElicitationId = string
-export const ElicitationId: Codec<ElicitationId, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationId, "ElicitationId")
+export const ElicitationId: Codec<ElicitationId, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationId")
 
 export type ElicitationUrlMode = {
   readonly elicitationId: ElicitationId
   readonly url: string
 } & (ElicitationSessionScope | ElicitationRequestScope)
-export const ElicitationUrlMode: Codec<ElicitationUrlMode, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationUrlMode, "ElicitationUrlMode")
+export const ElicitationUrlMode: Codec<ElicitationUrlMode, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationUrlMode")
 
 /** @unstable */
 export interface MessageMcpRequest {
@@ -481,55 +477,31 @@ export interface MessageMcpRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const MessageMcpRequest: Codec<MessageMcpRequest, unknown> = /* @__PURE__ */ toSchema(shapes.MessageMcpRequest, "MessageMcpRequest")
+export const MessageMcpRequest: Codec<MessageMcpRequest, unknown> = /* @__PURE__ */ toSchema(shape, "MessageMcpRequest")
 
 /** @unstable */
 export type McpServerAcpId = string
 /** @unstable */
-export const McpServerAcpId: Codec<McpServerAcpId, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerAcpId, "McpServerAcpId")
+export const McpServerAcpId: Codec<McpServerAcpId, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerAcpId")
 
 /** @unstable */
 export type McpRequestId = string
 /** @unstable */
-export const McpRequestId: Codec<McpRequestId, unknown> = /* @__PURE__ */ toSchema(shapes.McpRequestId, "McpRequestId")
+export const McpRequestId: Codec<McpRequestId, unknown> = /* @__PURE__ */ toSchema(shape, "McpRequestId")
 
 export type ExtRequest = unknown
-export const ExtRequest: Codec<ExtRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ExtRequest, "ExtRequest")
+export const ExtRequest: Codec<ExtRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ExtRequest")
 
 export type AgentResponse =
   | {
       readonly id: RequestId
-      readonly result:
-        | InitializeResponse
-        | LoginAuthResponse
-        | ListProvidersResponse
-        | SetProviderResponse
-        | DisableProviderResponse
-        | LogoutAuthResponse
-        | AuthStatusResponse
-        | QuotaStatusResponse
-        | NewSessionResponse
-        | ListSessionsResponse
-        | DeleteSessionResponse
-        | ForkSessionResponse
-        | ArchiveSessionResponse
-        | UnarchiveSessionResponse
-        | SessionStatusResponse
-        | SessionOptionsResponse
-        | SetSessionTitleResponse
-        | ResumeSessionResponse
-        | CloseSessionResponse
-        | CancelToolCallResponse
-        | CancelTerminalResponse
-        | SetSessionConfigOptionResponse
-        | PromptResponse
-        | ExtResponse
+      readonly result: unknown
     }
   | {
       readonly id: number | string | null
       readonly error: Error
     }
-export const AgentResponse: Codec<AgentResponse, unknown> = /* @__PURE__ */ toSchema(shapes.AgentResponse, "AgentResponse")
+export const AgentResponse: Codec<AgentResponse, unknown> = /* @__PURE__ */ toSchema(shape, "AgentResponse")
 
 export interface InitializeResponse {
   readonly protocolVersion: ProtocolVersion
@@ -538,10 +510,10 @@ export interface InitializeResponse {
   readonly authMethods?: ReadonlyArray<AuthMethod> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const InitializeResponse: Codec<InitializeResponse, unknown> = /* @__PURE__ */ toSchema(shapes.InitializeResponse, "InitializeResponse")
+export const InitializeResponse: Codec<InitializeResponse, unknown> = /* @__PURE__ */ toSchema(shape, "InitializeResponse")
 
 export type ProtocolVersion = number
-export const ProtocolVersion: Codec<ProtocolVersion, unknown> = /* @__PURE__ */ toSchema(shapes.ProtocolVersion, "ProtocolVersion")
+export const ProtocolVersion: Codec<ProtocolVersion, unknown> = /* @__PURE__ */ toSchema(shape, "ProtocolVersion")
 
 export interface Implementation {
   readonly name: string
@@ -549,7 +521,7 @@ export interface Implementation {
   readonly version: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Implementation: Codec<Implementation, unknown> = /* @__PURE__ */ toSchema(shapes.Implementation, "Implementation")
+export const Implementation: Codec<Implementation, unknown> = /* @__PURE__ */ toSchema(shape, "Implementation")
 
 export interface AgentCapabilities {
   readonly session?: SessionCapabilities | null | undefined
@@ -560,7 +532,7 @@ export interface AgentCapabilities {
   readonly quota?: QuotaCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AgentCapabilities: Codec<AgentCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.AgentCapabilities, "AgentCapabilities")
+export const AgentCapabilities: Codec<AgentCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "AgentCapabilities")
 
 export interface SessionCapabilities {
   readonly prompt?: PromptCapabilities | null | undefined
@@ -579,7 +551,7 @@ export interface SessionCapabilities {
   readonly title?: SessionTitleCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionCapabilities: Codec<SessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionCapabilities, "SessionCapabilities")
+export const SessionCapabilities: Codec<SessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionCapabilities")
 
 export interface PromptCapabilities {
   readonly image?: PromptImageCapabilities | null | undefined
@@ -589,22 +561,22 @@ export interface PromptCapabilities {
   readonly skill?: PromptSkillCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptCapabilities: Codec<PromptCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptCapabilities, "PromptCapabilities")
+export const PromptCapabilities: Codec<PromptCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptCapabilities")
 
 export interface PromptImageCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptImageCapabilities: Codec<PromptImageCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptImageCapabilities, "PromptImageCapabilities")
+export const PromptImageCapabilities: Codec<PromptImageCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptImageCapabilities")
 
 export interface PromptAudioCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptAudioCapabilities: Codec<PromptAudioCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptAudioCapabilities, "PromptAudioCapabilities")
+export const PromptAudioCapabilities: Codec<PromptAudioCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptAudioCapabilities")
 
 export interface PromptEmbeddedContextCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptEmbeddedContextCapabilities: Codec<PromptEmbeddedContextCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptEmbeddedContextCapabilities, "PromptEmbeddedContextCapabilities")
+export const PromptEmbeddedContextCapabilities: Codec<PromptEmbeddedContextCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptEmbeddedContextCapabilities")
 
 /** @unstable */
 export interface PromptSkillCapabilities {
@@ -612,14 +584,14 @@ export interface PromptSkillCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSkillCapabilities: Codec<PromptSkillCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSkillCapabilities, "PromptSkillCapabilities")
+export const PromptSkillCapabilities: Codec<PromptSkillCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSkillCapabilities")
 
 /** @unstable */
 export interface PromptSkillInlineCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSkillInlineCapabilities: Codec<PromptSkillInlineCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSkillInlineCapabilities, "PromptSkillInlineCapabilities")
+export const PromptSkillInlineCapabilities: Codec<PromptSkillInlineCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSkillInlineCapabilities")
 
 export interface McpCapabilities {
   readonly stdio?: McpStdioCapabilities | null | undefined
@@ -628,109 +600,109 @@ export interface McpCapabilities {
   readonly acp?: McpAcpCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpCapabilities: Codec<McpCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.McpCapabilities, "McpCapabilities")
+export const McpCapabilities: Codec<McpCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "McpCapabilities")
 
 export interface McpStdioCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpStdioCapabilities: Codec<McpStdioCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.McpStdioCapabilities, "McpStdioCapabilities")
+export const McpStdioCapabilities: Codec<McpStdioCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "McpStdioCapabilities")
 
 export interface McpHttpCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpHttpCapabilities: Codec<McpHttpCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.McpHttpCapabilities, "McpHttpCapabilities")
+export const McpHttpCapabilities: Codec<McpHttpCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "McpHttpCapabilities")
 
 /** @unstable */
 export interface McpAcpCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const McpAcpCapabilities: Codec<McpAcpCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.McpAcpCapabilities, "McpAcpCapabilities")
+export const McpAcpCapabilities: Codec<McpAcpCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "McpAcpCapabilities")
 
 export interface SessionDeleteCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionDeleteCapabilities: Codec<SessionDeleteCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionDeleteCapabilities, "SessionDeleteCapabilities")
+export const SessionDeleteCapabilities: Codec<SessionDeleteCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionDeleteCapabilities")
 
 export interface SessionAdditionalDirectoriesCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionAdditionalDirectoriesCapabilities: Codec<SessionAdditionalDirectoriesCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionAdditionalDirectoriesCapabilities, "SessionAdditionalDirectoriesCapabilities")
+export const SessionAdditionalDirectoriesCapabilities: Codec<SessionAdditionalDirectoriesCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionAdditionalDirectoriesCapabilities")
 
 export interface SessionSystemPromptCapabilities {
   readonly mode?: SessionSystemPromptModeCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionSystemPromptCapabilities: Codec<SessionSystemPromptCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionSystemPromptCapabilities, "SessionSystemPromptCapabilities")
+export const SessionSystemPromptCapabilities: Codec<SessionSystemPromptCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionSystemPromptCapabilities")
 
 export interface SessionSystemPromptModeCapabilities {
   readonly override?: SessionSystemPromptOverrideCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionSystemPromptModeCapabilities: Codec<SessionSystemPromptModeCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionSystemPromptModeCapabilities, "SessionSystemPromptModeCapabilities")
+export const SessionSystemPromptModeCapabilities: Codec<SessionSystemPromptModeCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionSystemPromptModeCapabilities")
 
 export interface SessionSystemPromptOverrideCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionSystemPromptOverrideCapabilities: Codec<SessionSystemPromptOverrideCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionSystemPromptOverrideCapabilities, "SessionSystemPromptOverrideCapabilities")
+export const SessionSystemPromptOverrideCapabilities: Codec<SessionSystemPromptOverrideCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionSystemPromptOverrideCapabilities")
 
 /** @unstable */
 export interface SessionForkCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionForkCapabilities: Codec<SessionForkCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionForkCapabilities, "SessionForkCapabilities")
+export const SessionForkCapabilities: Codec<SessionForkCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionForkCapabilities")
 
 /** @unstable */
 export interface SessionArchiveCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionArchiveCapabilities: Codec<SessionArchiveCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionArchiveCapabilities, "SessionArchiveCapabilities")
+export const SessionArchiveCapabilities: Codec<SessionArchiveCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionArchiveCapabilities")
 
 /** @unstable */
 export interface SessionStatusCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionStatusCapabilities: Codec<SessionStatusCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionStatusCapabilities, "SessionStatusCapabilities")
+export const SessionStatusCapabilities: Codec<SessionStatusCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionStatusCapabilities")
 
 /** @unstable */
 export interface SessionOptionsCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionOptionsCapabilities: Codec<SessionOptionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionOptionsCapabilities, "SessionOptionsCapabilities")
+export const SessionOptionsCapabilities: Codec<SessionOptionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionOptionsCapabilities")
 
 export interface SessionTitleCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionTitleCapabilities: Codec<SessionTitleCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionTitleCapabilities, "SessionTitleCapabilities")
+export const SessionTitleCapabilities: Codec<SessionTitleCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionTitleCapabilities")
 
 export interface AgentAuthCapabilities {
   readonly status?: AuthStatusCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AgentAuthCapabilities: Codec<AgentAuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.AgentAuthCapabilities, "AgentAuthCapabilities")
+export const AgentAuthCapabilities: Codec<AgentAuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "AgentAuthCapabilities")
 
 export interface AuthStatusCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthStatusCapabilities: Codec<AuthStatusCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.AuthStatusCapabilities, "AuthStatusCapabilities")
+export const AuthStatusCapabilities: Codec<AuthStatusCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "AuthStatusCapabilities")
 
 /** @unstable */
 export interface ProvidersCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProvidersCapabilities: Codec<ProvidersCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ProvidersCapabilities, "ProvidersCapabilities")
+export const ProvidersCapabilities: Codec<ProvidersCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ProvidersCapabilities")
 
 /** @unstable */
 export interface QuotaCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaCapabilities: Codec<QuotaCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaCapabilities, "QuotaCapabilities")
+export const QuotaCapabilities: Codec<QuotaCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaCapabilities")
 
 export type AuthMethod =
   | { readonly type: "terminal" } & AuthMethodTerminal
@@ -741,17 +713,17 @@ export type AuthMethod =
       readonly name: string
       readonly [key: string]: unknown
     }
-export const AuthMethod: Codec<AuthMethod, unknown> = /* @__PURE__ */ toSchema(shapes.AuthMethod, "AuthMethod")
+export const AuthMethod: Codec<AuthMethod, unknown> = /* @__PURE__ */ toSchema(shape, "AuthMethod")
 
 export type AuthMethodId = string
-export const AuthMethodId: Codec<AuthMethodId, unknown> = /* @__PURE__ */ toSchema(shapes.AuthMethodId, "AuthMethodId")
+export const AuthMethodId: Codec<AuthMethodId, unknown> = /* @__PURE__ */ toSchema(shape, "AuthMethodId")
 
 export interface EnvVariable {
   readonly name: string
   readonly value: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const EnvVariable: Codec<EnvVariable, unknown> = /* @__PURE__ */ toSchema(shapes.EnvVariable, "EnvVariable")
+export const EnvVariable: Codec<EnvVariable, unknown> = /* @__PURE__ */ toSchema(shape, "EnvVariable")
 
 export interface AuthMethodTerminal {
   readonly methodId: AuthMethodId
@@ -761,7 +733,7 @@ export interface AuthMethodTerminal {
   readonly env?: ReadonlyArray<EnvVariable> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthMethodTerminal: Codec<AuthMethodTerminal, unknown> = /* @__PURE__ */ toSchema(shapes.AuthMethodTerminal, "AuthMethodTerminal")
+export const AuthMethodTerminal: Codec<AuthMethodTerminal, unknown> = /* @__PURE__ */ toSchema(shape, "AuthMethodTerminal")
 
 export interface AuthMethodAgent {
   readonly methodId: AuthMethodId
@@ -769,12 +741,12 @@ export interface AuthMethodAgent {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthMethodAgent: Codec<AuthMethodAgent, unknown> = /* @__PURE__ */ toSchema(shapes.AuthMethodAgent, "AuthMethodAgent")
+export const AuthMethodAgent: Codec<AuthMethodAgent, unknown> = /* @__PURE__ */ toSchema(shape, "AuthMethodAgent")
 
 export interface LoginAuthResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LoginAuthResponse: Codec<LoginAuthResponse, unknown> = /* @__PURE__ */ toSchema(shapes.LoginAuthResponse, "LoginAuthResponse")
+export const LoginAuthResponse: Codec<LoginAuthResponse, unknown> = /* @__PURE__ */ toSchema(shape, "LoginAuthResponse")
 
 /** @unstable */
 export interface ListProvidersResponse {
@@ -782,7 +754,7 @@ export interface ListProvidersResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ListProvidersResponse: Codec<ListProvidersResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ListProvidersResponse, "ListProvidersResponse")
+export const ListProvidersResponse: Codec<ListProvidersResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ListProvidersResponse")
 
 /** @unstable */
 export interface ProviderInfo {
@@ -793,17 +765,17 @@ export interface ProviderInfo {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProviderInfo: Codec<ProviderInfo, unknown> = /* @__PURE__ */ toSchema(shapes.ProviderInfo, "ProviderInfo")
+export const ProviderInfo: Codec<ProviderInfo, unknown> = /* @__PURE__ */ toSchema(shape, "ProviderInfo")
 
 /** @unstable */
 export type ProviderId = string
 /** @unstable */
-export const ProviderId: Codec<ProviderId, unknown> = /* @__PURE__ */ toSchema(shapes.ProviderId, "ProviderId")
+export const ProviderId: Codec<ProviderId, unknown> = /* @__PURE__ */ toSchema(shape, "ProviderId")
 
 /** @unstable */
 export type LlmProtocol = "anthropic" | "openai" | "azure" | "vertex" | "bedrock" | (string & {})
 /** @unstable */
-export const LlmProtocol: Codec<LlmProtocol, unknown> = /* @__PURE__ */ toSchema(shapes.LlmProtocol, "LlmProtocol")
+export const LlmProtocol: Codec<LlmProtocol, unknown> = /* @__PURE__ */ toSchema(shape, "LlmProtocol")
 
 /** @unstable */
 export interface ProviderCurrentConfig {
@@ -812,36 +784,36 @@ export interface ProviderCurrentConfig {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProviderCurrentConfig: Codec<ProviderCurrentConfig, unknown> = /* @__PURE__ */ toSchema(shapes.ProviderCurrentConfig, "ProviderCurrentConfig")
+export const ProviderCurrentConfig: Codec<ProviderCurrentConfig, unknown> = /* @__PURE__ */ toSchema(shape, "ProviderCurrentConfig")
 
 /** @unstable */
 export interface SetProviderResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SetProviderResponse: Codec<SetProviderResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SetProviderResponse, "SetProviderResponse")
+export const SetProviderResponse: Codec<SetProviderResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SetProviderResponse")
 
 /** @unstable */
 export interface DisableProviderResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const DisableProviderResponse: Codec<DisableProviderResponse, unknown> = /* @__PURE__ */ toSchema(shapes.DisableProviderResponse, "DisableProviderResponse")
+export const DisableProviderResponse: Codec<DisableProviderResponse, unknown> = /* @__PURE__ */ toSchema(shape, "DisableProviderResponse")
 
 export interface LogoutAuthResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LogoutAuthResponse: Codec<LogoutAuthResponse, unknown> = /* @__PURE__ */ toSchema(shapes.LogoutAuthResponse, "LogoutAuthResponse")
+export const LogoutAuthResponse: Codec<LogoutAuthResponse, unknown> = /* @__PURE__ */ toSchema(shape, "LogoutAuthResponse")
 
 export interface AuthStatusResponse {
   readonly state: AuthState
   readonly accounts?: ReadonlyArray<AuthAccount> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthStatusResponse: Codec<AuthStatusResponse, unknown> = /* @__PURE__ */ toSchema(shapes.AuthStatusResponse, "AuthStatusResponse")
+export const AuthStatusResponse: Codec<AuthStatusResponse, unknown> = /* @__PURE__ */ toSchema(shape, "AuthStatusResponse")
 
 export type AuthState = "authenticated" | "unauthenticated" | "not_required" | "unknown" | (string & {})
-export const AuthState: Codec<AuthState, unknown> = /* @__PURE__ */ toSchema(shapes.AuthState, "AuthState")
+export const AuthState: Codec<AuthState, unknown> = /* @__PURE__ */ toSchema(shape, "AuthState")
 
 export interface AuthAccount {
   readonly label: string
@@ -852,7 +824,7 @@ export interface AuthAccount {
   readonly organization?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthAccount: Codec<AuthAccount, unknown> = /* @__PURE__ */ toSchema(shapes.AuthAccount, "AuthAccount")
+export const AuthAccount: Codec<AuthAccount, unknown> = /* @__PURE__ */ toSchema(shape, "AuthAccount")
 
 /** @unstable */
 export interface QuotaStatusResponse {
@@ -860,7 +832,7 @@ export interface QuotaStatusResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaStatusResponse: Codec<QuotaStatusResponse, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaStatusResponse, "QuotaStatusResponse")
+export const QuotaStatusResponse: Codec<QuotaStatusResponse, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaStatusResponse")
 
 /** @unstable */
 export interface QuotaPool {
@@ -872,17 +844,17 @@ export interface QuotaPool {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaPool: Codec<QuotaPool, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaPool, "QuotaPool")
+export const QuotaPool: Codec<QuotaPool, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaPool")
 
 /** @unstable */
 export type QuotaPoolId = string
 /** @unstable */
-export const QuotaPoolId: Codec<QuotaPoolId, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaPoolId, "QuotaPoolId")
+export const QuotaPoolId: Codec<QuotaPoolId, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaPoolId")
 
 /** @unstable */
 export type QuotaPoolState = "available" | "exhausted" | "unavailable" | (string & {})
 /** @unstable */
-export const QuotaPoolState: Codec<QuotaPoolState, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaPoolState, "QuotaPoolState")
+export const QuotaPoolState: Codec<QuotaPoolState, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaPoolState")
 
 /** @unstable */
 export interface QuotaMeter {
@@ -899,17 +871,17 @@ export interface QuotaMeter {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaMeter: Codec<QuotaMeter, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaMeter, "QuotaMeter")
+export const QuotaMeter: Codec<QuotaMeter, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaMeter")
 
 /** @unstable */
 export type QuotaMeterId = string
 /** @unstable */
-export const QuotaMeterId: Codec<QuotaMeterId, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaMeterId, "QuotaMeterId")
+export const QuotaMeterId: Codec<QuotaMeterId, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaMeterId")
 
 /** @unstable */
 export type QuotaMeterStatus = "ok" | "warning" | "exceeded" | (string & {})
 /** @unstable */
-export const QuotaMeterStatus: Codec<QuotaMeterStatus, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaMeterStatus, "QuotaMeterStatus")
+export const QuotaMeterStatus: Codec<QuotaMeterStatus, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaMeterStatus")
 
 export interface NewSessionResponse {
   readonly sessionId: SessionId
@@ -917,7 +889,7 @@ export interface NewSessionResponse {
   readonly availableCommands?: ReadonlyArray<AvailableCommand> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const NewSessionResponse: Codec<NewSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.NewSessionResponse, "NewSessionResponse")
+export const NewSessionResponse: Codec<NewSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "NewSessionResponse")
 
 export type SessionConfigOption = {
   readonly configId: SessionConfigId
@@ -932,21 +904,21 @@ export type SessionConfigOption = {
       readonly type: `_${string}`
       readonly [key: string]: unknown
     })
-export const SessionConfigOption: Codec<SessionConfigOption, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigOption, "SessionConfigOption")
+export const SessionConfigOption: Codec<SessionConfigOption, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigOption")
 
 export type SessionConfigId = string
-export const SessionConfigId: Codec<SessionConfigId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigId, "SessionConfigId")
+export const SessionConfigId: Codec<SessionConfigId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigId")
 
 export type SessionConfigOptionCategory = "mode" | "model" | "model_config" | "speed" | "thought_level" | (string & {})
-export const SessionConfigOptionCategory: Codec<SessionConfigOptionCategory, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigOptionCategory, "SessionConfigOptionCategory")
+export const SessionConfigOptionCategory: Codec<SessionConfigOptionCategory, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigOptionCategory")
 
 export type SessionConfigValueId = string
-export const SessionConfigValueId: Codec<SessionConfigValueId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigValueId, "SessionConfigValueId")
+export const SessionConfigValueId: Codec<SessionConfigValueId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigValueId")
 
 export type SessionConfigSelectOptions =
   | ReadonlyArray<SessionConfigSelectOption>
   | ReadonlyArray<SessionConfigSelectGroup>
-export const SessionConfigSelectOptions: Codec<SessionConfigSelectOptions, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigSelectOptions, "SessionConfigSelectOptions")
+export const SessionConfigSelectOptions: Codec<SessionConfigSelectOptions, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigSelectOptions")
 
 export interface SessionConfigSelectOption {
   readonly value: SessionConfigValueId
@@ -954,7 +926,7 @@ export interface SessionConfigSelectOption {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionConfigSelectOption: Codec<SessionConfigSelectOption, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigSelectOption, "SessionConfigSelectOption")
+export const SessionConfigSelectOption: Codec<SessionConfigSelectOption, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigSelectOption")
 
 export interface SessionConfigSelectGroup {
   readonly groupId: SessionConfigGroupId
@@ -962,19 +934,19 @@ export interface SessionConfigSelectGroup {
   readonly options: ReadonlyArray<SessionConfigSelectOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionConfigSelectGroup: Codec<SessionConfigSelectGroup, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigSelectGroup, "SessionConfigSelectGroup")
+export const SessionConfigSelectGroup: Codec<SessionConfigSelectGroup, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigSelectGroup")
 
 export type SessionConfigGroupId = string
-export const SessionConfigGroupId: Codec<SessionConfigGroupId, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigGroupId, "SessionConfigGroupId")
+export const SessionConfigGroupId: Codec<SessionConfigGroupId, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigGroupId")
 
 export interface SessionConfigSelect {
   readonly currentValue: SessionConfigValueId
   readonly options: SessionConfigSelectOptions
 }
-export const SessionConfigSelect: Codec<SessionConfigSelect, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigSelect, "SessionConfigSelect")
+export const SessionConfigSelect: Codec<SessionConfigSelect, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigSelect")
 
 export interface SessionConfigBoolean { readonly currentValue: boolean }
-export const SessionConfigBoolean: Codec<SessionConfigBoolean, unknown> = /* @__PURE__ */ toSchema(shapes.SessionConfigBoolean, "SessionConfigBoolean")
+export const SessionConfigBoolean: Codec<SessionConfigBoolean, unknown> = /* @__PURE__ */ toSchema(shape, "SessionConfigBoolean")
 
 export type AvailableCommand =
   | { readonly type: "command" } & Command
@@ -985,7 +957,7 @@ export type AvailableCommand =
       readonly description: string
       readonly [key: string]: unknown
     }
-export const AvailableCommand: Codec<AvailableCommand, unknown> = /* @__PURE__ */ toSchema(shapes.AvailableCommand, "AvailableCommand")
+export const AvailableCommand: Codec<AvailableCommand, unknown> = /* @__PURE__ */ toSchema(shape, "AvailableCommand")
 
 export type AvailableCommandInput =
   | { readonly type: "text" } & TextCommandInput
@@ -993,13 +965,13 @@ export type AvailableCommandInput =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const AvailableCommandInput: Codec<AvailableCommandInput, unknown> = /* @__PURE__ */ toSchema(shapes.AvailableCommandInput, "AvailableCommandInput")
+export const AvailableCommandInput: Codec<AvailableCommandInput, unknown> = /* @__PURE__ */ toSchema(shape, "AvailableCommandInput")
 
 export interface TextCommandInput {
   readonly hint: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TextCommandInput: Codec<TextCommandInput, unknown> = /* @__PURE__ */ toSchema(shapes.TextCommandInput, "TextCommandInput")
+export const TextCommandInput: Codec<TextCommandInput, unknown> = /* @__PURE__ */ toSchema(shape, "TextCommandInput")
 
 export interface Command {
   readonly name: string
@@ -1007,7 +979,7 @@ export interface Command {
   readonly input?: AvailableCommandInput | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Command: Codec<Command, unknown> = /* @__PURE__ */ toSchema(shapes.Command, "Command")
+export const Command: Codec<Command, unknown> = /* @__PURE__ */ toSchema(shape, "Command")
 
 /** @unstable */
 export interface Skill {
@@ -1017,14 +989,14 @@ export interface Skill {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const Skill: Codec<Skill, unknown> = /* @__PURE__ */ toSchema(shapes.Skill, "Skill")
+export const Skill: Codec<Skill, unknown> = /* @__PURE__ */ toSchema(shape, "Skill")
 
 export interface ListSessionsResponse {
   readonly sessions: ReadonlyArray<SessionInfo>
   readonly nextCursor?: SessionListCursor | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ListSessionsResponse: Codec<ListSessionsResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ListSessionsResponse, "ListSessionsResponse")
+export const ListSessionsResponse: Codec<ListSessionsResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ListSessionsResponse")
 
 export interface SessionInfo {
   readonly sessionId: SessionId
@@ -1036,15 +1008,15 @@ export interface SessionInfo {
   readonly archived?: boolean | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionInfo: Codec<SessionInfo, unknown> = /* @__PURE__ */ toSchema(shapes.SessionInfo, "SessionInfo")
+export const SessionInfo: Codec<SessionInfo, unknown> = /* @__PURE__ */ toSchema(shape, "SessionInfo")
 
 export type SessionListCursor = string
-export const SessionListCursor: Codec<SessionListCursor, unknown> = /* @__PURE__ */ toSchema(shapes.SessionListCursor, "SessionListCursor")
+export const SessionListCursor: Codec<SessionListCursor, unknown> = /* @__PURE__ */ toSchema(shape, "SessionListCursor")
 
 export interface DeleteSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const DeleteSessionResponse: Codec<DeleteSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.DeleteSessionResponse, "DeleteSessionResponse")
+export const DeleteSessionResponse: Codec<DeleteSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "DeleteSessionResponse")
 
 /** @unstable */
 export interface ForkSessionResponse {
@@ -1054,21 +1026,21 @@ export interface ForkSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ForkSessionResponse: Codec<ForkSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ForkSessionResponse, "ForkSessionResponse")
+export const ForkSessionResponse: Codec<ForkSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ForkSessionResponse")
 
 /** @unstable */
 export interface ArchiveSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ArchiveSessionResponse: Codec<ArchiveSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ArchiveSessionResponse, "ArchiveSessionResponse")
+export const ArchiveSessionResponse: Codec<ArchiveSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ArchiveSessionResponse")
 
 /** @unstable */
 export interface UnarchiveSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const UnarchiveSessionResponse: Codec<UnarchiveSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.UnarchiveSessionResponse, "UnarchiveSessionResponse")
+export const UnarchiveSessionResponse: Codec<UnarchiveSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "UnarchiveSessionResponse")
 
 /** @unstable */
 export interface SessionStatusResponse {
@@ -1077,12 +1049,12 @@ export interface SessionStatusResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionStatusResponse: Codec<SessionStatusResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SessionStatusResponse, "SessionStatusResponse")
+export const SessionStatusResponse: Codec<SessionStatusResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SessionStatusResponse")
 
 /** @unstable */
 export type SessionStatus = "open" | "saved" | (string & {})
 /** @unstable */
-export const SessionStatus: Codec<SessionStatus, unknown> = /* @__PURE__ */ toSchema(shapes.SessionStatus, "SessionStatus")
+export const SessionStatus: Codec<SessionStatus, unknown> = /* @__PURE__ */ toSchema(shape, "SessionStatus")
 
 export type StateUpdate =
   | { readonly state: "running" } & RunningStateUpdate
@@ -1093,7 +1065,7 @@ export type StateUpdate =
       readonly state: `_${string}`
       readonly [key: string]: unknown
     }
-export const StateUpdate: Codec<StateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.StateUpdate, "StateUpdate")
+export const StateUpdate: Codec<StateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "StateUpdate")
 
 export type BackgroundWork =
   | { readonly type: "terminal" } & BackgroundTerminal
@@ -1103,57 +1075,57 @@ export type BackgroundWork =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const BackgroundWork: Codec<BackgroundWork, unknown> = /* @__PURE__ */ toSchema(shapes.BackgroundWork, "BackgroundWork")
+export const BackgroundWork: Codec<BackgroundWork, unknown> = /* @__PURE__ */ toSchema(shape, "BackgroundWork")
 
 export interface BackgroundTerminal {
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const BackgroundTerminal: Codec<BackgroundTerminal, unknown> = /* @__PURE__ */ toSchema(shapes.BackgroundTerminal, "BackgroundTerminal")
+export const BackgroundTerminal: Codec<BackgroundTerminal, unknown> = /* @__PURE__ */ toSchema(shape, "BackgroundTerminal")
 
 export interface BackgroundToolCall {
   readonly toolCallId: ToolCallId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const BackgroundToolCall: Codec<BackgroundToolCall, unknown> = /* @__PURE__ */ toSchema(shapes.BackgroundToolCall, "BackgroundToolCall")
+export const BackgroundToolCall: Codec<BackgroundToolCall, unknown> = /* @__PURE__ */ toSchema(shape, "BackgroundToolCall")
 
 export interface BackgroundSubagent {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const BackgroundSubagent: Codec<BackgroundSubagent, unknown> = /* @__PURE__ */ toSchema(shapes.BackgroundSubagent, "BackgroundSubagent")
+export const BackgroundSubagent: Codec<BackgroundSubagent, unknown> = /* @__PURE__ */ toSchema(shape, "BackgroundSubagent")
 
 export interface RunningStateUpdate {
   readonly background?: ReadonlyArray<BackgroundWork> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const RunningStateUpdate: Codec<RunningStateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.RunningStateUpdate, "RunningStateUpdate")
+export const RunningStateUpdate: Codec<RunningStateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "RunningStateUpdate")
 
 export interface Error {
   readonly code: ErrorCode
   readonly message: string
-  readonly data?: ErrorData | null | undefined
+  readonly data?: unknown
 }
-export const Error: Codec<Error, unknown> = /* @__PURE__ */ toSchema(shapes.Error, "Error")
+export const Error: Codec<Error, unknown> = /* @__PURE__ */ toSchema(shape, "Error")
 
 export type ErrorCode = number
-export const ErrorCode: Codec<ErrorCode, unknown> = /* @__PURE__ */ toSchema(shapes.ErrorCode, "ErrorCode")
+export const ErrorCode: Codec<ErrorCode, unknown> = /* @__PURE__ */ toSchema(shape, "ErrorCode")
 
 export type ErrorData = unknown
-export const ErrorData: Codec<ErrorData, unknown> = /* @__PURE__ */ toSchema(shapes.ErrorData, "ErrorData")
+export const ErrorData: Codec<ErrorData, unknown> = /* @__PURE__ */ toSchema(shape, "ErrorData")
 
 export interface UnsupportedProtocolVersionErrorData {
   readonly requested: ProtocolVersion
   readonly supported: ReadonlyArray<ProtocolVersion>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const UnsupportedProtocolVersionErrorData: Codec<UnsupportedProtocolVersionErrorData, unknown> = /* @__PURE__ */ toSchema(shapes.UnsupportedProtocolVersionErrorData, "UnsupportedProtocolVersionErrorData")
+export const UnsupportedProtocolVersionErrorData: Codec<UnsupportedProtocolVersionErrorData, unknown> = /* @__PURE__ */ toSchema(shape, "UnsupportedProtocolVersionErrorData")
 
 export interface SessionNotFoundErrorData {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionNotFoundErrorData: Codec<SessionNotFoundErrorData, unknown> = /* @__PURE__ */ toSchema(shapes.SessionNotFoundErrorData, "SessionNotFoundErrorData")
+export const SessionNotFoundErrorData: Codec<SessionNotFoundErrorData, unknown> = /* @__PURE__ */ toSchema(shape, "SessionNotFoundErrorData")
 
 /** @unstable */
 export interface QuotaExceededErrorData {
@@ -1163,12 +1135,12 @@ export interface QuotaExceededErrorData {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaExceededErrorData: Codec<QuotaExceededErrorData, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaExceededErrorData, "QuotaExceededErrorData")
+export const QuotaExceededErrorData: Codec<QuotaExceededErrorData, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaExceededErrorData")
 
 export interface ErrorStopReason {
   readonly error?: Error | null | undefined
 }
-export const ErrorStopReason: Codec<ErrorStopReason, unknown> = /* @__PURE__ */ toSchema(shapes.ErrorStopReason, "ErrorStopReason")
+export const ErrorStopReason: Codec<ErrorStopReason, unknown> = /* @__PURE__ */ toSchema(shape, "ErrorStopReason")
 
 /** @unstable */
 export interface Usage {
@@ -1181,7 +1153,7 @@ export interface Usage {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const Usage: Codec<Usage, unknown> = /* @__PURE__ */ toSchema(shapes.Usage, "Usage")
+export const Usage: Codec<Usage, unknown> = /* @__PURE__ */ toSchema(shape, "Usage")
 
 export type IdleStateUpdate = {
   /** @unstable */
@@ -1203,19 +1175,19 @@ export type IdleStateUpdate = {
   | {
       readonly stopReason?: null | undefined
     })
-export const IdleStateUpdate: Codec<IdleStateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.IdleStateUpdate, "IdleStateUpdate")
+export const IdleStateUpdate: Codec<IdleStateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "IdleStateUpdate")
 
 export interface RequiresActionStateUpdate {
   readonly background?: ReadonlyArray<BackgroundWork> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const RequiresActionStateUpdate: Codec<RequiresActionStateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.RequiresActionStateUpdate, "RequiresActionStateUpdate")
+export const RequiresActionStateUpdate: Codec<RequiresActionStateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "RequiresActionStateUpdate")
 
 export interface UnknownStateUpdate {
   readonly background?: ReadonlyArray<BackgroundWork> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const UnknownStateUpdate: Codec<UnknownStateUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.UnknownStateUpdate, "UnknownStateUpdate")
+export const UnknownStateUpdate: Codec<UnknownStateUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "UnknownStateUpdate")
 
 /** @unstable */
 export interface SessionOptionsResponse {
@@ -1224,71 +1196,66 @@ export interface SessionOptionsResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionOptionsResponse: Codec<SessionOptionsResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SessionOptionsResponse, "SessionOptionsResponse")
+export const SessionOptionsResponse: Codec<SessionOptionsResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SessionOptionsResponse")
 
 export interface SetSessionTitleResponse {
   readonly title: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SetSessionTitleResponse: Codec<SetSessionTitleResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionTitleResponse, "SetSessionTitleResponse")
+export const SetSessionTitleResponse: Codec<SetSessionTitleResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionTitleResponse")
 
 export interface ResumeSessionResponse {
   readonly configOptions?: ReadonlyArray<SessionConfigOption> | undefined
   readonly availableCommands?: ReadonlyArray<AvailableCommand> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ResumeSessionResponse: Codec<ResumeSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ResumeSessionResponse, "ResumeSessionResponse")
+export const ResumeSessionResponse: Codec<ResumeSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ResumeSessionResponse")
 
 export interface CloseSessionResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CloseSessionResponse: Codec<CloseSessionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.CloseSessionResponse, "CloseSessionResponse")
+export const CloseSessionResponse: Codec<CloseSessionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "CloseSessionResponse")
 
 export interface CancelToolCallResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelToolCallResponse: Codec<CancelToolCallResponse, unknown> = /* @__PURE__ */ toSchema(shapes.CancelToolCallResponse, "CancelToolCallResponse")
+export const CancelToolCallResponse: Codec<CancelToolCallResponse, unknown> = /* @__PURE__ */ toSchema(shape, "CancelToolCallResponse")
 
 export interface CancelTerminalResponse {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelTerminalResponse: Codec<CancelTerminalResponse, unknown> = /* @__PURE__ */ toSchema(shapes.CancelTerminalResponse, "CancelTerminalResponse")
+export const CancelTerminalResponse: Codec<CancelTerminalResponse, unknown> = /* @__PURE__ */ toSchema(shape, "CancelTerminalResponse")
 
 export interface SetSessionConfigOptionResponse {
   readonly configOptions: ReadonlyArray<SessionConfigOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SetSessionConfigOptionResponse: Codec<SetSessionConfigOptionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionConfigOptionResponse, "SetSessionConfigOptionResponse")
+export const SetSessionConfigOptionResponse: Codec<SetSessionConfigOptionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionConfigOptionResponse")
 
 export interface PromptResponse {
   readonly messageId: MessageId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptResponse: Codec<PromptResponse, unknown> = /* @__PURE__ */ toSchema(shapes.PromptResponse, "PromptResponse")
+export const PromptResponse: Codec<PromptResponse, unknown> = /* @__PURE__ */ toSchema(shape, "PromptResponse")
 
 export type MessageId = string
-export const MessageId: Codec<MessageId, unknown> = /* @__PURE__ */ toSchema(shapes.MessageId, "MessageId")
+export const MessageId: Codec<MessageId, unknown> = /* @__PURE__ */ toSchema(shape, "MessageId")
 
 export type ExtResponse = unknown
-export const ExtResponse: Codec<ExtResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ExtResponse, "ExtResponse")
+export const ExtResponse: Codec<ExtResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ExtResponse")
 
 export interface AgentNotification {
   readonly method: string
-  readonly params?:
-    | UpdateSessionNotification
-    | CompleteElicitationNotification
-    | AuthStatusUpdateNotification
-    | QuotaStatusUpdateNotification
-    | ExtNotification | null | undefined
+  readonly params?: unknown
 }
-export const AgentNotification: Codec<AgentNotification, unknown> = /* @__PURE__ */ toSchema(shapes.AgentNotification, "AgentNotification")
+export const AgentNotification: Codec<AgentNotification, unknown> = /* @__PURE__ */ toSchema(shape, "AgentNotification")
 
 export interface UpdateSessionNotification {
   readonly sessionId: SessionId
   readonly update: SessionUpdate
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const UpdateSessionNotification: Codec<UpdateSessionNotification, unknown> = /* @__PURE__ */ toSchema(shapes.UpdateSessionNotification, "UpdateSessionNotification")
+export const UpdateSessionNotification: Codec<UpdateSessionNotification, unknown> = /* @__PURE__ */ toSchema(shape, "UpdateSessionNotification")
 
 export type SessionUpdate =
   | { readonly sessionUpdate: "user_message_chunk" } & ContentChunk
@@ -1321,73 +1288,73 @@ export type SessionUpdate =
       readonly sessionUpdate: `_${string}`
       readonly [key: string]: unknown
     }
-export const SessionUpdate: Codec<SessionUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.SessionUpdate, "SessionUpdate")
+export const SessionUpdate: Codec<SessionUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "SessionUpdate")
 
 export interface ContentChunk {
   readonly messageId: MessageId
   readonly content: ContentBlock
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ContentChunk: Codec<ContentChunk, unknown> = /* @__PURE__ */ toSchema(shapes.ContentChunk, "ContentChunk")
+export const ContentChunk: Codec<ContentChunk, unknown> = /* @__PURE__ */ toSchema(shape, "ContentChunk")
 
 export interface UserMessage {
   readonly messageId: MessageId
   readonly content?: ReadonlyArray<ContentBlock> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const UserMessage: Codec<UserMessage, unknown> = /* @__PURE__ */ toSchema(shapes.UserMessage, "UserMessage")
+export const UserMessage: Codec<UserMessage, unknown> = /* @__PURE__ */ toSchema(shape, "UserMessage")
 
 export interface AgentMessage {
   readonly messageId: MessageId
   readonly content?: ReadonlyArray<ContentBlock> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AgentMessage: Codec<AgentMessage, unknown> = /* @__PURE__ */ toSchema(shapes.AgentMessage, "AgentMessage")
+export const AgentMessage: Codec<AgentMessage, unknown> = /* @__PURE__ */ toSchema(shape, "AgentMessage")
 
 export interface AgentThought {
   readonly messageId: MessageId
   readonly content?: ReadonlyArray<ContentBlock> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AgentThought: Codec<AgentThought, unknown> = /* @__PURE__ */ toSchema(shapes.AgentThought, "AgentThought")
+export const AgentThought: Codec<AgentThought, unknown> = /* @__PURE__ */ toSchema(shape, "AgentThought")
 
 export interface ToolCallContentChunk {
   readonly toolCallId: ToolCallId
   readonly content: ToolCallContent
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ToolCallContentChunk: Codec<ToolCallContentChunk, unknown> = /* @__PURE__ */ toSchema(shapes.ToolCallContentChunk, "ToolCallContentChunk")
+export const ToolCallContentChunk: Codec<ToolCallContentChunk, unknown> = /* @__PURE__ */ toSchema(shape, "ToolCallContentChunk")
 
 export interface TerminalOutput {
   readonly data: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalOutput: Codec<TerminalOutput, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalOutput, "TerminalOutput")
+export const TerminalOutput: Codec<TerminalOutput, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalOutput")
 
 export interface TerminalExitStatus {
   readonly exitCode?: number | null | undefined
   readonly signal?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalExitStatus: Codec<TerminalExitStatus, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalExitStatus, "TerminalExitStatus")
+export const TerminalExitStatus: Codec<TerminalExitStatus, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalExitStatus")
 
 export interface TerminalSize {
   readonly cols: number
   readonly rows: number
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalSize: Codec<TerminalSize, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalSize, "TerminalSize")
+export const TerminalSize: Codec<TerminalSize, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalSize")
 
 export interface TerminalCapabilities {
   readonly cancel?: TerminalCancelCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalCapabilities: Codec<TerminalCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalCapabilities, "TerminalCapabilities")
+export const TerminalCapabilities: Codec<TerminalCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalCapabilities")
 
 export interface TerminalCancelCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalCancelCapabilities: Codec<TerminalCancelCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalCancelCapabilities, "TerminalCancelCapabilities")
+export const TerminalCancelCapabilities: Codec<TerminalCancelCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalCancelCapabilities")
 
 export interface TerminalUpdate {
   readonly terminalId: TerminalId
@@ -1399,14 +1366,14 @@ export interface TerminalUpdate {
   readonly capabilities?: TerminalCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalUpdate: Codec<TerminalUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalUpdate, "TerminalUpdate")
+export const TerminalUpdate: Codec<TerminalUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalUpdate")
 
 export interface TerminalOutputChunk {
   readonly terminalId: TerminalId
   readonly data: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalOutputChunk: Codec<TerminalOutputChunk, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalOutputChunk, "TerminalOutputChunk")
+export const TerminalOutputChunk: Codec<TerminalOutputChunk, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalOutputChunk")
 
 export type PlanUpdateContent =
   | { readonly type: "items" } & PlanItems
@@ -1416,10 +1383,10 @@ export type PlanUpdateContent =
       readonly planId: PlanId
       readonly [key: string]: unknown
     }
-export const PlanUpdateContent: Codec<PlanUpdateContent, unknown> = /* @__PURE__ */ toSchema(shapes.PlanUpdateContent, "PlanUpdateContent")
+export const PlanUpdateContent: Codec<PlanUpdateContent, unknown> = /* @__PURE__ */ toSchema(shape, "PlanUpdateContent")
 
 export type PlanId = string
-export const PlanId: Codec<PlanId, unknown> = /* @__PURE__ */ toSchema(shapes.PlanId, "PlanId")
+export const PlanId: Codec<PlanId, unknown> = /* @__PURE__ */ toSchema(shape, "PlanId")
 
 export interface PlanEntry {
   readonly content: string
@@ -1427,20 +1394,20 @@ export interface PlanEntry {
   readonly status: PlanEntryStatus
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanEntry: Codec<PlanEntry, unknown> = /* @__PURE__ */ toSchema(shapes.PlanEntry, "PlanEntry")
+export const PlanEntry: Codec<PlanEntry, unknown> = /* @__PURE__ */ toSchema(shape, "PlanEntry")
 
 export type PlanEntryPriority = "high" | "medium" | "low" | (string & {})
-export const PlanEntryPriority: Codec<PlanEntryPriority, unknown> = /* @__PURE__ */ toSchema(shapes.PlanEntryPriority, "PlanEntryPriority")
+export const PlanEntryPriority: Codec<PlanEntryPriority, unknown> = /* @__PURE__ */ toSchema(shape, "PlanEntryPriority")
 
 export type PlanEntryStatus = "pending" | "in_progress" | "completed" | "cancelled" | (string & {})
-export const PlanEntryStatus: Codec<PlanEntryStatus, unknown> = /* @__PURE__ */ toSchema(shapes.PlanEntryStatus, "PlanEntryStatus")
+export const PlanEntryStatus: Codec<PlanEntryStatus, unknown> = /* @__PURE__ */ toSchema(shape, "PlanEntryStatus")
 
 export interface PlanItems {
   readonly planId: PlanId
   readonly entries: ReadonlyArray<PlanEntry>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanItems: Codec<PlanItems, unknown> = /* @__PURE__ */ toSchema(shapes.PlanItems, "PlanItems")
+export const PlanItems: Codec<PlanItems, unknown> = /* @__PURE__ */ toSchema(shape, "PlanItems")
 
 export interface PlanMarkdown {
   readonly planId: PlanId
@@ -1448,45 +1415,45 @@ export interface PlanMarkdown {
   readonly path?: AbsolutePath | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanMarkdown: Codec<PlanMarkdown, unknown> = /* @__PURE__ */ toSchema(shapes.PlanMarkdown, "PlanMarkdown")
+export const PlanMarkdown: Codec<PlanMarkdown, unknown> = /* @__PURE__ */ toSchema(shape, "PlanMarkdown")
 
 export interface PlanUpdate {
   readonly plan: PlanUpdateContent
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanUpdate: Codec<PlanUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.PlanUpdate, "PlanUpdate")
+export const PlanUpdate: Codec<PlanUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "PlanUpdate")
 
 export interface PlanRemoved {
   readonly planId: PlanId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PlanRemoved: Codec<PlanRemoved, unknown> = /* @__PURE__ */ toSchema(shapes.PlanRemoved, "PlanRemoved")
+export const PlanRemoved: Codec<PlanRemoved, unknown> = /* @__PURE__ */ toSchema(shape, "PlanRemoved")
 
 export interface AvailableCommandsUpdate {
   readonly availableCommands: ReadonlyArray<AvailableCommand>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AvailableCommandsUpdate: Codec<AvailableCommandsUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.AvailableCommandsUpdate, "AvailableCommandsUpdate")
+export const AvailableCommandsUpdate: Codec<AvailableCommandsUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "AvailableCommandsUpdate")
 
 export interface ConfigOptionUpdate {
   readonly configOptions: ReadonlyArray<SessionConfigOption>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ConfigOptionUpdate: Codec<ConfigOptionUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.ConfigOptionUpdate, "ConfigOptionUpdate")
+export const ConfigOptionUpdate: Codec<ConfigOptionUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "ConfigOptionUpdate")
 
 export interface SessionInfoUpdate {
   readonly title?: string | null | undefined
   readonly updatedAt?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionInfoUpdate: Codec<SessionInfoUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.SessionInfoUpdate, "SessionInfoUpdate")
+export const SessionInfoUpdate: Codec<SessionInfoUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "SessionInfoUpdate")
 
 export interface Cost {
   readonly amount: number
   readonly currency: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Cost: Codec<Cost, unknown> = /* @__PURE__ */ toSchema(shapes.Cost, "Cost")
+export const Cost: Codec<Cost, unknown> = /* @__PURE__ */ toSchema(shape, "Cost")
 
 export interface UsageUpdate {
   readonly used?: number | null | undefined
@@ -1494,10 +1461,10 @@ export interface UsageUpdate {
   readonly cost?: Cost | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const UsageUpdate: Codec<UsageUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.UsageUpdate, "UsageUpdate")
+export const UsageUpdate: Codec<UsageUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "UsageUpdate")
 
 export type NoticeSeverity = "info" | "warning" | "error" | (string & {})
-export const NoticeSeverity: Codec<NoticeSeverity, unknown> = /* @__PURE__ */ toSchema(shapes.NoticeSeverity, "NoticeSeverity")
+export const NoticeSeverity: Codec<NoticeSeverity, unknown> = /* @__PURE__ */ toSchema(shape, "NoticeSeverity")
 
 export interface Notice {
   readonly severity: NoticeSeverity
@@ -1505,13 +1472,13 @@ export interface Notice {
   readonly description?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const Notice: Codec<Notice, unknown> = /* @__PURE__ */ toSchema(shapes.Notice, "Notice")
+export const Notice: Codec<Notice, unknown> = /* @__PURE__ */ toSchema(shape, "Notice")
 
 export type CompactionId = string
-export const CompactionId: Codec<CompactionId, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionId, "CompactionId")
+export const CompactionId: Codec<CompactionId, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionId")
 
 export type CompactionStatus = "in_progress" | "completed" | "failed" | "cancelled" | (string & {})
-export const CompactionStatus: Codec<CompactionStatus, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionStatus, "CompactionStatus")
+export const CompactionStatus: Codec<CompactionStatus, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionStatus")
 
 export interface CompactionUpdate {
   readonly compactionId: CompactionId
@@ -1520,19 +1487,19 @@ export interface CompactionUpdate {
   readonly error?: string | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CompactionUpdate: Codec<CompactionUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionUpdate, "CompactionUpdate")
+export const CompactionUpdate: Codec<CompactionUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionUpdate")
 
 export interface CompactionSummaryChunk {
   readonly compactionId: CompactionId
   readonly content: ContentBlock
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CompactionSummaryChunk: Codec<CompactionSummaryChunk, unknown> = /* @__PURE__ */ toSchema(shapes.CompactionSummaryChunk, "CompactionSummaryChunk")
+export const CompactionSummaryChunk: Codec<CompactionSummaryChunk, unknown> = /* @__PURE__ */ toSchema(shape, "CompactionSummaryChunk")
 
 export interface ReplayComplete {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ReplayComplete: Codec<ReplayComplete, unknown> = /* @__PURE__ */ toSchema(shapes.ReplayComplete, "ReplayComplete")
+export const ReplayComplete: Codec<ReplayComplete, unknown> = /* @__PURE__ */ toSchema(shape, "ReplayComplete")
 
 /** @unstable */
 export interface PromptSuggestion {
@@ -1540,7 +1507,7 @@ export interface PromptSuggestion {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestion: Codec<PromptSuggestion, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestion, "PromptSuggestion")
+export const PromptSuggestion: Codec<PromptSuggestion, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestion")
 
 /** @unstable */
 export interface PromptSuggestionsUpdate {
@@ -1548,12 +1515,12 @@ export interface PromptSuggestionsUpdate {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsUpdate: Codec<PromptSuggestionsUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsUpdate, "PromptSuggestionsUpdate")
+export const PromptSuggestionsUpdate: Codec<PromptSuggestionsUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsUpdate")
 
 /** @unstable */
 export type CursorId = string
 /** @unstable */
-export const CursorId: Codec<CursorId, unknown> = /* @__PURE__ */ toSchema(shapes.CursorId, "CursorId")
+export const CursorId: Codec<CursorId, unknown> = /* @__PURE__ */ toSchema(shape, "CursorId")
 
 /** @unstable */
 export interface CursorCapabilities {
@@ -1561,14 +1528,14 @@ export interface CursorCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorCapabilities: Codec<CursorCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.CursorCapabilities, "CursorCapabilities")
+export const CursorCapabilities: Codec<CursorCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "CursorCapabilities")
 
 /** @unstable */
 export interface CursorForkCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorForkCapabilities: Codec<CursorForkCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.CursorForkCapabilities, "CursorForkCapabilities")
+export const CursorForkCapabilities: Codec<CursorForkCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "CursorForkCapabilities")
 
 /** @unstable */
 export type CursorAnchor =
@@ -1583,12 +1550,12 @@ export type CursorAnchor =
       readonly [key: string]: unknown
     }
 /** @unstable */
-export const CursorAnchor: Codec<CursorAnchor, unknown> = /* @__PURE__ */ toSchema(shapes.CursorAnchor, "CursorAnchor")
+export const CursorAnchor: Codec<CursorAnchor, unknown> = /* @__PURE__ */ toSchema(shape, "CursorAnchor")
 
 /** @unstable */
 export type CursorAnchorPosition = "before" | "after" | (string & {})
 /** @unstable */
-export const CursorAnchorPosition: Codec<CursorAnchorPosition, unknown> = /* @__PURE__ */ toSchema(shapes.CursorAnchorPosition, "CursorAnchorPosition")
+export const CursorAnchorPosition: Codec<CursorAnchorPosition, unknown> = /* @__PURE__ */ toSchema(shape, "CursorAnchorPosition")
 
 /** @unstable */
 export interface CursorMessageAnchor {
@@ -1597,7 +1564,7 @@ export interface CursorMessageAnchor {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorMessageAnchor: Codec<CursorMessageAnchor, unknown> = /* @__PURE__ */ toSchema(shapes.CursorMessageAnchor, "CursorMessageAnchor")
+export const CursorMessageAnchor: Codec<CursorMessageAnchor, unknown> = /* @__PURE__ */ toSchema(shape, "CursorMessageAnchor")
 
 /** @unstable */
 export interface CursorToolCallAnchor {
@@ -1606,7 +1573,7 @@ export interface CursorToolCallAnchor {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorToolCallAnchor: Codec<CursorToolCallAnchor, unknown> = /* @__PURE__ */ toSchema(shapes.CursorToolCallAnchor, "CursorToolCallAnchor")
+export const CursorToolCallAnchor: Codec<CursorToolCallAnchor, unknown> = /* @__PURE__ */ toSchema(shape, "CursorToolCallAnchor")
 
 /** @unstable */
 export interface CursorCompactionAnchor {
@@ -1615,7 +1582,7 @@ export interface CursorCompactionAnchor {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorCompactionAnchor: Codec<CursorCompactionAnchor, unknown> = /* @__PURE__ */ toSchema(shapes.CursorCompactionAnchor, "CursorCompactionAnchor")
+export const CursorCompactionAnchor: Codec<CursorCompactionAnchor, unknown> = /* @__PURE__ */ toSchema(shape, "CursorCompactionAnchor")
 
 /** @unstable */
 export interface CursorUpdate {
@@ -1625,18 +1592,18 @@ export interface CursorUpdate {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CursorUpdate: Codec<CursorUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.CursorUpdate, "CursorUpdate")
+export const CursorUpdate: Codec<CursorUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "CursorUpdate")
 
 export interface SubagentSessionCapabilities {
   readonly cancel?: SessionCancelCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SubagentSessionCapabilities: Codec<SubagentSessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SubagentSessionCapabilities, "SubagentSessionCapabilities")
+export const SubagentSessionCapabilities: Codec<SubagentSessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SubagentSessionCapabilities")
 
 export interface SessionCancelCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionCancelCapabilities: Codec<SessionCancelCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.SessionCancelCapabilities, "SessionCancelCapabilities")
+export const SessionCancelCapabilities: Codec<SessionCancelCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "SessionCancelCapabilities")
 
 export interface SubagentUpdate {
   readonly sessionId: SessionId
@@ -1648,7 +1615,7 @@ export interface SubagentUpdate {
   readonly additionalDirectories?: ReadonlyArray<AbsolutePath> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SubagentUpdate: Codec<SubagentUpdate, unknown> = /* @__PURE__ */ toSchema(shapes.SubagentUpdate, "SubagentUpdate")
+export const SubagentUpdate: Codec<SubagentUpdate, unknown> = /* @__PURE__ */ toSchema(shape, "SubagentUpdate")
 
 export interface SessionMessage {
   readonly messageId: MessageId
@@ -1659,27 +1626,27 @@ export interface SessionMessage {
   readonly content?: ReadonlyArray<ContentBlock> | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionMessage: Codec<SessionMessage, unknown> = /* @__PURE__ */ toSchema(shapes.SessionMessage, "SessionMessage")
+export const SessionMessage: Codec<SessionMessage, unknown> = /* @__PURE__ */ toSchema(shape, "SessionMessage")
 
 export interface SessionMessageChunk {
   readonly messageId: MessageId
   readonly content: ContentBlock
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SessionMessageChunk: Codec<SessionMessageChunk, unknown> = /* @__PURE__ */ toSchema(shapes.SessionMessageChunk, "SessionMessageChunk")
+export const SessionMessageChunk: Codec<SessionMessageChunk, unknown> = /* @__PURE__ */ toSchema(shape, "SessionMessageChunk")
 
 export interface CompleteElicitationNotification {
   readonly elicitationId: ElicitationId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CompleteElicitationNotification: Codec<CompleteElicitationNotification, unknown> = /* @__PURE__ */ toSchema(shapes.CompleteElicitationNotification, "CompleteElicitationNotification")
+export const CompleteElicitationNotification: Codec<CompleteElicitationNotification, unknown> = /* @__PURE__ */ toSchema(shape, "CompleteElicitationNotification")
 
 export interface AuthStatusUpdateNotification {
   readonly state: AuthState
   readonly accounts?: ReadonlyArray<AuthAccount> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthStatusUpdateNotification: Codec<AuthStatusUpdateNotification, unknown> = /* @__PURE__ */ toSchema(shapes.AuthStatusUpdateNotification, "AuthStatusUpdateNotification")
+export const AuthStatusUpdateNotification: Codec<AuthStatusUpdateNotification, unknown> = /* @__PURE__ */ toSchema(shape, "AuthStatusUpdateNotification")
 
 /** @unstable */
 export interface QuotaStatusUpdateNotification {
@@ -1687,41 +1654,17 @@ export interface QuotaStatusUpdateNotification {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaStatusUpdateNotification: Codec<QuotaStatusUpdateNotification, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaStatusUpdateNotification, "QuotaStatusUpdateNotification")
+export const QuotaStatusUpdateNotification: Codec<QuotaStatusUpdateNotification, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaStatusUpdateNotification")
 
 export type ExtNotification = unknown
-export const ExtNotification: Codec<ExtNotification, unknown> = /* @__PURE__ */ toSchema(shapes.ExtNotification, "ExtNotification")
+export const ExtNotification: Codec<ExtNotification, unknown> = /* @__PURE__ */ toSchema(shape, "ExtNotification")
 
 export interface ClientRequest {
   readonly id: RequestId
   readonly method: string
-  readonly params?:
-    | InitializeRequest
-    | LoginAuthRequest
-    | ListProvidersRequest
-    | SetProviderRequest
-    | DisableProviderRequest
-    | LogoutAuthRequest
-    | AuthStatusRequest
-    | QuotaStatusRequest
-    | NewSessionRequest
-    | ListSessionsRequest
-    | DeleteSessionRequest
-    | ForkSessionRequest
-    | ArchiveSessionRequest
-    | UnarchiveSessionRequest
-    | SessionStatusRequest
-    | SessionOptionsRequest
-    | SetSessionTitleRequest
-    | ResumeSessionRequest
-    | CloseSessionRequest
-    | CancelToolCallRequest
-    | CancelTerminalRequest
-    | SetSessionConfigOptionRequest
-    | PromptRequest
-    | ExtRequest | null | undefined
+  readonly params?: unknown
 }
-export const ClientRequest: Codec<ClientRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ClientRequest, "ClientRequest")
+export const ClientRequest: Codec<ClientRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ClientRequest")
 
 export interface InitializeRequest {
   readonly protocolVersion: ProtocolVersion
@@ -1729,7 +1672,7 @@ export interface InitializeRequest {
   readonly capabilities?: ClientCapabilities | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const InitializeRequest: Codec<InitializeRequest, unknown> = /* @__PURE__ */ toSchema(shapes.InitializeRequest, "InitializeRequest")
+export const InitializeRequest: Codec<InitializeRequest, unknown> = /* @__PURE__ */ toSchema(shape, "InitializeRequest")
 
 export interface ClientCapabilities {
   readonly auth?: ClientAuthCapabilities | null | undefined
@@ -1738,35 +1681,35 @@ export interface ClientCapabilities {
   readonly session?: ClientSessionCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ClientCapabilities: Codec<ClientCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ClientCapabilities, "ClientCapabilities")
+export const ClientCapabilities: Codec<ClientCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ClientCapabilities")
 
 export interface ClientAuthCapabilities {
   readonly terminal?: TerminalAuthCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ClientAuthCapabilities: Codec<ClientAuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ClientAuthCapabilities, "ClientAuthCapabilities")
+export const ClientAuthCapabilities: Codec<ClientAuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ClientAuthCapabilities")
 
 export interface TerminalAuthCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const TerminalAuthCapabilities: Codec<TerminalAuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.TerminalAuthCapabilities, "TerminalAuthCapabilities")
+export const TerminalAuthCapabilities: Codec<TerminalAuthCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "TerminalAuthCapabilities")
 
 export interface ElicitationCapabilities {
   readonly form?: ElicitationFormCapabilities | null | undefined
   readonly url?: ElicitationUrlCapabilities | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationCapabilities: Codec<ElicitationCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationCapabilities, "ElicitationCapabilities")
+export const ElicitationCapabilities: Codec<ElicitationCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationCapabilities")
 
 export interface ElicitationFormCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationFormCapabilities: Codec<ElicitationFormCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationFormCapabilities, "ElicitationFormCapabilities")
+export const ElicitationFormCapabilities: Codec<ElicitationFormCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationFormCapabilities")
 
 export interface ElicitationUrlCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationUrlCapabilities: Codec<ElicitationUrlCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationUrlCapabilities, "ElicitationUrlCapabilities")
+export const ElicitationUrlCapabilities: Codec<ElicitationUrlCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationUrlCapabilities")
 
 /** @unstable */
 export interface ClientSessionCapabilities {
@@ -1775,7 +1718,7 @@ export interface ClientSessionCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ClientSessionCapabilities: Codec<ClientSessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.ClientSessionCapabilities, "ClientSessionCapabilities")
+export const ClientSessionCapabilities: Codec<ClientSessionCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "ClientSessionCapabilities")
 
 /** @unstable */
 export interface PromptSuggestionsCapabilities {
@@ -1785,28 +1728,28 @@ export interface PromptSuggestionsCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsCapabilities: Codec<PromptSuggestionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsCapabilities, "PromptSuggestionsCapabilities")
+export const PromptSuggestionsCapabilities: Codec<PromptSuggestionsCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsCapabilities")
 
 /** @unstable */
 export interface PromptSuggestionsImageCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsImageCapabilities: Codec<PromptSuggestionsImageCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsImageCapabilities, "PromptSuggestionsImageCapabilities")
+export const PromptSuggestionsImageCapabilities: Codec<PromptSuggestionsImageCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsImageCapabilities")
 
 /** @unstable */
 export interface PromptSuggestionsAudioCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsAudioCapabilities: Codec<PromptSuggestionsAudioCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsAudioCapabilities, "PromptSuggestionsAudioCapabilities")
+export const PromptSuggestionsAudioCapabilities: Codec<PromptSuggestionsAudioCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsAudioCapabilities")
 
 /** @unstable */
 export interface PromptSuggestionsEmbeddedContextCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const PromptSuggestionsEmbeddedContextCapabilities: Codec<PromptSuggestionsEmbeddedContextCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.PromptSuggestionsEmbeddedContextCapabilities, "PromptSuggestionsEmbeddedContextCapabilities")
+export const PromptSuggestionsEmbeddedContextCapabilities: Codec<PromptSuggestionsEmbeddedContextCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "PromptSuggestionsEmbeddedContextCapabilities")
 
 /** @unstable */
 export interface CommandsCapabilities {
@@ -1814,27 +1757,27 @@ export interface CommandsCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CommandsCapabilities: Codec<CommandsCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.CommandsCapabilities, "CommandsCapabilities")
+export const CommandsCapabilities: Codec<CommandsCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "CommandsCapabilities")
 
 /** @unstable */
 export interface CommandsSkillCapabilities {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const CommandsSkillCapabilities: Codec<CommandsSkillCapabilities, unknown> = /* @__PURE__ */ toSchema(shapes.CommandsSkillCapabilities, "CommandsSkillCapabilities")
+export const CommandsSkillCapabilities: Codec<CommandsSkillCapabilities, unknown> = /* @__PURE__ */ toSchema(shape, "CommandsSkillCapabilities")
 
 export interface LoginAuthRequest {
   readonly methodId: AuthMethodId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LoginAuthRequest: Codec<LoginAuthRequest, unknown> = /* @__PURE__ */ toSchema(shapes.LoginAuthRequest, "LoginAuthRequest")
+export const LoginAuthRequest: Codec<LoginAuthRequest, unknown> = /* @__PURE__ */ toSchema(shape, "LoginAuthRequest")
 
 /** @unstable */
 export interface ListProvidersRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ListProvidersRequest: Codec<ListProvidersRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ListProvidersRequest, "ListProvidersRequest")
+export const ListProvidersRequest: Codec<ListProvidersRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ListProvidersRequest")
 
 /** @unstable */
 export interface SetProviderRequest {
@@ -1845,7 +1788,7 @@ export interface SetProviderRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SetProviderRequest: Codec<SetProviderRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SetProviderRequest, "SetProviderRequest")
+export const SetProviderRequest: Codec<SetProviderRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SetProviderRequest")
 
 /** @unstable */
 export interface DisableProviderRequest {
@@ -1853,24 +1796,24 @@ export interface DisableProviderRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const DisableProviderRequest: Codec<DisableProviderRequest, unknown> = /* @__PURE__ */ toSchema(shapes.DisableProviderRequest, "DisableProviderRequest")
+export const DisableProviderRequest: Codec<DisableProviderRequest, unknown> = /* @__PURE__ */ toSchema(shape, "DisableProviderRequest")
 
 export interface LogoutAuthRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const LogoutAuthRequest: Codec<LogoutAuthRequest, unknown> = /* @__PURE__ */ toSchema(shapes.LogoutAuthRequest, "LogoutAuthRequest")
+export const LogoutAuthRequest: Codec<LogoutAuthRequest, unknown> = /* @__PURE__ */ toSchema(shape, "LogoutAuthRequest")
 
 export interface AuthStatusRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const AuthStatusRequest: Codec<AuthStatusRequest, unknown> = /* @__PURE__ */ toSchema(shapes.AuthStatusRequest, "AuthStatusRequest")
+export const AuthStatusRequest: Codec<AuthStatusRequest, unknown> = /* @__PURE__ */ toSchema(shape, "AuthStatusRequest")
 
 /** @unstable */
 export interface QuotaStatusRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const QuotaStatusRequest: Codec<QuotaStatusRequest, unknown> = /* @__PURE__ */ toSchema(shapes.QuotaStatusRequest, "QuotaStatusRequest")
+export const QuotaStatusRequest: Codec<QuotaStatusRequest, unknown> = /* @__PURE__ */ toSchema(shape, "QuotaStatusRequest")
 
 export interface NewSessionRequest {
   readonly cwd: AbsolutePath
@@ -1881,7 +1824,7 @@ export interface NewSessionRequest {
   readonly configOptions?: ReadonlyArray<InitialSessionConfigOption> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const NewSessionRequest: Codec<NewSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.NewSessionRequest, "NewSessionRequest")
+export const NewSessionRequest: Codec<NewSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "NewSessionRequest")
 
 export type McpServer =
   | { readonly type: "http" } & McpServerHttp
@@ -1891,14 +1834,14 @@ export type McpServer =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const McpServer: Codec<McpServer, unknown> = /* @__PURE__ */ toSchema(shapes.McpServer, "McpServer")
+export const McpServer: Codec<McpServer, unknown> = /* @__PURE__ */ toSchema(shape, "McpServer")
 
 export interface HttpHeader {
   readonly name: string
   readonly value: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const HttpHeader: Codec<HttpHeader, unknown> = /* @__PURE__ */ toSchema(shapes.HttpHeader, "HttpHeader")
+export const HttpHeader: Codec<HttpHeader, unknown> = /* @__PURE__ */ toSchema(shape, "HttpHeader")
 
 export interface McpServerHttp {
   readonly name: string
@@ -1906,7 +1849,7 @@ export interface McpServerHttp {
   readonly headers?: ReadonlyArray<HttpHeader> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpServerHttp: Codec<McpServerHttp, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerHttp, "McpServerHttp")
+export const McpServerHttp: Codec<McpServerHttp, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerHttp")
 
 /** @unstable */
 export interface McpServerAcp {
@@ -1915,7 +1858,7 @@ export interface McpServerAcp {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const McpServerAcp: Codec<McpServerAcp, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerAcp, "McpServerAcp")
+export const McpServerAcp: Codec<McpServerAcp, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerAcp")
 
 export interface McpServerStdio {
   readonly name: string
@@ -1924,17 +1867,17 @@ export interface McpServerStdio {
   readonly env?: ReadonlyArray<EnvVariable> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const McpServerStdio: Codec<McpServerStdio, unknown> = /* @__PURE__ */ toSchema(shapes.McpServerStdio, "McpServerStdio")
+export const McpServerStdio: Codec<McpServerStdio, unknown> = /* @__PURE__ */ toSchema(shape, "McpServerStdio")
 
 export interface SystemPrompt {
   readonly mode: SystemPromptMode
   readonly content: ReadonlyArray<ContentBlock>
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SystemPrompt: Codec<SystemPrompt, unknown> = /* @__PURE__ */ toSchema(shapes.SystemPrompt, "SystemPrompt")
+export const SystemPrompt: Codec<SystemPrompt, unknown> = /* @__PURE__ */ toSchema(shape, "SystemPrompt")
 
 export type SystemPromptMode = "append" | "override" | (string & {})
-export const SystemPromptMode: Codec<SystemPromptMode, unknown> = /* @__PURE__ */ toSchema(shapes.SystemPromptMode, "SystemPromptMode")
+export const SystemPromptMode: Codec<SystemPromptMode, unknown> = /* @__PURE__ */ toSchema(shape, "SystemPromptMode")
 
 /** @unstable */
 export type InitialSessionConfigOption = {
@@ -1955,7 +1898,7 @@ export type InitialSessionConfigOption = {
       readonly [key: string]: unknown
     })
 /** @unstable */
-export const InitialSessionConfigOption: Codec<InitialSessionConfigOption, unknown> = /* @__PURE__ */ toSchema(shapes.InitialSessionConfigOption, "InitialSessionConfigOption")
+export const InitialSessionConfigOption: Codec<InitialSessionConfigOption, unknown> = /* @__PURE__ */ toSchema(shape, "InitialSessionConfigOption")
 
 export interface ListSessionsRequest {
   readonly cwd?: AbsolutePath | null | undefined
@@ -1964,18 +1907,18 @@ export interface ListSessionsRequest {
   readonly archived?: SessionArchiveFilter | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ListSessionsRequest: Codec<ListSessionsRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ListSessionsRequest, "ListSessionsRequest")
+export const ListSessionsRequest: Codec<ListSessionsRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ListSessionsRequest")
 
 /** @unstable */
 export type SessionArchiveFilter = "exclude" | "include" | "only" | (string & {})
 /** @unstable */
-export const SessionArchiveFilter: Codec<SessionArchiveFilter, unknown> = /* @__PURE__ */ toSchema(shapes.SessionArchiveFilter, "SessionArchiveFilter")
+export const SessionArchiveFilter: Codec<SessionArchiveFilter, unknown> = /* @__PURE__ */ toSchema(shape, "SessionArchiveFilter")
 
 export interface DeleteSessionRequest {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const DeleteSessionRequest: Codec<DeleteSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.DeleteSessionRequest, "DeleteSessionRequest")
+export const DeleteSessionRequest: Codec<DeleteSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "DeleteSessionRequest")
 
 /** @unstable */
 export interface ForkSessionRequest {
@@ -1989,7 +1932,7 @@ export interface ForkSessionRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ForkSessionRequest: Codec<ForkSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ForkSessionRequest, "ForkSessionRequest")
+export const ForkSessionRequest: Codec<ForkSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ForkSessionRequest")
 
 /** @unstable */
 export interface ArchiveSessionRequest {
@@ -1997,7 +1940,7 @@ export interface ArchiveSessionRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ArchiveSessionRequest: Codec<ArchiveSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ArchiveSessionRequest, "ArchiveSessionRequest")
+export const ArchiveSessionRequest: Codec<ArchiveSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ArchiveSessionRequest")
 
 /** @unstable */
 export interface UnarchiveSessionRequest {
@@ -2005,7 +1948,7 @@ export interface UnarchiveSessionRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const UnarchiveSessionRequest: Codec<UnarchiveSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.UnarchiveSessionRequest, "UnarchiveSessionRequest")
+export const UnarchiveSessionRequest: Codec<UnarchiveSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "UnarchiveSessionRequest")
 
 /** @unstable */
 export interface SessionStatusRequest {
@@ -2013,7 +1956,7 @@ export interface SessionStatusRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionStatusRequest: Codec<SessionStatusRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SessionStatusRequest, "SessionStatusRequest")
+export const SessionStatusRequest: Codec<SessionStatusRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SessionStatusRequest")
 
 /** @unstable */
 export interface SessionOptionsRequest {
@@ -2023,14 +1966,14 @@ export interface SessionOptionsRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const SessionOptionsRequest: Codec<SessionOptionsRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SessionOptionsRequest, "SessionOptionsRequest")
+export const SessionOptionsRequest: Codec<SessionOptionsRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SessionOptionsRequest")
 
 export interface SetSessionTitleRequest {
   readonly sessionId: SessionId
   readonly title: string
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SetSessionTitleRequest: Codec<SetSessionTitleRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionTitleRequest, "SetSessionTitleRequest")
+export const SetSessionTitleRequest: Codec<SetSessionTitleRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionTitleRequest")
 
 export interface ResumeSessionRequest {
   readonly sessionId: SessionId
@@ -2043,7 +1986,7 @@ export interface ResumeSessionRequest {
   readonly configOptions?: ReadonlyArray<InitialSessionConfigOption> | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ResumeSessionRequest: Codec<ResumeSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ResumeSessionRequest, "ResumeSessionRequest")
+export const ResumeSessionRequest: Codec<ResumeSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ResumeSessionRequest")
 
 export type ReplayFrom =
   | { readonly type: "start" } & ReplayFromStart
@@ -2051,32 +1994,32 @@ export type ReplayFrom =
       readonly type: `_${string}`
       readonly [key: string]: unknown
     }
-export const ReplayFrom: Codec<ReplayFrom, unknown> = /* @__PURE__ */ toSchema(shapes.ReplayFrom, "ReplayFrom")
+export const ReplayFrom: Codec<ReplayFrom, unknown> = /* @__PURE__ */ toSchema(shape, "ReplayFrom")
 
 export interface ReplayFromStart {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ReplayFromStart: Codec<ReplayFromStart, unknown> = /* @__PURE__ */ toSchema(shapes.ReplayFromStart, "ReplayFromStart")
+export const ReplayFromStart: Codec<ReplayFromStart, unknown> = /* @__PURE__ */ toSchema(shape, "ReplayFromStart")
 
 export interface CloseSessionRequest {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CloseSessionRequest: Codec<CloseSessionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.CloseSessionRequest, "CloseSessionRequest")
+export const CloseSessionRequest: Codec<CloseSessionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "CloseSessionRequest")
 
 export interface CancelToolCallRequest {
   readonly sessionId: SessionId
   readonly toolCallId: ToolCallId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelToolCallRequest: Codec<CancelToolCallRequest, unknown> = /* @__PURE__ */ toSchema(shapes.CancelToolCallRequest, "CancelToolCallRequest")
+export const CancelToolCallRequest: Codec<CancelToolCallRequest, unknown> = /* @__PURE__ */ toSchema(shape, "CancelToolCallRequest")
 
 export interface CancelTerminalRequest {
   readonly sessionId: SessionId
   readonly terminalId: TerminalId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelTerminalRequest: Codec<CancelTerminalRequest, unknown> = /* @__PURE__ */ toSchema(shapes.CancelTerminalRequest, "CancelTerminalRequest")
+export const CancelTerminalRequest: Codec<CancelTerminalRequest, unknown> = /* @__PURE__ */ toSchema(shape, "CancelTerminalRequest")
 
 export type SetSessionConfigOptionRequest = {
   readonly sessionId: SessionId
@@ -2096,7 +2039,7 @@ export type SetSessionConfigOptionRequest = {
       readonly value: unknown
       readonly [key: string]: unknown
     })
-export const SetSessionConfigOptionRequest: Codec<SetSessionConfigOptionRequest, unknown> = /* @__PURE__ */ toSchema(shapes.SetSessionConfigOptionRequest, "SetSessionConfigOptionRequest")
+export const SetSessionConfigOptionRequest: Codec<SetSessionConfigOptionRequest, unknown> = /* @__PURE__ */ toSchema(shape, "SetSessionConfigOptionRequest")
 
 export interface PromptRequest {
   readonly sessionId: SessionId
@@ -2104,31 +2047,27 @@ export interface PromptRequest {
   readonly idempotencyKey?: IdempotencyKey | null | undefined
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const PromptRequest: Codec<PromptRequest, unknown> = /* @__PURE__ */ toSchema(shapes.PromptRequest, "PromptRequest")
+export const PromptRequest: Codec<PromptRequest, unknown> = /* @__PURE__ */ toSchema(shape, "PromptRequest")
 
 export type IdempotencyKey = string
-export const IdempotencyKey: Codec<IdempotencyKey, unknown> = /* @__PURE__ */ toSchema(shapes.IdempotencyKey, "IdempotencyKey")
+export const IdempotencyKey: Codec<IdempotencyKey, unknown> = /* @__PURE__ */ toSchema(shape, "IdempotencyKey")
 
 export type ClientResponse =
   | {
       readonly id: RequestId
-      readonly result:
-        | RequestPermissionResponse
-        | CreateElicitationResponse
-        | MessageMcpResponse
-        | ExtResponse
+      readonly result: unknown
     }
   | {
       readonly id: number | string | null
       readonly error: Error
     }
-export const ClientResponse: Codec<ClientResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ClientResponse, "ClientResponse")
+export const ClientResponse: Codec<ClientResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ClientResponse")
 
 export interface RequestPermissionResponse {
   readonly outcome: RequestPermissionOutcome
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const RequestPermissionResponse: Codec<RequestPermissionResponse, unknown> = /* @__PURE__ */ toSchema(shapes.RequestPermissionResponse, "RequestPermissionResponse")
+export const RequestPermissionResponse: Codec<RequestPermissionResponse, unknown> = /* @__PURE__ */ toSchema(shape, "RequestPermissionResponse")
 
 export type RequestPermissionOutcome =
   | { readonly outcome: "cancelled" } & CancelledPermissionOutcome
@@ -2137,18 +2076,18 @@ export type RequestPermissionOutcome =
       readonly outcome: `_${string}`
       readonly [key: string]: unknown
     }
-export const RequestPermissionOutcome: Codec<RequestPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shapes.RequestPermissionOutcome, "RequestPermissionOutcome")
+export const RequestPermissionOutcome: Codec<RequestPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shape, "RequestPermissionOutcome")
 
 export interface CancelledPermissionOutcome {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelledPermissionOutcome: Codec<CancelledPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shapes.CancelledPermissionOutcome, "CancelledPermissionOutcome")
+export const CancelledPermissionOutcome: Codec<CancelledPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shape, "CancelledPermissionOutcome")
 
 export interface SelectedPermissionOutcome {
   readonly optionId: PermissionOptionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const SelectedPermissionOutcome: Codec<SelectedPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shapes.SelectedPermissionOutcome, "SelectedPermissionOutcome")
+export const SelectedPermissionOutcome: Codec<SelectedPermissionOutcome, unknown> = /* @__PURE__ */ toSchema(shape, "SelectedPermissionOutcome")
 
 export type CreateElicitationResponse = {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
@@ -2160,15 +2099,15 @@ export type CreateElicitationResponse = {
       readonly action: `_${string}`
       readonly [key: string]: unknown
     })
-export const CreateElicitationResponse: Codec<CreateElicitationResponse, unknown> = /* @__PURE__ */ toSchema(shapes.CreateElicitationResponse, "CreateElicitationResponse")
+export const CreateElicitationResponse: Codec<CreateElicitationResponse, unknown> = /* @__PURE__ */ toSchema(shape, "CreateElicitationResponse")
 
 export type ElicitationContentValue = unknown
-export const ElicitationContentValue: Codec<ElicitationContentValue, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationContentValue, "ElicitationContentValue")
+export const ElicitationContentValue: Codec<ElicitationContentValue, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationContentValue")
 
 export interface ElicitationAcceptAction {
-  readonly content?: { readonly [key: string]: ElicitationContentValue } | null | undefined
+  readonly content?: { readonly [key: string]: unknown } | null | undefined
 }
-export const ElicitationAcceptAction: Codec<ElicitationAcceptAction, unknown> = /* @__PURE__ */ toSchema(shapes.ElicitationAcceptAction, "ElicitationAcceptAction")
+export const ElicitationAcceptAction: Codec<ElicitationAcceptAction, unknown> = /* @__PURE__ */ toSchema(shape, "ElicitationAcceptAction")
 
 /** @unstable */
 export type MessageMcpResponse =
@@ -2181,7 +2120,7 @@ export type MessageMcpResponse =
       readonly _meta?: { readonly [key: string]: unknown } | null | undefined
     }
 /** @unstable */
-export const MessageMcpResponse: Codec<MessageMcpResponse, unknown> = /* @__PURE__ */ toSchema(shapes.MessageMcpResponse, "MessageMcpResponse")
+export const MessageMcpResponse: Codec<MessageMcpResponse, unknown> = /* @__PURE__ */ toSchema(shape, "MessageMcpResponse")
 
 /** @unstable */
 export interface McpError {
@@ -2191,19 +2130,19 @@ export interface McpError {
   readonly [key: string]: unknown
 }
 /** @unstable */
-export const McpError: Codec<McpError, unknown> = /* @__PURE__ */ toSchema(shapes.McpError, "McpError")
+export const McpError: Codec<McpError, unknown> = /* @__PURE__ */ toSchema(shape, "McpError")
 
 export interface ClientNotification {
   readonly method: string
-  readonly params?: CancelSessionNotification | MessageMcpNotification | ExtNotification | null | undefined
+  readonly params?: unknown
 }
-export const ClientNotification: Codec<ClientNotification, unknown> = /* @__PURE__ */ toSchema(shapes.ClientNotification, "ClientNotification")
+export const ClientNotification: Codec<ClientNotification, unknown> = /* @__PURE__ */ toSchema(shape, "ClientNotification")
 
 export interface CancelSessionNotification {
   readonly sessionId: SessionId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelSessionNotification: Codec<CancelSessionNotification, unknown> = /* @__PURE__ */ toSchema(shapes.CancelSessionNotification, "CancelSessionNotification")
+export const CancelSessionNotification: Codec<CancelSessionNotification, unknown> = /* @__PURE__ */ toSchema(shape, "CancelSessionNotification")
 
 /** @unstable */
 export interface MessageMcpNotification {
@@ -2214,13 +2153,13 @@ export interface MessageMcpNotification {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const MessageMcpNotification: Codec<MessageMcpNotification, unknown> = /* @__PURE__ */ toSchema(shapes.MessageMcpNotification, "MessageMcpNotification")
+export const MessageMcpNotification: Codec<MessageMcpNotification, unknown> = /* @__PURE__ */ toSchema(shape, "MessageMcpNotification")
 
 export interface CancelRequestNotification {
   readonly requestId: RequestId
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
-export const CancelRequestNotification: Codec<CancelRequestNotification, unknown> = /* @__PURE__ */ toSchema(shapes.CancelRequestNotification, "CancelRequestNotification")
+export const CancelRequestNotification: Codec<CancelRequestNotification, unknown> = /* @__PURE__ */ toSchema(shape, "CancelRequestNotification")
 
 /** @unstable */
 export interface ProxyRequest {
@@ -2229,12 +2168,12 @@ export interface ProxyRequest {
   readonly params?: InitializeProxyRequest | ProxySuccessorRequest | null | undefined
 }
 /** @unstable */
-export const ProxyRequest: Codec<ProxyRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ProxyRequest, "ProxyRequest")
+export const ProxyRequest: Codec<ProxyRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ProxyRequest")
 
 /** @unstable */
 export type InitializeProxyRequest = InitializeRequest
 /** @unstable */
-export const InitializeProxyRequest: Codec<InitializeProxyRequest, unknown> = /* @__PURE__ */ toSchema(shapes.InitializeProxyRequest, "InitializeProxyRequest")
+export const InitializeProxyRequest: Codec<InitializeProxyRequest, unknown> = /* @__PURE__ */ toSchema(shape, "InitializeProxyRequest")
 
 /** @unstable */
 export interface ProxySuccessorRequest {
@@ -2243,30 +2182,30 @@ export interface ProxySuccessorRequest {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProxySuccessorRequest: Codec<ProxySuccessorRequest, unknown> = /* @__PURE__ */ toSchema(shapes.ProxySuccessorRequest, "ProxySuccessorRequest")
+export const ProxySuccessorRequest: Codec<ProxySuccessorRequest, unknown> = /* @__PURE__ */ toSchema(shape, "ProxySuccessorRequest")
 
 /** @unstable */
 export type ProxyResponse =
   | {
       readonly id: RequestId
-      readonly result: InitializeProxyResponse | ProxySuccessorResponse
+      readonly result: unknown
     }
   | {
       readonly id: number | string | null
       readonly error: Error
     }
 /** @unstable */
-export const ProxyResponse: Codec<ProxyResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ProxyResponse, "ProxyResponse")
+export const ProxyResponse: Codec<ProxyResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ProxyResponse")
 
 /** @unstable */
 export type InitializeProxyResponse = InitializeResponse
 /** @unstable */
-export const InitializeProxyResponse: Codec<InitializeProxyResponse, unknown> = /* @__PURE__ */ toSchema(shapes.InitializeProxyResponse, "InitializeProxyResponse")
+export const InitializeProxyResponse: Codec<InitializeProxyResponse, unknown> = /* @__PURE__ */ toSchema(shape, "InitializeProxyResponse")
 
 /** @unstable */
 export type ProxySuccessorResponse = unknown
 /** @unstable */
-export const ProxySuccessorResponse: Codec<ProxySuccessorResponse, unknown> = /* @__PURE__ */ toSchema(shapes.ProxySuccessorResponse, "ProxySuccessorResponse")
+export const ProxySuccessorResponse: Codec<ProxySuccessorResponse, unknown> = /* @__PURE__ */ toSchema(shape, "ProxySuccessorResponse")
 
 /** @unstable */
 export interface ProxyNotification {
@@ -2274,7 +2213,7 @@ export interface ProxyNotification {
   readonly params?: ProxySuccessorNotification | null | undefined
 }
 /** @unstable */
-export const ProxyNotification: Codec<ProxyNotification, unknown> = /* @__PURE__ */ toSchema(shapes.ProxyNotification, "ProxyNotification")
+export const ProxyNotification: Codec<ProxyNotification, unknown> = /* @__PURE__ */ toSchema(shape, "ProxyNotification")
 
 /** @unstable */
 export interface ProxySuccessorNotification {
@@ -2283,4 +2222,4 @@ export interface ProxySuccessorNotification {
   readonly _meta?: { readonly [key: string]: unknown } | null | undefined
 }
 /** @unstable */
-export const ProxySuccessorNotification: Codec<ProxySuccessorNotification, unknown> = /* @__PURE__ */ toSchema(shapes.ProxySuccessorNotification, "ProxySuccessorNotification")
+export const ProxySuccessorNotification: Codec<ProxySuccessorNotification, unknown> = /* @__PURE__ */ toSchema(shape, "ProxySuccessorNotification")

@@ -2,7 +2,7 @@
 import type { Method, MethodTable } from "../methodTable.ts"
 import { isObject } from "../shape.ts"
 import type * as types from "./V1.ts"
-import * as shapes from "./v1Shapes.ts"
+import { shape } from "./v1Shapes.ts"
 
 export interface Methods {
   agentRequest: {
@@ -58,53 +58,53 @@ export interface Methods {
 
 export const methods: MethodTable = {
   agentRequest: new Map<string, Method>([
-    ["initialize", { params: shapes.InitializeRequest, result: shapes.InitializeResponse }],
-    ["authenticate", { params: shapes.AuthenticateRequest, result: shapes.AuthenticateResponse }],
-    ["providers/list", { params: shapes.ListProvidersRequest, result: shapes.ListProvidersResponse, unstable: true }],
-    ["providers/set", { params: shapes.SetProviderRequest, result: shapes.SetProviderResponse, unstable: true }],
-    ["providers/disable", { params: shapes.DisableProviderRequest, result: shapes.DisableProviderResponse, unstable: true }],
-    ["logout", { params: shapes.LogoutRequest, result: shapes.LogoutResponse }],
-    ["auth/status", { params: shapes.AuthStatusRequest, result: shapes.AuthStatusResponse }],
-    ["quota/status", { params: shapes.QuotaStatusRequest, result: shapes.QuotaStatusResponse, unstable: true }],
-    ["session/new", { params: shapes.NewSessionRequest, result: shapes.NewSessionResponse }],
-    ["session/load", { params: shapes.LoadSessionRequest, result: shapes.LoadSessionResponse }],
-    ["session/list", { params: shapes.ListSessionsRequest, result: shapes.ListSessionsResponse }],
-    ["session/delete", { params: shapes.DeleteSessionRequest, result: shapes.DeleteSessionResponse }],
-    ["session/fork", { params: shapes.ForkSessionRequest, result: shapes.ForkSessionResponse, unstable: true }],
-    ["session/archive", { params: shapes.ArchiveSessionRequest, result: shapes.ArchiveSessionResponse, unstable: true }],
-    ["session/unarchive", { params: shapes.UnarchiveSessionRequest, result: shapes.UnarchiveSessionResponse, unstable: true }],
-    ["session/status", { params: shapes.SessionStatusRequest, result: shapes.SessionStatusResponse, unstable: true }],
-    ["session/options", { params: shapes.SessionOptionsRequest, result: shapes.SessionOptionsResponse, unstable: true }],
-    ["session/set_title", { params: shapes.SetSessionTitleRequest, result: shapes.SetSessionTitleResponse }],
-    ["session/resume", { params: shapes.ResumeSessionRequest, result: shapes.ResumeSessionResponse }],
-    ["session/close", { params: shapes.CloseSessionRequest, result: shapes.CloseSessionResponse }],
-    ["session/set_mode", { params: shapes.SetSessionModeRequest, result: shapes.SetSessionModeResponse }],
-    ["session/set_config_option", { params: shapes.SetSessionConfigOptionRequest, result: shapes.SetSessionConfigOptionResponse }],
-    ["session/prompt", { params: shapes.PromptRequest, result: shapes.PromptResponse }],
+    ["initialize", { params: shape("InitializeRequest"), result: shape("InitializeResponse") }],
+    ["authenticate", { params: shape("AuthenticateRequest"), result: shape("AuthenticateResponse") }],
+    ["providers/list", { params: shape("ListProvidersRequest"), result: shape("ListProvidersResponse"), unstable: true }],
+    ["providers/set", { params: shape("SetProviderRequest"), result: shape("SetProviderResponse"), unstable: true }],
+    ["providers/disable", { params: shape("DisableProviderRequest"), result: shape("DisableProviderResponse"), unstable: true }],
+    ["logout", { params: shape("LogoutRequest"), result: shape("LogoutResponse") }],
+    ["auth/status", { params: shape("AuthStatusRequest"), result: shape("AuthStatusResponse") }],
+    ["quota/status", { params: shape("QuotaStatusRequest"), result: shape("QuotaStatusResponse"), unstable: true }],
+    ["session/new", { params: shape("NewSessionRequest"), result: shape("NewSessionResponse") }],
+    ["session/load", { params: shape("LoadSessionRequest"), result: shape("LoadSessionResponse") }],
+    ["session/list", { params: shape("ListSessionsRequest"), result: shape("ListSessionsResponse") }],
+    ["session/delete", { params: shape("DeleteSessionRequest"), result: shape("DeleteSessionResponse") }],
+    ["session/fork", { params: shape("ForkSessionRequest"), result: shape("ForkSessionResponse"), unstable: true }],
+    ["session/archive", { params: shape("ArchiveSessionRequest"), result: shape("ArchiveSessionResponse"), unstable: true }],
+    ["session/unarchive", { params: shape("UnarchiveSessionRequest"), result: shape("UnarchiveSessionResponse"), unstable: true }],
+    ["session/status", { params: shape("SessionStatusRequest"), result: shape("SessionStatusResponse"), unstable: true }],
+    ["session/options", { params: shape("SessionOptionsRequest"), result: shape("SessionOptionsResponse"), unstable: true }],
+    ["session/set_title", { params: shape("SetSessionTitleRequest"), result: shape("SetSessionTitleResponse") }],
+    ["session/resume", { params: shape("ResumeSessionRequest"), result: shape("ResumeSessionResponse") }],
+    ["session/close", { params: shape("CloseSessionRequest"), result: shape("CloseSessionResponse") }],
+    ["session/set_mode", { params: shape("SetSessionModeRequest"), result: shape("SetSessionModeResponse") }],
+    ["session/set_config_option", { params: shape("SetSessionConfigOptionRequest"), result: shape("SetSessionConfigOptionResponse") }],
+    ["session/prompt", { params: shape("PromptRequest"), result: shape("PromptResponse") }],
   ]),
   agentNotification: new Map<string, Method>([
-    ["session/cancel", { params: shapes.CancelNotification }],
-    ["mcp/message", { params: shapes.MessageMcpNotification, unstable: true }],
-    ["$/cancel_request", { params: shapes.CancelRequestNotification }],
+    ["session/cancel", { params: shape("CancelNotification") }],
+    ["mcp/message", { params: shape("MessageMcpNotification"), unstable: true }],
+    ["$/cancel_request", { params: shape("CancelRequestNotification") }],
   ]),
   clientRequest: new Map<string, Method>([
-    ["fs/write_text_file", { params: shapes.WriteTextFileRequest, result: shapes.WriteTextFileResponse }],
-    ["fs/read_text_file", { params: shapes.ReadTextFileRequest, result: shapes.ReadTextFileResponse }],
-    ["session/request_permission", { params: shapes.RequestPermissionRequest, result: shapes.RequestPermissionResponse }],
-    ["terminal/create", { params: shapes.CreateTerminalRequest, result: shapes.CreateTerminalResponse }],
-    ["terminal/output", { params: shapes.TerminalOutputRequest, result: shapes.TerminalOutputResponse }],
-    ["terminal/release", { params: shapes.ReleaseTerminalRequest, result: shapes.ReleaseTerminalResponse }],
-    ["terminal/wait_for_exit", { params: shapes.WaitForTerminalExitRequest, result: shapes.WaitForTerminalExitResponse }],
-    ["terminal/kill", { params: shapes.KillTerminalRequest, result: shapes.KillTerminalResponse }],
-    ["elicitation/create", { params: shapes.CreateElicitationRequest, result: shapes.CreateElicitationResponse }],
-    ["mcp/message", { params: shapes.MessageMcpRequest, result: shapes.MessageMcpResponse, unstable: true }],
+    ["fs/write_text_file", { params: shape("WriteTextFileRequest"), result: shape("WriteTextFileResponse") }],
+    ["fs/read_text_file", { params: shape("ReadTextFileRequest"), result: shape("ReadTextFileResponse") }],
+    ["session/request_permission", { params: shape("RequestPermissionRequest"), result: shape("RequestPermissionResponse") }],
+    ["terminal/create", { params: shape("CreateTerminalRequest"), result: shape("CreateTerminalResponse") }],
+    ["terminal/output", { params: shape("TerminalOutputRequest"), result: shape("TerminalOutputResponse") }],
+    ["terminal/release", { params: shape("ReleaseTerminalRequest"), result: shape("ReleaseTerminalResponse") }],
+    ["terminal/wait_for_exit", { params: shape("WaitForTerminalExitRequest"), result: shape("WaitForTerminalExitResponse") }],
+    ["terminal/kill", { params: shape("KillTerminalRequest"), result: shape("KillTerminalResponse") }],
+    ["elicitation/create", { params: shape("CreateElicitationRequest"), result: shape("CreateElicitationResponse") }],
+    ["mcp/message", { params: shape("MessageMcpRequest"), result: shape("MessageMcpResponse"), unstable: true }],
   ]),
   clientNotification: new Map<string, Method>([
-    ["session/update", { params: shapes.SessionNotification }],
-    ["elicitation/complete", { params: shapes.CompleteElicitationNotification }],
-    ["auth/status_update", { params: shapes.AuthStatusUpdateNotification }],
-    ["quota/status_update", { params: shapes.QuotaStatusUpdateNotification, unstable: true }],
-    ["$/cancel_request", { params: shapes.CancelRequestNotification }],
+    ["session/update", { params: shape("SessionNotification") }],
+    ["elicitation/complete", { params: shape("CompleteElicitationNotification") }],
+    ["auth/status_update", { params: shape("AuthStatusUpdateNotification") }],
+    ["quota/status_update", { params: shape("QuotaStatusUpdateNotification"), unstable: true }],
+    ["$/cancel_request", { params: shape("CancelRequestNotification") }],
   ]),
 }
 
@@ -520,7 +520,7 @@ const isStateUpdate_idle_cancelled = (v: unknown): boolean =>
   (v["stopReason"] === "cancelled")
 const isError = (v: unknown): boolean =>
   isObject(v) &&
-  (typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32700 && v["code"] <= -32700 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32600 && v["code"] <= -32600 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32601 && v["code"] <= -32601 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32602 && v["code"] <= -32602 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32603 && v["code"] <= -32603 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32800 && v["code"] <= -32800 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32000 && v["code"] <= -32000 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32002 && v["code"] <= -32002 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32003 && v["code"] <= -32003 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32004 && v["code"] <= -32004 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -2147483648 && v["code"] <= 2147483647) &&
+  (v["code"] === -32700 || v["code"] === -32600 || v["code"] === -32601 || v["code"] === -32602 || v["code"] === -32603 || v["code"] === -32800 || v["code"] === -32000 || v["code"] === -32002 || v["code"] === -32003 || v["code"] === -32004 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -2147483648 && v["code"] <= 2147483647) &&
   typeof v["message"] === "string"
 const isStateUpdate_idle_error = (v: unknown): boolean =>
   isObject(v) &&

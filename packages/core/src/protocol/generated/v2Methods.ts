@@ -2,7 +2,7 @@
 import type { Method, MethodTable } from "../methodTable.ts"
 import { formats, isObject } from "../shape.ts"
 import type * as types from "./V2.ts"
-import * as shapes from "./v2Shapes.ts"
+import { shape } from "./v2Shapes.ts"
 
 export interface Methods {
   agentRequest: {
@@ -51,46 +51,46 @@ export interface Methods {
 
 export const methods: MethodTable = {
   agentRequest: new Map<string, Method>([
-    ["initialize", { params: shapes.InitializeRequest, result: shapes.InitializeResponse }],
-    ["auth/login", { params: shapes.LoginAuthRequest, result: shapes.LoginAuthResponse }],
-    ["providers/list", { params: shapes.ListProvidersRequest, result: shapes.ListProvidersResponse, unstable: true }],
-    ["providers/set", { params: shapes.SetProviderRequest, result: shapes.SetProviderResponse, unstable: true }],
-    ["providers/disable", { params: shapes.DisableProviderRequest, result: shapes.DisableProviderResponse, unstable: true }],
-    ["auth/logout", { params: shapes.LogoutAuthRequest, result: shapes.LogoutAuthResponse }],
-    ["auth/status", { params: shapes.AuthStatusRequest, result: shapes.AuthStatusResponse }],
-    ["quota/status", { params: shapes.QuotaStatusRequest, result: shapes.QuotaStatusResponse, unstable: true }],
-    ["session/new", { params: shapes.NewSessionRequest, result: shapes.NewSessionResponse }],
-    ["session/list", { params: shapes.ListSessionsRequest, result: shapes.ListSessionsResponse }],
-    ["session/delete", { params: shapes.DeleteSessionRequest, result: shapes.DeleteSessionResponse }],
-    ["session/fork", { params: shapes.ForkSessionRequest, result: shapes.ForkSessionResponse, unstable: true }],
-    ["session/archive", { params: shapes.ArchiveSessionRequest, result: shapes.ArchiveSessionResponse, unstable: true }],
-    ["session/unarchive", { params: shapes.UnarchiveSessionRequest, result: shapes.UnarchiveSessionResponse, unstable: true }],
-    ["session/status", { params: shapes.SessionStatusRequest, result: shapes.SessionStatusResponse, unstable: true }],
-    ["session/options", { params: shapes.SessionOptionsRequest, result: shapes.SessionOptionsResponse, unstable: true }],
-    ["session/set_title", { params: shapes.SetSessionTitleRequest, result: shapes.SetSessionTitleResponse }],
-    ["session/resume", { params: shapes.ResumeSessionRequest, result: shapes.ResumeSessionResponse }],
-    ["session/close", { params: shapes.CloseSessionRequest, result: shapes.CloseSessionResponse }],
-    ["tool_call/cancel", { params: shapes.CancelToolCallRequest, result: shapes.CancelToolCallResponse }],
-    ["terminal/cancel", { params: shapes.CancelTerminalRequest, result: shapes.CancelTerminalResponse }],
-    ["session/set_config_option", { params: shapes.SetSessionConfigOptionRequest, result: shapes.SetSessionConfigOptionResponse }],
-    ["session/prompt", { params: shapes.PromptRequest, result: shapes.PromptResponse }],
+    ["initialize", { params: shape("InitializeRequest"), result: shape("InitializeResponse") }],
+    ["auth/login", { params: shape("LoginAuthRequest"), result: shape("LoginAuthResponse") }],
+    ["providers/list", { params: shape("ListProvidersRequest"), result: shape("ListProvidersResponse"), unstable: true }],
+    ["providers/set", { params: shape("SetProviderRequest"), result: shape("SetProviderResponse"), unstable: true }],
+    ["providers/disable", { params: shape("DisableProviderRequest"), result: shape("DisableProviderResponse"), unstable: true }],
+    ["auth/logout", { params: shape("LogoutAuthRequest"), result: shape("LogoutAuthResponse") }],
+    ["auth/status", { params: shape("AuthStatusRequest"), result: shape("AuthStatusResponse") }],
+    ["quota/status", { params: shape("QuotaStatusRequest"), result: shape("QuotaStatusResponse"), unstable: true }],
+    ["session/new", { params: shape("NewSessionRequest"), result: shape("NewSessionResponse") }],
+    ["session/list", { params: shape("ListSessionsRequest"), result: shape("ListSessionsResponse") }],
+    ["session/delete", { params: shape("DeleteSessionRequest"), result: shape("DeleteSessionResponse") }],
+    ["session/fork", { params: shape("ForkSessionRequest"), result: shape("ForkSessionResponse"), unstable: true }],
+    ["session/archive", { params: shape("ArchiveSessionRequest"), result: shape("ArchiveSessionResponse"), unstable: true }],
+    ["session/unarchive", { params: shape("UnarchiveSessionRequest"), result: shape("UnarchiveSessionResponse"), unstable: true }],
+    ["session/status", { params: shape("SessionStatusRequest"), result: shape("SessionStatusResponse"), unstable: true }],
+    ["session/options", { params: shape("SessionOptionsRequest"), result: shape("SessionOptionsResponse"), unstable: true }],
+    ["session/set_title", { params: shape("SetSessionTitleRequest"), result: shape("SetSessionTitleResponse") }],
+    ["session/resume", { params: shape("ResumeSessionRequest"), result: shape("ResumeSessionResponse") }],
+    ["session/close", { params: shape("CloseSessionRequest"), result: shape("CloseSessionResponse") }],
+    ["tool_call/cancel", { params: shape("CancelToolCallRequest"), result: shape("CancelToolCallResponse") }],
+    ["terminal/cancel", { params: shape("CancelTerminalRequest"), result: shape("CancelTerminalResponse") }],
+    ["session/set_config_option", { params: shape("SetSessionConfigOptionRequest"), result: shape("SetSessionConfigOptionResponse") }],
+    ["session/prompt", { params: shape("PromptRequest"), result: shape("PromptResponse") }],
   ]),
   agentNotification: new Map<string, Method>([
-    ["session/cancel", { params: shapes.CancelSessionNotification }],
-    ["mcp/message", { params: shapes.MessageMcpNotification, unstable: true }],
-    ["$/cancel_request", { params: shapes.CancelRequestNotification }],
+    ["session/cancel", { params: shape("CancelSessionNotification") }],
+    ["mcp/message", { params: shape("MessageMcpNotification"), unstable: true }],
+    ["$/cancel_request", { params: shape("CancelRequestNotification") }],
   ]),
   clientRequest: new Map<string, Method>([
-    ["session/request_permission", { params: shapes.RequestPermissionRequest, result: shapes.RequestPermissionResponse }],
-    ["elicitation/create", { params: shapes.CreateElicitationRequest, result: shapes.CreateElicitationResponse }],
-    ["mcp/message", { params: shapes.MessageMcpRequest, result: shapes.MessageMcpResponse, unstable: true }],
+    ["session/request_permission", { params: shape("RequestPermissionRequest"), result: shape("RequestPermissionResponse") }],
+    ["elicitation/create", { params: shape("CreateElicitationRequest"), result: shape("CreateElicitationResponse") }],
+    ["mcp/message", { params: shape("MessageMcpRequest"), result: shape("MessageMcpResponse"), unstable: true }],
   ]),
   clientNotification: new Map<string, Method>([
-    ["session/update", { params: shapes.UpdateSessionNotification }],
-    ["elicitation/complete", { params: shapes.CompleteElicitationNotification }],
-    ["auth/status_update", { params: shapes.AuthStatusUpdateNotification }],
-    ["quota/status_update", { params: shapes.QuotaStatusUpdateNotification, unstable: true }],
-    ["$/cancel_request", { params: shapes.CancelRequestNotification }],
+    ["session/update", { params: shape("UpdateSessionNotification") }],
+    ["elicitation/complete", { params: shape("CompleteElicitationNotification") }],
+    ["auth/status_update", { params: shape("AuthStatusUpdateNotification") }],
+    ["quota/status_update", { params: shape("QuotaStatusUpdateNotification"), unstable: true }],
+    ["$/cancel_request", { params: shape("CancelRequestNotification") }],
   ]),
 }
 
@@ -295,7 +295,7 @@ const isSessionUpdate_state_update_idle_cancelled = (v: unknown): boolean =>
   (v["stopReason"] === "cancelled")
 const isError = (v: unknown): boolean =>
   isObject(v) &&
-  (typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32700 && v["code"] <= -32700 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32600 && v["code"] <= -32600 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32601 && v["code"] <= -32601 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32602 && v["code"] <= -32602 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32603 && v["code"] <= -32603 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32800 && v["code"] <= -32800 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32000 && v["code"] <= -32000 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32002 && v["code"] <= -32002 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32022 && v["code"] <= -32022 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32003 && v["code"] <= -32003 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -32004 && v["code"] <= -32004 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -2147483648 && v["code"] <= 2147483647) &&
+  (v["code"] === -32700 || v["code"] === -32600 || v["code"] === -32601 || v["code"] === -32602 || v["code"] === -32603 || v["code"] === -32800 || v["code"] === -32000 || v["code"] === -32002 || v["code"] === -32022 || v["code"] === -32003 || v["code"] === -32004 || typeof v["code"] === "number" && Number.isInteger(v["code"]) && v["code"] >= -2147483648 && v["code"] <= 2147483647) &&
   typeof v["message"] === "string"
 const isSessionUpdate_state_update_idle_error = (v: unknown): boolean =>
   isObject(v) &&
