@@ -1,5 +1,7 @@
 export { demo } from "./demo.ts"
 export { ExpectationFailed, FileError, RpcError } from "./errors.ts"
 export type { Fields, Message } from "./json.ts"
+export * as Recording from "./Recording.ts"
+export * as ScenarioFile from "./ScenarioFile.ts"
 export * as Sim from "./Sim.ts"
 export * as SimAgent from "./SimAgent.ts"

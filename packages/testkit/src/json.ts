@@ -47,3 +47,23 @@ export const parseObject = (text: string): Fields | undefined => {
 }
 
 export const textBlock = (text: string) => ({ type: "text", text })
+
+/** How deep a scenario file or a recorded message may nest. */
+export const maxDepth = 128
+
+export const isTooDeep = (value: unknown, depth = 0): boolean =>
+  Predicate.isObjectOrArray(value) &&
+  (depth >= maxDepth || Object.values(value).some((child) => isTooDeep(child, depth + 1)))
+
+export const isPlain = (value: unknown): value is Fields =>
+  Predicate.isObject(value) && Object.getPrototypeOf(value) === Object.prototype
+
+/** A copy with every string passed through `change`. */
+export const mapStrings = <A>(value: A, change: (text: string) => unknown): A =>
+  (typeof value === "string"
+    ? change(value)
+    : Array.isArray(value)
+      ? value.map((item: unknown) => mapStrings(item, change))
+      : isPlain(value)
+        ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)]))
+        : value) as A

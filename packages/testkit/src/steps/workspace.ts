@@ -1,3 +1,4 @@
+// @effect-diagnostics experimentalApiUsage:off
 import * as Effect from "effect/Effect"
 import * as Base64 from "effect/encoding/Base64"
 import type { PlatformError } from "effect/PlatformError"
@@ -64,7 +65,7 @@ export const edit = (
   Stage.use(
     Effect.fnUntraced(function* (scene) {
       const oldText = yield* Effect.orElseSucceed(readFile(path), () => undefined)
-      const tool = { title: `Edit ${path}`, ask: true, ...options, kind: "edit", paths: [path] }
+      const tool = { title: options?.title ?? `Edit ${path}`, ask: options?.ask ?? true, kind: "edit", paths: [path] }
       return yield* runTool(scene, tool, () => writeFile(path, newText), diffOf(resolve(scene, path), oldText, newText))
     }),
   )
