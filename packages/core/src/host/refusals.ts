@@ -10,21 +10,19 @@ export const notFound = (what: string): RpcError => ({
   message: `Resource not found: ${what}`,
 })
 
-/** Where a path leads, or an error if that cannot be known. */
-export const resolve = (session: Supervisor.Session, path: string): Effect.Effect<string, RpcError> =>
-  Effect.flatMap(session.resolve(path), (real) =>
-    real === undefined ? Effect.fail(failure(`Cannot tell where ${path} leads`)) : Effect.succeed(real),
-  )
-
-/** Passes a call through the supervisor, and gives the real path that it was allowed for. */
-export const permit = Effect.fnUntraced(function* (session: Supervisor.Session, call: Supervisor.HostCall) {
+/** Passes a call about the path `named` through the supervisor, and gives the real path that it was allowed for. */
+export const permit = Effect.fnUntraced(function* <R>(
+  session: Supervisor.Session,
+  named: string,
+  call: Effect.Effect<Supervisor.HostCall, never, R>,
+) {
   const { verdict, by, request } = yield* session.authorize(call)
   if (verdict === "cancel")
     return yield* Effect.fail<RpcError>({ code: ErrorCode.requestCancelled, message: "Cancelled" })
   if (verdict === "reject") return yield* Effect.fail(failure(`Permission denied: ${request.title}`))
   // An answer can take hours, and a link may have been put in the way since.
-  const named = call._tag === "Run" ? (call.cwd ?? ".") : call.path
-  const path = yield* resolve(session, named)
-  if (path !== request.paths[0]?.path) return yield* Effect.fail(failure(`${named} no longer leads where it did`))
+  const path = yield* session.resolve(named)
+  if (path === undefined || path !== request.paths[0]?.path)
+    return yield* Effect.fail(failure(`Cannot be sure where ${named} leads`))
   return { path, by }
 })

@@ -1,3 +1,4 @@
+import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Semaphore from "effect/Semaphore"
@@ -29,32 +30,50 @@ export const serveFiles = (
   onEvent: (event: FileWritten) => void,
 ) => {
   const writing = Semaphore.makeUnsafe(1)
+  const lastWrites = new Map<string, Deferred.Deferred<void>>()
 
   const read = Effect.fnUntraced(function* ({ path: named, line, limit }: V1.ReadTextFileRequest) {
-    const { path } = yield* permit(session, { _tag: "Read", path: named })
+    const { path } = yield* permit(session, named, Effect.succeed({ _tag: "Read", path: named }))
     const text = yield* Effect.mapError(files.read(path), toRpcError(named))
     const start = skipLines(text, 0, (line ?? 1) - 1)
     return { content: text.slice(start, typeof limit === "number" ? skipLines(text, start, limit) : undefined) }
   })
 
+  /** Holds back a write until the earlier ones to that path are over, for as long as the Scope lasts. */
+  const takeTurn = Effect.fnUntraced(function* (path: string) {
+    const earlier = lastWrites.get(path)
+    const over = Deferred.makeUnsafe<void>()
+    lastWrites.set(path, over)
+    yield* Effect.addFinalizer(() => {
+      if (lastWrites.get(path) === over) lastWrites.delete(path)
+      return Deferred.succeed(over, undefined)
+    })
+    if (earlier !== undefined) yield* Effect.interruptible(Deferred.await(earlier))
+  }, Effect.uninterruptible)
+
   const write = Effect.fnUntraced(function* ({ path: named, content }: V1.WriteTextFileRequest) {
-    const target = yield* session.resolve(named)
-    const before = target === undefined ? undefined : yield* Effect.result(files.read(target))
-    const oldText = before && Result.getOrUndefined(before)
-    const problem = before && Result.isFailure(before) ? before.failure : undefined
-    const created = problem?.reason === "NotFound"
-    const description = problem && !created ? `What it would replace cannot be shown: ${problem.message}` : undefined
-    const { path, by } = yield* permit(session, { _tag: "Write", path: named, oldText, newText: content, description })
+    let oldText: string | undefined
+    const call = Effect.gen(function* () {
+      yield* takeTurn(named)
+      const target = yield* session.resolve(named)
+      const before = target === undefined ? undefined : yield* Effect.result(files.read(target))
+      oldText = before && Result.getOrUndefined(before)
+      const hidden = before && Result.isFailure(before) && before.failure.reason !== "NotFound"
+      const description = hidden ? `What it would replace cannot be shown: ${before.failure.message}` : undefined
+      return { _tag: "Write", path: named, oldText, newText: content, description } as const
+    })
+    const { path, by } = yield* permit(session, named, call)
     yield* Effect.gen(function* () {
-      const now = yield* Effect.orElseSucceed(files.read(path), () => undefined)
+      const found = yield* Effect.result(files.read(path))
+      const now = Result.getOrUndefined(found)
       if (by._tag === "Person" && now !== oldText && now !== content)
         return yield* Effect.fail(failure(`${named} changed while the write waited for permission; read it again`))
-      // One agent writes the file itself as well, and replacing it under its hands would gain nothing.
+      // Some agents write the file themselves as well, and replacing it under their hands would gain nothing.
       if (now !== content) yield* Effect.mapError(files.write(path, content), toRpcError(named))
-      onEvent({ _tag: "FileWritten", path, created })
+      onEvent({ _tag: "FileWritten", path, created: Result.isFailure(found) && found.failure.reason === "NotFound" })
     }).pipe(Effect.uninterruptible, writing.withPermits(1))
     return {}
-  })
+  }, Effect.scoped)
 
   return { "fs/read_text_file": read, "fs/write_text_file": write }
 }

@@ -43,7 +43,8 @@ export const serveTerminals = Effect.fnUntraced(function* (
     const args = params.args ?? []
     const env = Object.fromEntries((params.env ?? []).map(({ name, value }) => [name, value]))
     const command = args.length === 0 ? params.command : toLine([params.command, ...args])
-    const { path: cwd } = yield* permit(session, { _tag: "Run", command, env, cwd: params.cwd ?? undefined })
+    const folder = params.cwd ?? "."
+    const { path: cwd } = yield* permit(session, folder, Effect.succeed({ _tag: "Run", command, env, cwd: folder }))
     const outputByteLimit = params.outputByteLimit ?? undefined
     const terminal = yield* Effect.mapError(
       terminals.start({ command: params.command, args, env, cwd, outputByteLimit }),

@@ -146,7 +146,7 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
         ? read(params, { id: `elicitation-${++questions}`, agent })
         : Result.fail("This mode was not offered")
       if (Result.isFailure(parsed))
-        return void (yield* Deferred.fail(reply, { code: ErrorCode.invalidParams, message: parsed.failure }))
+        return yield* Effect.asVoid(Deferred.fail(reply, { code: ErrorCode.invalidParams, message: parsed.failure }))
       const question = parsed.success
       let accepted = false
       const send = (answer: Answer) => {

@@ -1,5 +1,5 @@
 /** Decides what an agent may do without a person: a mode, and rules that take precedence over it. */
-import * as Cause from "effect/Cause"
+
 import * as Effect from "effect/Effect"
 import * as Jsonc from "effect/encoding/Jsonc"
 import * as Result from "effect/Result"
@@ -84,7 +84,7 @@ export type Document = typeof Document.Type
 const decode = <A>(schema: Schema.Codec<A>, input: unknown) =>
   Result.mapError(
     Schema.decodeUnknownResult(schema)(input, { onExcessProperty: "error", errors: "all", reportInput: true }),
-    ({ message }) => new PolicyError({ message }),
+    ({ message }) => new PolicyError({ message: message.length > 2000 ? `${message.slice(0, 2000)}…` : message }),
   )
 
 /** A rule that is any Effect. If it fails or dies, the request is rejected. */
@@ -147,7 +147,7 @@ const consult = <R>(
       if (verdict === undefined) return Effect.undefined
       return Object.hasOwn(strictness, verdict)
         ? Effect.succeed<Ruling>({ verdict, by: { _tag: "Rule", rule: name } })
-        : Effect.failCause(Cause.die(`${JSON.stringify(verdict)} is not "allow", "ask" or "deny"`))
+        : Effect.die(`${JSON.stringify(verdict)} is not "allow", "ask" or "deny"`)
     }),
     Effect.catchCause((cause) =>
       Effect.succeed<Ruling>({

@@ -1,3 +1,4 @@
+// @effect-diagnostics experimentalApiUsage:off
 import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
 import * as TextDiff from "effect/TextDiff"
@@ -21,6 +22,7 @@ export interface ShownEdit extends Edit {
 
 export interface Described {
   readonly request: PermissionRequest
+  readonly callKey: string | undefined
   readonly edits: ReadonlyArray<ShownEdit>
   /** The diffs that hold nothing but the agent's own words. */
   readonly ownDiffs: ReadonlyArray<Diff>
@@ -32,8 +34,8 @@ const maxCommandLength = 256 * 1024
 const maxComparedBytes = 16 * 1024 * 1024
 
 /** Why a request is too large to judge, if it is. */
-export const pastLimit = ({ paths, cwd = "", command = "" }: Input): string | undefined => {
-  if (paths.length > maxPaths) return `It names more than ${maxPaths} paths`
+export const pastLimit = ({ paths, edits = [], cwd = "", command = "" }: Input): string | undefined => {
+  if (Math.max(paths.length, edits.length) > maxPaths) return `It has more than ${maxPaths} paths or edits`
   if ([cwd, ...paths].some((it) => it.length > maxPathLength)) return `A path is over ${maxPathLength} characters long`
   return command.length > maxCommandLength ? `The command is over ${maxCommandLength} characters long` : undefined
 }
@@ -80,15 +82,17 @@ export const describe = Effect.fnUntraced(function* (
     return Effect.map(follow(platform, absolute), (real) => real ?? absolute)
   }
   const from = input.cwd === undefined ? place.cwd : anchor(platform.path, place.cwd, input.cwd)
-  const texts = input.cwd === undefined ? input.paths : [...input.paths, /^~/.test(input.cwd) ? input.cwd : from]
+  const texts = input.cwd === undefined ? input.paths : [...input.paths, input.cwd.startsWith("~") ? input.cwd : from]
   const paths = yield* locate(platform, { cwd: from, roots: place.roots }, texts, kinds.every(isLooking))
 
   const edits: Array<ShownEdit> = []
   const diffs = [...(input.diffs ?? [])]
   const ownDiffs = [...diffs]
+  let last: { path: string; text: string | undefined } | undefined
   for (const { oldText, newText, ...edit } of input.edits ?? []) {
     const path = yield* resolve(from, edit.path)
-    const current = source === "agent" ? yield* textOnDisk(platform, path) : oldText
+    if (last?.path !== path) last = { path, text: source === "agent" ? yield* textOnDisk(platform, path) : oldText }
+    const current = last.text
     const whole = oldText === undefined || (current !== undefined && bare(current) === bare(oldText))
     edits.push({ path, oldText, newText, whole })
     if (input.diffs?.length) continue
@@ -118,5 +122,5 @@ export const describe = Effect.fnUntraced(function* (
     options,
     ...(allowOptionId !== undefined && { allowOptionId }),
   }
-  return { request, edits, ownDiffs }
+  return { request, callKey: input.callKey, edits, ownDiffs }
 })

@@ -1,6 +1,14 @@
 import { bare, type Described, type ShownEdit } from "./describe.ts"
 import { setsOnly } from "./matching.ts"
-import { type Decision, isChanging, isOrdinary, type Kind, type PermissionRequest, type Target } from "./model.ts"
+import {
+  type Decision,
+  isChanging,
+  isOrdinary,
+  isRemoving,
+  type Kind,
+  type PermissionRequest,
+  type Target,
+} from "./model.ts"
 import { plainWords, toLine, unwrap } from "./shell.ts"
 
 const lifetimeMillis = 10 * 60 * 1000
@@ -15,6 +23,9 @@ interface Grant {
   edits: ReadonlyArray<ShownEdit>
   command: string | undefined
 }
+
+/** `exact` when this very thing was allowed; `implied` when a grant stands in for a person, and the policy may still deny. */
+type Cover = "exact" | "implied" | undefined
 
 /** Whether writing `newText` over `oldText` is the change that was shown. */
 const isAsShown = (shown: ReadonlyArray<ShownEdit>, write: ShownEdit) => {
@@ -45,23 +56,28 @@ export const makeGrants = () => {
   let grants: Array<Grant> = []
   /** Tool calls and the paths that they were allowed to change; an empty path stands for any. */
   const permitted = new Set<string>()
+  /** Tool calls and the paths that they were told to leave alone. */
+  const refused = new Set<string>()
   /** Paths whose allowed change no finished tool call has accounted for yet. */
   const unclaimed = new Set<string>()
   /** What a person's "always" covers: the agent will not ask again, so we must not expect it to. */
   const alwaysKinds = new Set<Kind>()
   const alwaysPaths = new Set<string>()
 
-  const key = (toolCallId: string | undefined, path: string) => JSON.stringify([toolCallId, path])
+  const key = (callKey: string | undefined, path: string) => JSON.stringify([callKey, path])
   const isAlways = (kinds: ReadonlyArray<Kind>, target: Target) =>
     kinds.every((kind) => alwaysKinds.has(kind)) && (isOrdinary(target) || alwaysPaths.has(target.path))
 
-  const record = ({ request, edits }: Described, { verdict, option, by }: Decision, now: number) => {
-    const { toolCallId, kinds, cwd, env, command } = request
-    const paths = request.paths.map(({ path }) => path)
+  const record = ({ request, callKey, edits }: Described, { verdict, option, by }: Decision, now: number) => {
+    const { kinds, cwd, env, command } = request
+    // Once a link has been deleted or moved, its name no longer leads where it did.
+    const removes = kinds.some(isRemoving)
+    const paths = request.paths.flatMap(({ path, named }) => (removes ? [path, named] : [path]))
     if (verdict !== "allow") {
       if (request.source !== "agent") return
-      for (const path of [...paths, ""]) permitted.delete(key(toolCallId, path))
-      for (const path of paths) {
+      for (const path of [...paths, ""]) permitted.delete(key(callKey, path))
+      for (const path of kinds.some(isChanging) ? paths : []) {
+        remember(refused, key(callKey, path))
         unclaimed.delete(path)
         for (const grant of grants) grant.unwritten.delete(path)
       }
@@ -73,7 +89,7 @@ export const makeGrants = () => {
     if (request.source !== "agent") return
     if (kinds.some(mayChangeFiles)) {
       const named = paths.length === 0 && by._tag === "Person" ? [""] : paths
-      for (const path of named) remember(permitted, key(toolCallId, path))
+      for (const path of named) remember(permitted, key(callKey, path))
     }
     if (by._tag === "Person" && option?.kind === "allow_always" && kinds.some(isChanging)) {
       for (const kind of kinds) alwaysKinds.add(kind)
@@ -85,11 +101,8 @@ export const makeGrants = () => {
     grants.push({ expires: now + lifetimeMillis, request: granted, unwritten, edits, command })
   }
 
-  /**
-   * Uses up the grant that covers a call to a host service. `exact` when it was given for this very thing, and `implied`
-   * when it only stands in for a person, so that the policy may still deny.
-   */
-  const redeem = ({ request, edits }: Described, now: number): "exact" | "implied" | undefined => {
+  /** Uses up the grant that covers a call to a host service. */
+  const redeem = ({ request, edits }: Described, now: number): Cover => {
     const [target] = request.paths
     const [write] = edits
     if (target === undefined) return undefined
@@ -123,10 +136,11 @@ export const makeGrants = () => {
   }
 
   /** How a finished tool call's change to one path was allowed, if it was. */
-  const account = ({ toolCallId, kinds }: PermissionRequest, target: Target): "exact" | "implied" | undefined => {
-    if (unclaimed.delete(target.path)) remember(permitted, key(toolCallId, target.path))
-    if (permitted.has(key(toolCallId, target.path))) return "exact"
-    return permitted.has(key(toolCallId, "")) || isAlways(kinds, target) ? "implied" : undefined
+  const account = ({ request: { kinds }, callKey }: Described, target: Target): Cover | "refused" => {
+    if (unclaimed.delete(target.path)) remember(permitted, key(callKey, target.path))
+    if (permitted.has(key(callKey, target.path))) return "exact"
+    if (refused.has(key(callKey, target.path))) return "refused"
+    return permitted.has(key(callKey, "")) || isAlways(kinds, target) ? "implied" : undefined
   }
 
   return { record, redeem, account, revoke: () => void (grants = []) }

@@ -21,7 +21,7 @@ export type HostCall =
       readonly _tag: "Run"
       readonly command: string
       readonly env: Readonly<Record<string, string>>
-      readonly cwd: string | undefined
+      readonly cwd: string
     }
 
 // Keys are compared without case or underscores: agents write `file_path`, `filePath` and `filepath`.
@@ -113,6 +113,7 @@ export const fromToolCall = (call: ToolCall): Input => {
   return {
     source: "agent",
     toolCallId: call.id,
+    callKey: `${call.position} ${call.id}`,
     title: call.title ?? call.name ?? kind,
     toolTitle: call.title,
     kinds: [kind, ...diffs.flatMap(kindsOf), ...(command === undefined ? [] : (["execute"] as const))],
@@ -184,7 +185,7 @@ export const fromHostCall = (call: HostCall): Input => {
       }
     }
     case "Run": {
-      const { command, env, cwd = "." } = call
+      const { command, env, cwd } = call
       return { source: "terminal", title: command, kinds: ["execute"], paths: [], command, env, cwd, options }
     }
   }

@@ -1,5 +1,14 @@
+// @effect-diagnostics experimentalApiUsage:off
 import * as Glob from "effect/Glob"
-import { isChanging, isLooking, isOrdinary, type Kind, type PermissionRequest, type Target } from "./model.ts"
+import {
+  isChanging,
+  isLooking,
+  isOrdinary,
+  isRemoving,
+  type Kind,
+  type PermissionRequest,
+  type Target,
+} from "./model.ts"
 import { foldCase, isProtected } from "./paths.ts"
 import { isCommand, plainWords, runsCommand } from "./shell.ts"
 
@@ -54,6 +63,8 @@ export const covers = (match: Match): ((request: PermissionRequest) => boolean) 
     const kinds = request.kinds.filter((kind) => command === undefined || !isLooking(kind))
     if (!kinds.every(coversKind) || !request.paths.every((target) => paths.some((test) => test(target)))) return false
     if (request.paths.length === 0 && (match.paths !== undefined || kinds.some(isAboutFiles))) return false
+    // A root holds the protected files, and would take them along.
+    if (kinds.some(isRemoving) && request.paths.some(({ relative }) => relative === ".")) return false
     if (commands === undefined) return true
     // Windows shells quote differently, so there an operator counts even inside quotes.
     if (command === undefined || (!request.cwd.startsWith("/") && /[&|<>^%;()\n]/.test(command))) return false
@@ -78,7 +89,7 @@ const touchesTarget = (text: string) => {
               : (target.relative ?? path.replace(/^\//, "")),
         )
     // Removing a folder removes what is in it.
-    const takesContents = request.kinds.some((kind) => kind === "delete" || kind === "move")
+    const takesContents = request.kinds.some(isRemoving)
     return spellings
       .map(foldCase)
       .some(

@@ -132,6 +132,8 @@ export interface Edit {
 export interface Input {
   readonly source: PermissionRequest["source"]
   readonly toolCallId?: string | undefined
+  /** Tells tool calls apart even where the agent uses an id again. */
+  readonly callKey?: string | undefined
   readonly title: string
   readonly description?: string | undefined
   /** The tool call's own title, for agents that put the command nowhere else. */
@@ -151,7 +153,9 @@ export interface Input {
 
 export const isLooking = (kind: Kind): boolean => kind === "read" || kind === "search"
 
-export const isChanging = (kind: Kind): boolean => kind === "edit" || kind === "delete" || kind === "move"
+export const isRemoving = (kind: Kind): boolean => kind === "delete" || kind === "move"
+
+export const isChanging = (kind: Kind): boolean => kind === "edit" || isRemoving(kind)
 
 /** Inside the roots and not protected. */
 export const isOrdinary = (target: Target): boolean => target.relative !== undefined && !target.protected

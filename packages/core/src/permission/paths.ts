@@ -1,6 +1,7 @@
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type * as Path from "effect/Path"
+import type { PlatformError } from "effect/PlatformError"
 import type { Target } from "./model.ts"
 
 export interface Platform {
@@ -9,6 +10,9 @@ export interface Platform {
 }
 
 const maxLinks = 40
+
+// A name under a file, rather than a folder, is a `BadResource`.
+const isMissing = ({ reason }: PlatformError) => reason._tag === "NotFound" || reason._tag === "BadResource"
 
 const namesOf = (path: Path.Path, text: string) =>
   text
@@ -29,7 +33,7 @@ export const follow = Effect.fnUntraced(
     let links = 0
     for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
       const next = path.join(at, name)
-      const info = yield* fs.lstat(next).pipe(Effect.catchReason("PlatformError", "NotFound", () => Effect.undefined))
+      const info = yield* Effect.catchIf(fs.lstat(next), isMissing, () => Effect.undefined)
       if (info?.type !== "SymbolicLink") {
         at = next
         continue

@@ -155,11 +155,9 @@ const reachable = (line: string, depth: number): ReadonlyArray<Words> =>
     if (depth === maxDepth || args.length > maxLaunchedWords) return [words, [unknown]]
     // A shell that is given no script runs whatever comes down its input.
     const fed = words.some(
-      (word, at) => shells.test(programName(word)) && words.slice(at + 1).every((arg) => arg.startsWith("-")),
+      (word, at) => shells.test(programName(word)) && words.slice(at + 1).every((arg) => /^(-|\/dev\/)/.test(arg)),
     )
-    const inner = args.flatMap((word, at) =>
-      /[\s;&|`$]/.test(word) ? reachable(word, depth + 1) : /[*?{]/.test(word) ? [] : [args.slice(at)],
-    )
+    const inner = args.flatMap((word, at) => (/[\s;&|`$]/.test(word) ? reachable(word, depth + 1) : [args.slice(at)]))
     return [words, ...inner, ...(fed ? [[unknown]] : [])]
   })
 
@@ -170,8 +168,10 @@ const reachable = (line: string, depth: number): ReadonlyArray<Words> =>
 export const runsCommand = (patterns: ReadonlyArray<Words>, line: string): "yes" | "maybe" | "no" => {
   let found: "maybe" | "no" = "no"
   for (const [program = "", ...args] of reachable(line, 0)) {
-    if (program.includes(unknown) || /[*?]|[[{]./.test(program.replace(/^\[\[$/, ""))) found = "maybe"
+    if (program.includes(unknown)) found = "maybe"
+    const expandsTo = programName(program).replace(/\?|\[[^[\]]+\]|\{[^{}]+\}/g, "*")
     for (const [name = "", ...parts] of patterns) {
+      if (expandsTo.includes("*") && fits(expandsTo, programName(name))) found = "maybe"
       if (!fits(programName(name), programName(program))) continue
       const wanted = parts.filter((part) => part !== "*")
       const matched = args.reduce(

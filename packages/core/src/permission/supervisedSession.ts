@@ -51,8 +51,11 @@ export interface Session {
   readonly decide: (input: Input, outcome: Deferred.Deferred<PermissionOutcome>) => Effect.Effect<Decision>
   /** Where a path leads now, if that can be known. */
   readonly resolve: (path: string) => Effect.Effect<string | undefined>
-  /** Settles a call to a host service. What the agent was just granted is not asked about again. */
-  readonly authorize: (call: HostCall) => Effect.Effect<Authorization>
+  /**
+   * Settles a call to a host service. What the agent was just granted is not asked about again. The call is an Effect so
+   * that a `cancel` while it is being prepared still reaches it.
+   */
+  readonly authorize: <R>(call: Effect.Effect<HostCall, never, R>) => Effect.Effect<Authorization, never, R>
   /** Checks a completed tool call. `undefined` if it changed nothing, or only what it was allowed to. */
   readonly audit: (toolCall: ToolCall) => Effect.Effect<Violation | undefined>
   /** For a cancelled turn: cancels the waiting calls to host services, and takes back unused grants. */
@@ -103,6 +106,7 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
   const grants = makeGrants()
   const open = new Set<{ readonly input: Input; readonly stop: (decision: Decision) => void }>()
   let closed = false
+  let cancels = 0
 
   yield* Effect.addFinalizer(() =>
     Effect.sync(() => {
@@ -117,12 +121,14 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
     incomplete: boolean,
     outcome: Deferred.Deferred<PermissionOutcome>,
     settle: (decision: Decision) => boolean,
+    onSettled: Effect.Effect<unknown>,
   ) {
     const { request } = described
     const { options: offered, allowOptionId } = request
     const entry: Case<PermissionRequest, Answer, PermissionOutcome, never> = {
       question: request,
       outcome,
+      onSettled,
       onWait: () => options.onEvent?.({ _tag: "PermissionAsked", request }),
       refuse: (by) =>
         settle(by._tag === "Deadline" && shared.cancelAtDeadline ? cancellation("Deadline") : rejection(offered, by)),
@@ -201,13 +207,19 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
     const bounded = message === undefined ? input : { source, toolCallId, title, kinds, options: offered, paths: [] }
 
     const request = yield* describe(platform, place, shared.nextId(), bounded).pipe(
-      Effect.tap((about) => {
-        described = about
-        if (decided !== undefined) return Effect.sync(() => decided && report(about, decided))
-        return Deferred.isDoneUnsafe(outcome)
+      Effect.tap((about) =>
+        Effect.sync(() => {
+          described = about
+          if (decided !== undefined) report(about, decided)
+        }),
+      ),
+      // Every request is reported, and there is nothing to report until it has been described.
+      Effect.uninterruptible,
+      Effect.tap((about) =>
+        Deferred.isDoneUnsafe(outcome)
           ? Effect.void
-          : deliberate(about, input.incomplete ?? false, outcome, settle)
-      }),
+          : deliberate(about, input.incomplete ?? false, outcome, settle, finish),
+      ),
       Effect.map((about) => about.request),
       Effect.ensuring(finish),
     )
@@ -224,12 +236,13 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
     })
     // A change that names no file is judged as one to the workspace.
     const paths = input.paths.length === 0 ? [cwd] : input.paths
-    const { request } = yield* describe(platform, place, shared.nextId(), { ...input, paths })
+    const described = yield* describe(platform, place, shared.nextId(), { ...input, paths })
+    const { request } = described
     const unallowed = new Set<string>()
     for (const target of request.paths) {
-      const grant = grants.account(request, target)
+      const grant = grants.account(described, target)
       if (grant === "exact") continue
-      const { verdict } = yield* judge({ ...request, paths: [target] })
+      const verdict = grant === "refused" ? "deny" : (yield* judge({ ...request, paths: [target] })).verdict
       if (verdict === "deny" || (verdict === "ask" && grant === undefined)) unallowed.add(target.path)
     }
     return unallowed.size === 0 ? undefined : violation(input.paths.length === 0 ? [] : [...unallowed])
@@ -238,9 +251,16 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
   const session: Session = {
     decide: (input, outcome) => Effect.map(run(input, outcome), ({ request: _request, ...decision }) => decision),
     resolve: (path) => follow(platform, anchor(platform.path, cwd, path)),
-    authorize: (call) => Effect.suspend(() => run(fromHostCall(call), Deferred.makeUnsafe())),
+    authorize: Effect.fnUntraced(function* (prepare) {
+      const before = cancels
+      const call = yield* prepare
+      const outcome = yield* Deferred.make<PermissionOutcome>()
+      if (cancels !== before) yield* Deferred.succeed(outcome, { outcome: "cancelled" })
+      return yield* run(fromHostCall(call), outcome)
+    }),
     audit,
     cancel: Effect.sync(() => {
+      cancels++
       grants.revoke()
       for (const { input, stop } of open) if (input.source !== "agent") stop(cancellation("Cancelled"))
     }),

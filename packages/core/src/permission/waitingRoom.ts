@@ -51,6 +51,8 @@ export interface Case<Question, Answer, Outcome, E> {
   readonly answer: (answer: Answer) => Effect.Effect<boolean, InvalidAnswer>
   readonly refuse: (why: Refusal) => void
   readonly onWait?: () => void
+  /** Runs as soon as `outcome` is complete, without waiting for a callback to stop. */
+  readonly onSettled?: Effect.Effect<unknown>
 }
 
 export interface WaitingRoom<Question, Answer, Outcome, E> {
@@ -121,6 +123,11 @@ export const makeWaitingRoom = <Question extends { readonly id: string }, Answer
     announce()
   }
 
+  const unlist = (entry: Entry) =>
+    Effect.sync(() => {
+      if (entries.delete(entry.question.id)) announce()
+    })
+
   const consult = (entry: Entry) =>
     Predicate.isFunction(answerer) && !Deferred.isDoneUnsafe(entry.outcome)
       ? Effect.suspend(() => answerer(entry.question)).pipe(
@@ -139,13 +146,16 @@ export const makeWaitingRoom = <Question extends { readonly id: string }, Answer
       : Effect.sync(() => admit(entry)).pipe(
           Effect.andThen(() => consult(entry)),
           Effect.andThen(Effect.never),
-          Effect.ensuring(Effect.sync(() => entries.delete(entry.question.id) && announce())),
+          Effect.ensuring(unlist(entry)),
         )
 
   const attend = (entry: Entry, work: Effect.Effect<void>): Effect.Effect<void> => {
     const expire = Effect.sync(() => entry.refuse({ _tag: "Deadline" }))
     return Effect.raceAllFirst([
-      Effect.asVoid(Effect.exit(Deferred.await(entry.outcome))),
+      Effect.exit(Deferred.await(entry.outcome)).pipe(
+        Effect.andThen(entry.onSettled ?? Effect.void),
+        Effect.andThen(unlist(entry)),
+      ),
       deadline === undefined ? Effect.never : Effect.delay(expire, deadline),
       Effect.andThen(work, Effect.never),
     ])

@@ -1,0 +1,81 @@
+import { Policy } from "@acp-effect/core"
+import { expect, it } from "@effect/vitest"
+import { Effect } from "effect"
+import { rmSync } from "node:fs"
+import { at, onNode, supervise, workspace } from "./harness.ts"
+
+const approving = { reviewer: () => Effect.succeed("allow" as const) }
+
+it.effect("a change made without asking names the files that the policy would not have allowed", () =>
+  Effect.gen(function* () {
+    const { complete } = yield* supervise({ mode: "allow-edits" })
+    expect(yield* complete(at("edit", "a"))).toBeUndefined()
+    expect(yield* complete(at("read", "/etc/hosts"))).toBeUndefined()
+    expect(
+      yield* complete({ toolCallId: "t", title: "Patch", ...at("edit", "a", "/etc/hosts", ".acpe.json") }),
+    ).toEqual({ toolCallId: "t", title: "Patch", paths: ["/etc/hosts", "/work/.acpe.json"] })
+    expect((yield* complete(at("delete", "a")))?.paths).toEqual(["/work/a"])
+  }),
+)
+
+it.effect("a change that names no file is a violation where edits are not allowed", () =>
+  Effect.gen(function* () {
+    expect((yield* (yield* supervise()).complete(at("edit")))?.paths).toEqual([])
+    expect(yield* (yield* supervise({ mode: "allow-edits" })).complete(at("edit"))).toBeUndefined()
+  }),
+)
+
+it.effect("a grant covers its own tool call and the files that it named", () =>
+  Effect.gen(function* () {
+    const { ask, complete } = yield* supervise(approving)
+    yield* ask({ toolCallId: "t", ...at("edit", "a") })
+    expect(yield* complete({ toolCallId: "t" })).toBeUndefined()
+    expect((yield* complete({ toolCallId: "t", ...at("edit", "a", "b") }))?.paths).toEqual(["/work/b"])
+    expect((yield* complete(at("edit", "a")))?.paths).toEqual(["/work/a"])
+  }),
+)
+
+it.effect("a grant given under another id covers one change, and a granted read none", () =>
+  Effect.gen(function* () {
+    const { ask, complete } = yield* supervise(approving)
+    yield* ask(at("edit", "a"))
+    expect(yield* complete(at("edit", "a"))).toBeUndefined()
+    expect(yield* complete(at("edit", "a"))).toBeDefined()
+    yield* ask({ toolCallId: "t", ...at("read", "b") })
+    expect(yield* complete({ toolCallId: "t", kind: "edit" })).toBeDefined()
+  }),
+)
+
+it.effect("a change made after a rejection is a violation, even where the policy alone would allow it", () =>
+  Effect.gen(function* () {
+    const { ask, complete } = yield* supervise({ mode: "allow-edits", reviewer: () => Effect.succeed("reject") })
+    yield* ask({ toolCallId: "t", ...at("edit", "a", "/etc/hosts") })
+    expect((yield* complete({ toolCallId: "t" }))?.paths).toEqual(["/work/a", "/etc/hosts"])
+  }),
+)
+
+it.effect("after a person's always, the agent need not ask again about ordinary files", () =>
+  Effect.gen(function* () {
+    const policy = Policy.make({ rules: [Policy.deny({ paths: ["*.pem"] })] })
+    const { ask, complete } = yield* supervise({
+      policy,
+      reviewer: () => Effect.succeed({ optionId: "allow_always-0" }),
+    })
+    yield* ask(at("edit", "a"))
+    expect((yield* complete(at("edit", "b", ".git/config", "key.pem")))?.paths).toEqual([
+      "/work/.git/config",
+      "/work/key.pem",
+    ])
+    expect(yield* complete(at("delete", "b"))).toBeDefined()
+  }),
+)
+
+it.effect("deleting a link that was granted is no violation", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "" }, { link: "a" })
+    const { ask, complete } = yield* supervise(approving, { cwd })
+    yield* ask({ toolCallId: "t", ...at("delete", "link") })
+    rmSync(`${cwd}/link`)
+    expect(yield* complete({ toolCallId: "t" })).toBeUndefined()
+  }).pipe(onNode),
+)
