@@ -1,18 +1,125 @@
+/** Which agent to talk to, and how to reach it. */
+import * as Config from "effect/Config"
 import * as Context from "effect/Context"
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as ChildProcess from "effect/process/ChildProcess"
+import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import * as CommandLine from "effect/process/CommandLine"
+import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
-import type { ConnectFailed } from "../transport/errors.ts"
-import type { Transport } from "../transport/Transport.ts"
+import { ConnectFailed } from "../transport/errors.ts"
+import { findExecutable } from "../transport/findExecutable.ts"
+import { displayUrl } from "../transport/remote.ts"
+import * as Transport from "../transport/Transport.ts"
+import * as Profile from "./Profile.ts"
 
 /** Changes to the environment of an agent's process; `undefined` unsets a variable. */
 export type Environment = Readonly<Record<string, string | undefined>>
 
 /** How to reach one agent. The client may connect more than once: to fall back to v1, or to reconnect. */
-export class Agent extends Context.Service<
-  Agent,
-  {
-    /** What to call the agent in messages. */
-    readonly name: string
-    readonly connect: (env: Environment) => Effect.Effect<Transport, ConnectFailed, Scope.Scope>
+export interface Service {
+  /** What to call the agent in messages. */
+  readonly name: string
+  readonly connect: (env: Environment) => Effect.Effect<Transport.Transport, ConnectFailed, Scope.Scope>
+  /** Known before connecting, by name or by command. */
+  readonly profile?: Profile.Profile | undefined
+  /** Set where `connect` has no say in the agent's environment. */
+  readonly remote?: boolean | undefined
+  /** Set where the first start may have to download the agent. */
+  readonly downloads?: boolean | undefined
+  /** Runs the agent's command with more arguments on the user's terminal, and gives its exit code. */
+  readonly runInTerminal?:
+    | ((args: ReadonlyArray<string>, env: Environment) => Effect.Effect<number, ConnectFailed>)
+    | undefined
+}
+
+/** The agent as a service. The testkit provides a simulated one. */
+export class Agent extends Context.Service<Agent, Service>()("@acp-effect/core/Agent") {}
+
+/** Settings for an agent given as text. Each applies to a process or to a URL. */
+export type Options = Omit<Transport.Command, "command" | "args"> & Omit<Transport.Remote, "url">
+
+/** An agent that is a process. */
+export const command = Effect.fnUntraced(function* (
+  launch: Transport.Command,
+): Effect.fn.Return<Service, never, ChildProcessSpawner> {
+  const withSpawner = Effect.provideService(ChildProcessSpawner, yield* ChildProcessSpawner)
+  const profile = Profile.byCommand(launch.command, launch.args)
+  return {
+    name: profile?.names[0] ?? launch.command,
+    profile,
+    connect: (env) => withSpawner(Transport.spawn({ ...launch, env: { ...launch.env, ...env } })),
+    runInTerminal: (args, env) =>
+      ChildProcess.make(launch.command, [...(launch.args ?? []), ...args], {
+        cwd: launch.cwd,
+        env: { ...launch.env, ...env },
+        extendEnv: launch.extendEnv ?? true,
+        // In a process group of its own it could not read the terminal.
+        detached: false,
+        stdin: "inherit",
+        stdout: "inherit",
+        stderr: "inherit",
+      }).pipe(
+        Effect.flatMap((child) => child.exitCode),
+        Effect.scoped,
+        withSpawner,
+        Effect.mapError(
+          (cause) => new ConnectFailed({ message: `Cannot run ${launch.command}: ${cause.message}`, cause }),
+        ),
+      ),
   }
->()("@acp-effect/core/Agent") {}
+})
+
+/** An agent behind a URL. */
+export const remote = (target: Transport.Remote): Service => ({
+  name: displayUrl(target.url),
+  remote: true,
+  connect: () => Transport.remote(target),
+})
+
+/** The path of the copy that the user has installed, if any. */
+export const installed = (profile: Profile.Profile): Effect.Effect<string | undefined> =>
+  findExecutable(profile.program)
+
+/** The agent of a profile: an installed copy, or else its pinned npm package. */
+export const fromProfile = Effect.fnUntraced(function* (
+  profile: Profile.Profile,
+  options?: Options,
+): Effect.fn.Return<Service, ConnectFailed, ChildProcessSpawner> {
+  const { args = [], names, npm, program } = profile
+  const path = yield* installed(profile)
+  if (path !== undefined) return { ...(yield* command({ ...options, command: path, args })), name: names[0], profile }
+  if (npm === undefined)
+    return yield* new ConnectFailed({ message: `Cannot start ${names[0]}: ${program} is not on PATH` })
+  // With its own prefix npx reads neither the workspace's .npmrc nor its node_modules, which could name other code.
+  const prefix = yield* Effect.orElseSucceed(Config.String("HOME"), () => "/")
+  const viaNpx = ["--yes", `--prefix=${prefix}`, `${npm.name}@${npm.version}`, ...args]
+  return { ...(yield* command({ ...options, command: "npx", args: viaNpx })), name: names[0], profile, downloads: true }
+})
+
+/** The agent for a known name, a `ws(s)://` or `http(s)://` URL, or a command line, which no shell sees. */
+export const make = Effect.fnUntraced(function* (
+  agent: string,
+  options?: Options,
+): Effect.fn.Return<Service, ConnectFailed, ChildProcessSpawner> {
+  if (/^(ws|http)s?:\/\//i.test(agent)) return remote({ ...options, url: agent })
+  const profile = Profile.byName(agent)
+  if (profile) return yield* fromProfile(profile, options)
+  const words = CommandLine.template(Object.assign([agent], { raw: [agent] }))
+  if (Result.isFailure(words))
+    return yield* new ConnectFailed({ message: `Cannot read the agent's command line: ${words.failure.message}` })
+  const [program, ...args] = words.success.map(String)
+  if (!program) return yield* new ConnectFailed({ message: "The agent's command line is empty" })
+  return yield* command({ ...options, command: program, args })
+})
+
+/** Provides the agent for a name, a URL or a command. */
+export const layer = (
+  agent: string | Transport.Command,
+  options?: Options,
+): Layer.Layer<Agent, ConnectFailed, ChildProcessSpawner> =>
+  Layer.effect(Agent, typeof agent === "string" ? make(agent, options) : command({ ...options, ...agent }))
+
+/** Provides an agent behind a URL, with no need for processes. */
+export const layerRemote = (target: Transport.Remote): Layer.Layer<Agent> => Layer.succeed(Agent, remote(target))

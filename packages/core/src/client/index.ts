@@ -1,1 +1,8 @@
 export * as Agent from "./Agent.ts"
+export * as Client from "./Client.ts"
+export * from "./errors.ts"
+export * as Extension from "./Extension.ts"
+export * as Pool from "./Pool.ts"
+export * as Profile from "./Profile.ts"
+export type * as Session from "./Session.ts"
+export { TextFollower } from "./TextFollower.ts"

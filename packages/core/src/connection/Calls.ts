@@ -66,7 +66,7 @@ const agentError = (method: string, error: unknown) => {
     : { code: undefined, message: error, data: undefined }
   return new AgentError({
     method,
-    code: typeof code === "number" ? code : Protocol.ErrorCode.internalError,
+    code: typeof code === "number" && Number.isFinite(code) ? code : Protocol.ErrorCode.internalError,
     message: typeof message === "string" ? message : "The agent gave no reason",
     data,
   })

@@ -26,6 +26,7 @@ const supersedes = (second: SessionUpdate, first: SessionUpdate): boolean => {
     case "available_commands_update":
     case "config_option_update":
     case "current_mode_update":
+    case "prompt_suggestions_update":
       return true
     case "plan_update":
       return second.sessionUpdate === "plan_update" && second.plan.planId === first.plan.planId

@@ -4,7 +4,7 @@ import type { ConnectionClosed } from "../transport/errors.ts"
 /** The agent answered a request with an error. */
 export class AgentError extends Schema.TaggedError<AgentError>()("AgentError", {
   method: Schema.String,
-  code: Schema.Number,
+  code: Schema.Finite,
   message: Schema.String,
   data: Schema.optional(Schema.Unknown),
 }) {}

@@ -48,16 +48,16 @@ const notAnAgent = (junk: string | undefined, end?: ConnectionClosed) =>
 
 /** Starts the reader and the writer, and owns the connection's life until the Scope closes. */
 export const open = Effect.fnUntraced(function* (transport: Transport, options: Options) {
-  const owner = yield* Effect.fiber
+  const context = yield* Effect.context()
   const closed = Deferred.makeUnsafe<ConnectionClosed>()
   const demand = new Demand()
   if (transport.impatient) demand.enter()
   const agentTime = new Stopwatch(yield* Clock.Clock)
   const queue = new EventQueue<Received>(
     { name: "connection", options: options.queue ?? {}, demand, agentTime, merge, onFailure: abort },
-    owner,
+    context,
   )
-  const outbox = new Outbox(options.outbound ?? {}, demand, owner.context, abort)
+  const outbox = new Outbox(options.outbound ?? {}, demand, context, abort)
   yield* Effect.addFinalizer(() => queue.dispose(shutdown()))
   const fork = yield* FiberSet.makeRuntime<never, void, never>()
 

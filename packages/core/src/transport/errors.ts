@@ -13,7 +13,7 @@ export class ConnectionClosed extends Schema.TaggedError<ConnectionClosed>()("Co
     "SpillFailed",
   ]),
   message: Schema.String,
-  exitCode: Schema.optional(Schema.Number),
+  exitCode: Schema.optional(Schema.Finite),
   signal: Schema.optional(Schema.String),
   /** The last 8 KiB that the agent's process wrote to stderr. */
   stderr: Schema.optional(Schema.String),

@@ -85,7 +85,7 @@ const drainStderr = Effect.fnUntraced(function* (child: ChildProcessHandle, onSt
     Effect.ignore,
     Effect.forkScoped,
   )
-  return Effect.map(waitAtMost(Fiber.await(fiber), 200), () => tail)
+  return { stderrTail: Effect.map(waitAtMost(Fiber.await(fiber), 200), () => tail) }
 })
 
 /** Starts an agent and speaks over its stdio. The Scope owns its whole process group. */
@@ -96,7 +96,7 @@ export const spawn = Effect.fnUntraced(function* (command: Command) {
     extendEnv: command.extendEnv ?? true,
     forceKillAfter: grace,
   }).pipe(Effect.mapError((cause) => startFailed(command, cause)))
-  const stderrTail = yield* drainStderr(child, command.onStderr)
+  const { stderrTail } = yield* drainStderr(child, command.onStderr)
 
   let status: ExitStatus | undefined
   const exit = yield* Effect.forkScoped(Effect.map(child.exitStatus, (ended) => void (status = ended)))

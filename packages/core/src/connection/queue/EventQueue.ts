@@ -3,11 +3,10 @@ import * as Cause from "effect/Cause"
 import * as Channel from "effect/Channel"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
-import type * as Fiber from "effect/Fiber"
 import * as FileSystem from "effect/FileSystem"
 import { constTrue, constVoid } from "effect/Function"
 import type * as Pull from "effect/Pull"
-import type { SchedulerDispatcher } from "effect/Scheduler"
+import { Scheduler, type SchedulerDispatcher } from "effect/Scheduler"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type { ConnectionClosed } from "../../transport/errors.ts"
@@ -74,12 +73,12 @@ export class EventQueue<A extends Tagged> {
   private closedDelivered = false
   private disposed: ConnectionClosed | undefined
 
-  constructor(config: Config<A>, fiber: Fiber.Fiber<unknown, unknown>) {
+  constructor(config: Config<A>, context: Context.Context<never>) {
     this.config = config
     this.unattended = config.unattended
-    this.backlog = new Backlog(Context.getOrUndefined(fiber.context, FileSystem.FileSystem), config.options)
-    this.meter = new Meter(config.name, fiber.context)
-    this.dispatcher = fiber.cache.scheduler.makeDispatcher()
+    this.backlog = new Backlog(Context.getOrUndefined(context, FileSystem.FileSystem), config.options)
+    this.meter = new Meter(config.name, context)
+    this.dispatcher = Context.get(context, Scheduler).makeDispatcher()
   }
 
   /** Adds an event that survives JSON. */

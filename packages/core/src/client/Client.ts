@@ -1,0 +1,204 @@
+/** The client: one agent, any number of sessions, the same API for both protocol versions. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
+import * as Option from "effect/Option"
+import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import * as Schedule from "effect/Schedule"
+import * as Schema from "effect/Schema"
+import type * as Scope from "effect/Scope"
+import * as Stream from "effect/Stream"
+import type * as Connection from "../connection/Connection.ts"
+import { type ConsumerConflict, InvalidRequest, InvalidResponse } from "../connection/errors.ts"
+import * as Protocol from "../protocol/Protocol.ts"
+import type { AgentInfo, AuthStatus } from "../session/AgentInfo.ts"
+import type { Unsupported } from "../session/errors.ts"
+import { absolute, need } from "../session/Workspace.ts"
+import type { ConnectionClosed } from "../transport/errors.ts"
+import { waitAtMost } from "../transport/realTime.ts"
+import * as Agent from "./Agent.ts"
+import type { CallError, ConnectError, OpenError, ResumeFailed } from "./errors.ts"
+import type * as Extension from "./Extension.ts"
+import { makeAuth } from "./internal/auth.ts"
+import { resumeAfterLoss } from "./internal/continuation.ts"
+import { makeHub, offerOf, openSessions } from "./internal/Hub.ts"
+import { lifeline } from "./internal/lifeline.ts"
+import { release, sessionOpeners } from "./internal/openSession.ts"
+import { serves } from "./internal/Router.ts"
+import type { Options } from "./options.ts"
+import type { Profile } from "./Profile.ts"
+import type * as Session from "./Session.ts"
+
+export type { AgentInfo, AuthMethod, AuthStatus, Capabilities } from "../session/AgentInfo.ts"
+export type { Options }
+
+/** A session as the agent lists it. */
+export type SessionInfo = Protocol.Result<"session/list">["sessions"][number]
+
+/** What the agent sends that belongs to no session. */
+export type Event = Connection.Notification | Connection.Diagnostic | Connection.Gap | Connection.Closed
+
+type Continue = (
+  id: string,
+  options?: Session.Options,
+) => Effect.Effect<Session.Session, OpenError | ResumeFailed, Scope.Scope>
+
+/** A connected agent. Any fiber may use it at any time while its Scope is open. */
+export interface Service {
+  /** From the latest connection. */
+  readonly info: AgentInfo
+  /** The profile that was matched, if any. */
+  readonly profile: Profile | undefined
+
+  readonly newSession: (options?: Session.Options) => Effect.Effect<Session.Session, OpenError, Scope.Scope>
+  /** Continues a session. Its history has been folded into the state, and queued as `replayed` events, on return. */
+  readonly loadSession: Continue
+  /** Continues a session without its history, unless a load is the only way that the agent has. */
+  readonly resumeSession: Continue
+  /** The agent's sessions. Pages are fetched as they are needed. */
+  readonly listSessions: (filter?: {
+    readonly cwd?: string | undefined
+  }) => Stream.Stream<SessionInfo, CallError | Unsupported>
+  readonly deleteSession: (id: string) => Effect.Effect<void, CallError | Unsupported>
+
+  /** Logs in by one of `info.authMethods`. A terminal login is followed by a new connection. */
+  readonly login: (methodId: string) => Effect.Effect<void, CallError | Unsupported>
+  readonly logout: Effect.Effect<void, CallError | Unsupported>
+  /** Asks the agent. */
+  readonly authStatus: Effect.Effect<AuthStatus, CallError | Unsupported>
+  /** The latest status that the agent has given, and each newer one. */
+  readonly authStatusChanges: Stream.Stream<AuthStatus>
+
+  /** Calls a custom method. */
+  readonly request: <Params, Result>(
+    definition: Extension.Request<Params, Result, Connection.ExtensionMethod>,
+    params: NoInfer<Params>,
+    options?: Pick<Connection.CallOptions, "deadline">,
+  ) => Effect.Effect<Result, CallError>
+  /** Sends a custom notification. */
+  readonly notify: <Params>(
+    definition: Extension.Notification<Params, Connection.ExtensionMethod>,
+    params: NoInfer<Params>,
+  ) => Effect.Effect<void, InvalidRequest | ConnectionClosed>
+
+  /** Diagnostics, and notifications for no session. Only the newest are kept while nobody consumes them. */
+  readonly events: Stream.Stream<Event, ConsumerConflict>
+  /** Closes the sessions and the connection. What the agent says while it leaves still reaches the sessions' events. */
+  readonly close: Effect.Effect<void>
+  /** Completes with the reason once the client has ended for good. */
+  readonly closed: Effect.Effect<ConnectionClosed>
+}
+
+/** The client as a service. */
+export class Client extends Context.Service<Client, Service>()("@acp-effect/core/Client") {}
+
+const encodeParams = <Params>({ method, params }: Extension.Notification<Params>, value: Params) =>
+  Effect.mapError(
+    Schema.encodeEffect(params)(value),
+    (error) => new InvalidRequest({ method, message: `Cannot send ${method}: ${error.message}` }),
+  )
+
+/**
+ * Connects to the `Agent` service. It uses the `Supervisor`, `Elicitations`, `Files` and `Terminals` services where
+ * they are provided, and advertises only those. With no supervisor, reads pass and all else is rejected.
+ */
+export const make = Effect.fnUntraced(function* <R = never>(
+  options: Options<R> = {},
+): Effect.fn.Return<Service, ConnectError, Agent.Agent | Scope.Scope | R> {
+  const withServices = Effect.provideContext(yield* Effect.context<R>())
+  const { login, reconnect, extensions = [] } = options
+  const hub = yield* makeHub(
+    options,
+    extensions.map((handler) => ({ ...handler, run: (params) => withServices(handler.run(params)) })),
+  )
+  const life = yield* lifeline(
+    hub,
+    {
+      agent: hub.agent,
+      options,
+      offer: offerOf(hub),
+      serves: serves(hub),
+      permissive: hub.supervisor.allowsEverything,
+    },
+    reconnect &&
+      withServices(Effect.map(Schedule.toStepWithSleep(reconnect), (step) => (error) => withServices(step(error)))),
+    resumeAfterLoss,
+  )
+  const auth = makeAuth(hub, life, login && ((methods) => withServices(login(methods))))
+  const { create, reopen } = sessionOpeners(hub, life, auth)
+  const link = Effect.map(life.line, (line) => line.link)
+
+  const page = Effect.fnUntraced(function* (cwd: string | undefined, cursor: string | undefined) {
+    const current = yield* link
+    yield* need(current.adapter.info.capabilities.list, "listing sessions")
+    const method = "session/list"
+    const { sessions, nextCursor } = yield* current.call(method, { cwd: cwd && (yield* absolute(cwd)), cursor })
+    if (cursor !== undefined && nextCursor === cursor)
+      return yield* new InvalidResponse({ method, message: "The agent's list of sessions repeats one page for ever" })
+    const listed: ReadonlyArray<SessionInfo> = sessions
+    return [listed, Option.fromNullishOr(nextCursor)] as const
+  }, auth.onDemand)
+
+  return {
+    get info() {
+      return life.latest().adapter.info
+    },
+    get profile() {
+      return life.latest().profile
+    },
+    newSession: (session = {}) => create(session),
+    loadSession: (id, session = {}) => reopen(id, session, "required"),
+    resumeSession: (id, session = {}) => reopen(id, session, "unneeded"),
+    listSessions: (filter) => Stream.paginate(undefined, (cursor: string | undefined) => page(filter?.cwd, cursor)),
+    deleteSession: Effect.fnUntraced(function* (sessionId: string) {
+      const current = yield* link
+      yield* need(current.adapter.info.capabilities.delete, "deleting sessions")
+      yield* current.call("session/delete", { sessionId }).pipe(
+        Effect.catchIf(
+          (error) => error._tag === "AgentError" && error.code === Protocol.ErrorCode.resourceNotFound,
+          () => Effect.void,
+        ),
+      )
+      const open = hub.sessions.get(sessionId)
+      if (open?.setup.id === sessionId) yield* open.shutDown
+    }, auth.onDemand),
+    login: auth.login,
+    logout: auth.logout,
+    authStatus: auth.status,
+    authStatusChanges: hub.authStatus.changes,
+    request: Effect.fnUntraced(function* (definition, params, call) {
+      const { method } = definition
+      const encoded = yield* encodeParams(definition, params)
+      const result = yield* auth.onDemand(
+        Effect.flatMap(link, (current) => current.call(method, encoded, undefined, call)),
+      )
+      return yield* Effect.mapError(
+        Schema.decodeUnknownEffect(definition.result)(result),
+        (error) =>
+          new InvalidResponse({ method, message: `The agent's answer to ${method} is not valid: ${error.message}` }),
+      )
+    }),
+    notify: Effect.fnUntraced(function* (definition, params) {
+      yield* (yield* link).connection.notify(definition.method, yield* encodeParams(definition, params))
+    }),
+    events: hub.events.events,
+    close: Effect.suspend(() => {
+      const released = Effect.forEach(openSessions(hub), (session) => Effect.ignore(release(session, life.latest())), {
+        concurrency: "unbounded",
+      })
+      return Effect.andThen(waitAtMost(released, "2 seconds"), life.close)
+    }),
+    closed: life.closed,
+  }
+})
+
+/** Connects to an agent given by name, command line or URL, as `Agent.make` reads them. */
+export const connect = <R = never>(
+  agent: string,
+  options?: Options<R>,
+): Effect.Effect<Service, ConnectError, ChildProcessSpawner | Scope.Scope | R> =>
+  Effect.provideServiceEffect(make(options), Agent.Agent, Agent.make(agent))
+
+/** Provides a client for the `Agent` service. */
+export const layer = <R = never>(options?: Options<R>): Layer.Layer<Client, ConnectError, Agent.Agent | R> =>
+  Layer.effect(Client, make(options))

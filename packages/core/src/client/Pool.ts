@@ -1,0 +1,82 @@
+/** Shares connected agents between fibers, by key. */
+import type * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as MutableHashMap from "effect/MutableHashMap"
+import * as Option from "effect/Option"
+import * as RcMap from "effect/RcMap"
+import type * as Scope from "effect/Scope"
+import * as Semaphore from "effect/Semaphore"
+import type * as Client from "./Client.ts"
+
+/** Settings of a pool. */
+export interface Options<Key, E, R> {
+  /** Connects the agent of a key, as `Client.connect` does. */
+  readonly connect: (key: Key) => Effect.Effect<Client.Service, E, R>
+  /** Agents alive at once. Past it an unused one is closed to make room, or else the caller waits. Default: 8. */
+  readonly limit?: number | undefined
+  /** How long an unused agent stays alive. Default: 1 minute. */
+  readonly idleTime?: Duration.Input | undefined
+}
+
+/** A pool of clients. */
+export interface Pool<Key, E> {
+  /** The key's client, for the length of the Scope. One that has ended, or failed to connect, is replaced. */
+  readonly get: (key: Key) => Effect.Effect<Client.Service, E, Scope.Scope>
+}
+
+/** Makes a pool. Its Scope closes every agent in it. */
+export const make = Effect.fnUntraced(function* <Key, E, R>(
+  options: Options<Key, E, R>,
+): Effect.fn.Return<Pool<Key, E>, never, Scope.Scope | R> {
+  const poolScope = yield* Effect.scope
+  const slots = Semaphore.makeUnsafe(Math.max(1, options.limit ?? 8))
+  const users = MutableHashMap.empty<Key, number>()
+  let waiting = 0
+
+  const evictUnused = Effect.gen(function* () {
+    const unused = [...(yield* RcMap.keys(clients))].find((key) => !MutableHashMap.has(users, key))
+    if (unused !== undefined) yield* RcMap.invalidate(clients, unused)
+  })
+
+  const takeSlot = Effect.gen(function* () {
+    const free = yield* Effect.acquireRelease(slots.takeIfAvailable(1), (taken) =>
+      taken ? slots.release(1) : Effect.void,
+    )
+    if (free) return
+    waiting++
+    yield* Effect.andThen(evictUnused, slots.takeScoped(1)).pipe(Effect.ensuring(Effect.sync(() => waiting--)))
+  })
+
+  const lookup = Effect.fnUntraced(function* (key: Key) {
+    yield* takeSlot
+    const client = yield* options.connect(key)
+    // Watched within the entry's Scope, but dropped from outside it, since dropping closes that Scope.
+    yield* Effect.forkScoped(
+      Effect.andThen(
+        client.closed,
+        Effect.forkIn(RcMap.invalidate(clients, key), poolScope, { startImmediately: true }),
+      ),
+    )
+    return client
+  })
+
+  const clients: RcMap.RcMap<Key, Client.Service, E> = yield* RcMap.make({
+    lookup: (key: Key) => Effect.tapCause(lookup(key), () => RcMap.invalidate(clients, key)),
+    idleTimeToLive: options.idleTime ?? "1 minute",
+  })
+
+  const count = (key: Key, change: number) =>
+    Effect.sync(() =>
+      MutableHashMap.modifyAt(users, key, (old) =>
+        Option.filter(Option.some(Option.getOrElse(old, () => 0) + change), (sum) => sum > 0),
+      ),
+    )
+  const leave = (key: Key) => Effect.flatMap(count(key, -1), () => (waiting > 0 ? evictUnused : Effect.void))
+  return {
+    get: (key) =>
+      Effect.andThen(
+        Effect.acquireRelease(count(key, 1), () => leave(key)),
+        RcMap.get(clients, key),
+      ),
+  }
+})

@@ -1,0 +1,158 @@
+/** One conversation with an agent. The client opens it, and its Scope closes it. */
+import type * as Arr from "effect/Array"
+import type * as Effect from "effect/Effect"
+import type * as Result from "effect/Result"
+import type * as Scope from "effect/Scope"
+import type * as Stream from "effect/Stream"
+import type * as Connection from "../connection/Connection.ts"
+import type { ConsumerConflict, InvalidRequest } from "../connection/errors.ts"
+import type * as Host from "../host/Host.ts"
+import type { PermissionEvent } from "../permission/model.ts"
+import type * as Protocol from "../protocol/Protocol.ts"
+import type { Unsupported } from "../session/errors.ts"
+import type * as Prompt from "../session/Prompt.ts"
+import type { Change } from "../session/state/Change.ts"
+import type * as SessionState from "../session/state/SessionState.ts"
+import type { WorkspaceOptions } from "../session/Workspace.ts"
+import type { ConnectionClosed } from "../transport/errors.ts"
+import type { CallError, OpenError, PromptCancelled, TurnError } from "./errors.ts"
+
+export type { McpServer } from "../session/Workspace.ts"
+
+/** Settings of a session. */
+export interface Options extends WorkspaceOptions {
+  /** The agent's own mode. Naming one overrides the mode in which its profile would make it ask. */
+  readonly mode?: string | undefined
+  readonly model?: string | undefined
+  /** Any other config options, by id. */
+  readonly config?: Readonly<Record<string, string | boolean>> | undefined
+  /** Replaces the client's `queue` for this session. */
+  readonly queue?: Connection.QueueOptions | undefined
+  /** How much the state retains. */
+  readonly retain?: SessionState.Options | undefined
+}
+
+/** A `session/update` of this session or of one of its children. */
+export interface Update {
+  readonly _tag: "Update"
+  readonly sessionId: string
+  /** As the agent sent it. */
+  readonly update: Protocol.SessionUpdate
+  /** What it means, the same for both versions. */
+  readonly change: Change
+  /** It is history, sent again for a load or a resume. */
+  readonly replayed: boolean
+}
+
+/** How the session stood when it came to rest after a prompt. In v2 that may cover other prompts' work as well. */
+export interface Settled {
+  /** `cancelled` if we cancelled, whatever the agent says; `unknown` if the agent confirmed no outcome. */
+  readonly stopReason: SessionState.StopReason | "unknown"
+  /** The agent's messages since the prompt, with a blank line between them. */
+  readonly text: string
+  /** Some of that text was past what the state retains. */
+  readonly truncated: boolean
+  readonly usage: SessionState.TokenUsage | undefined
+  readonly changedFiles: ReadonlyArray<string>
+  /** Work that goes on. `undefined` means not reported, which is not the same as none. */
+  readonly background: ReadonlyArray<SessionState.BackgroundWork> | undefined
+}
+
+/** All that happens in a session, in order. */
+export type Event =
+  | Update
+  /** A change to the state that was not an update, such as a response or our own cancel. */
+  | { readonly _tag: "Changed"; readonly sessionId: string; readonly change: Change }
+  | { readonly _tag: "TurnStarted"; readonly turnId: number }
+  | { readonly _tag: "TurnEnded"; readonly turnId: number; readonly result: Result.Result<Settled, TurnError> }
+  | PermissionEvent
+  | Host.Event
+  | {
+      readonly _tag: "ChangedWithoutPermission"
+      readonly toolCallId: string
+      readonly title: string
+      readonly paths: ReadonlyArray<string>
+    }
+  | Connection.Notification
+  /** The connection is lost, and the client is trying to get it back. */
+  | { readonly _tag: "Disconnected"; readonly error: ConnectionClosed }
+  | { readonly _tag: "Reconnected" }
+  | Connection.Gap
+  | Connection.Closed
+
+/** A prompt on its way. */
+export interface Turn {
+  /** The `turnId` of its events. */
+  readonly id: number
+  /** In v2, the agent has put the prompt in the conversation under this id. In v1, the prompt has been sent. */
+  readonly accepted: Effect.Effect<{ readonly messageId: string | undefined }, TurnError | PromptCancelled>
+  /** The session has come to rest since. It does not wait for a consumer of `events`; `TurnEnded` does. */
+  readonly settled: Effect.Effect<Settled, TurnError>
+  /** Withdraws the prompt if it has not been sent, and otherwise cancels the session's current work. */
+  readonly cancel: Effect.Effect<void>
+}
+
+/** Settings of one prompt. */
+export interface PromptOptions {
+  /** Sent as `_meta`. */
+  readonly meta?: Readonly<Record<string, unknown>> | undefined
+}
+
+/** Why a prompt is refused before anything is sent. */
+export type PromptError = Unsupported | InvalidRequest | ConnectionClosed
+
+/** What a session and a child session have in common. */
+export interface View {
+  readonly id: string
+  /** Everything received so far, folded. It can be ahead of a consumer of `events`. */
+  readonly state: Effect.Effect<SessionState.SessionState>
+  /** The current state and then each newer one, until the session closes. A slow reader skips to the latest. */
+  readonly changes: Stream.Stream<SessionState.SessionState>
+  /** Cancels the current work and the prompts that wait. A child must have advertised this. */
+  readonly cancel: Effect.Effect<void, Unsupported>
+  /** Version 2, while the tool call advertises it. The result comes as an update. */
+  readonly cancelToolCall: (toolCallId: string) => Effect.Effect<void, CallError | Unsupported>
+  /** Version 2, while the terminal advertises it. */
+  readonly cancelTerminal: (terminalId: string) => Effect.Effect<void, CallError | Unsupported>
+}
+
+/** A session. Any fiber may use it at any time. */
+export interface Session extends View {
+  readonly cwd: string
+  /** Everything since the session began, its children's traffic included, ending with `Closed`. One consumer at a time. */
+  readonly events: Stream.Stream<Event, ConsumerConflict>
+  /** The same events, in groups of all that are waiting. */
+  readonly batches: Stream.Stream<Arr.NonEmptyReadonlyArray<Event>, ConsumerConflict>
+
+  /** Submits a prompt and returns at once. During a turn it waits its turn in v1, and is inserted in v2. */
+  readonly prompt: (input: Prompt.Input, options?: PromptOptions) => Effect.Effect<Turn, PromptError>
+  /**
+   * Prompts and waits until the session has settled; interrupting it cancels the turn. If nobody is consuming `events`,
+   * the session keeps only its newest events from then until somebody does.
+   */
+  readonly ask: (input: Prompt.Input, options?: PromptOptions) => Effect.Effect<Settled, TurnError | Unsupported>
+  /** Prompts, and consumes `events` from that turn's start to its end. Stopping early cancels the turn. */
+  readonly stream: (
+    input: Prompt.Input,
+    options?: PromptOptions,
+  ) => Stream.Stream<Event, TurnError | Unsupported | ConsumerConflict>
+  /** The same, as the text of the agent's messages with a blank line between them. */
+  readonly streamText: (
+    input: Prompt.Input,
+    options?: PromptOptions,
+  ) => Stream.Stream<string, TurnError | Unsupported | ConsumerConflict>
+  readonly cancel: Effect.Effect<void>
+
+  /** Sets a config option, mode or model, named by its id or its category, to a value named by its id or its name. */
+  readonly set: (
+    option: "mode" | "model" | (string & {}),
+    value: string | boolean,
+  ) => Effect.Effect<void, CallError | Unsupported>
+  readonly setTitle: (title: string) => Effect.Effect<void, CallError | Unsupported>
+  /** A new session that starts from this one's history, with the same options unless others are given. Unstable in ACP. */
+  readonly fork: (options?: Options) => Effect.Effect<Session, OpenError, Scope.Scope>
+  /** The child sessions that the agent has announced, at any depth. */
+  readonly children: Effect.Effect<ReadonlyArray<View>>
+  /** Cancels its work and frees it, as closing its Scope does. Its history stays with the agent. */
+  readonly close: Effect.Effect<void, CallError>
+}

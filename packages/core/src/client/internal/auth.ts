@@ -1,0 +1,75 @@
+import * as Effect from "effect/Effect"
+import * as Semaphore from "effect/Semaphore"
+import { type AuthMethod, readAuthStatus } from "../../session/AgentInfo.ts"
+import { Unsupported } from "../../session/errors.ts"
+import { need } from "../../session/Workspace.ts"
+import { type CallError, LoginRequired } from "../errors.ts"
+import type { Hub } from "./Hub.ts"
+import type { Lifeline } from "./lifeline.ts"
+
+type Choose = (methods: ReadonlyArray<AuthMethod>) => Effect.Effect<AuthMethod | undefined>
+
+/** Logging in and out, by hand or when the agent asks. */
+export const makeAuth = (hub: Hub, lifeline: Lifeline, choose: Choose | undefined) => {
+  const oneAtATime = Semaphore.makeUnsafe(1)
+  let logins = 0
+
+  const login = Effect.fn("Client.login")(function* (
+    methodId: string,
+  ): Effect.fn.Return<void, CallError | Unsupported> {
+    const { link } = yield* lifeline.line
+    const { adapter, profile } = link
+    const { authMethods } = adapter.info
+    const method = authMethods.find(({ id }) => id === methodId)
+    if (method === undefined)
+      return yield* new Unsupported({
+        feature: `the login method ${methodId}`,
+        offered: authMethods.map(({ id }) => id),
+      })
+    if (method.type === "agent") yield* link.call(adapter.loginMethod, { methodId })
+    else {
+      if (hub.agent.runInTerminal === undefined)
+        return yield* new Unsupported({ feature: "a terminal login from here" })
+      const failed = (why: string) =>
+        new LoginRequired({ method: methodId, message: `The login did not succeed: ${why}` })
+      const run = hub.agent.runInTerminal(method.args, { ...profile?.env, ...method.env })
+      const exitCode = yield* Effect.mapError(run, ({ message }) => failed(message))
+      if (exitCode !== 0) return yield* failed(`its command exited with code ${exitCode}`)
+      yield* lifeline.restart
+    }
+    logins++
+  })
+
+  /** Succeeds if a login has been made since the refusal. Calls that are refused together share one. */
+  const recover = (refusal: LoginRequired): Effect.Effect<void, CallError> => {
+    if (choose === undefined) return Effect.fail(refusal)
+    const before = logins
+    return Effect.gen(function* () {
+      if (logins > before) return
+      const method = yield* choose(lifeline.latest().adapter.info.authMethods)
+      yield* method ? Effect.catchTag(login(method.id), "Unsupported", () => refusal) : refusal
+    }).pipe(oneAtATime.withPermits(1))
+  }
+
+  return {
+    login,
+    recover,
+    /** Makes the call again after a login, if the agent asks for one. */
+    onDemand: <A, E, R>(call: Effect.Effect<A, E, R>): Effect.Effect<A, E | CallError, R> =>
+      Effect.catch(call, (error): Effect.Effect<A, E | CallError, R> =>
+        error instanceof LoginRequired ? Effect.andThen(recover(error), call) : Effect.fail(error),
+      ),
+    logout: Effect.gen(function* () {
+      const { link } = yield* lifeline.line
+      yield* need(link.adapter.info.capabilities.logout, "logging out")
+      yield* link.call(link.adapter.logoutMethod, {})
+    }),
+    status: Effect.gen(function* () {
+      const { link } = yield* lifeline.line
+      yield* need(link.adapter.info.capabilities.authStatus, "reporting its login state")
+      return readAuthStatus(yield* link.call("auth/status", {}, (result) => hub.authStatus.set(readAuthStatus(result))))
+    }),
+  }
+}
+
+export type Auth = ReturnType<typeof makeAuth>

@@ -1,0 +1,84 @@
+import * as Effect from "effect/Effect"
+import type * as Connection from "../../connection/Connection.ts"
+import { Unsupported } from "../../session/errors.ts"
+import type { Change } from "../../session/state/Change.ts"
+import type { ConfigOption } from "../../session/state/SessionState.ts"
+import { type CallError, ProfileFailed } from "../errors.ts"
+import type { Link } from "./Link.ts"
+import type { LiveSession } from "./LiveSession.ts"
+
+const findOption = ({ feed }: LiveSession, name: string): ConfigOption | undefined =>
+  feed.state.options.find(({ id }) => id === name) ?? feed.state.options.find(({ category }) => category === name)
+
+const findValue = (option: ConfigOption, wanted: string | boolean): string | boolean | undefined => {
+  const text = String(wanted)
+  if (option.type === "boolean") return text === "true" ? true : text === "false" ? false : undefined
+  const named = option.choices.filter(({ name }) => name.toLowerCase() === text.toLowerCase())
+  return (option.choices.find(({ value }) => value === text) ?? (named.length === 1 ? named[0] : undefined))?.value
+}
+
+/** Sets an option by whichever method the agent has for it, and gives the option's id. */
+const change = Effect.fnUntraced(function* (
+  session: LiveSession,
+  link: Link,
+  name: string,
+  wanted: string | boolean,
+): Effect.fn.Return<readonly [id: string, value: string | boolean], CallError | Unsupported> {
+  const { feed } = session
+  const option = findOption(session, name)
+  if (option === undefined)
+    return yield* new Unsupported({ feature: `the option ${name}`, offered: feed.state.options.map(({ id }) => id) })
+  const value = findValue(option, wanted)
+  if (value === undefined) {
+    const offered = option.type === "select" ? option.choices.map((choice) => choice.value) : ["true", "false"]
+    return yield* new Unsupported({ feature: `the ${name} ${JSON.stringify(wanted)}`, offered })
+  }
+  if (value === option.value) return [option.id, value]
+
+  const sessionId = feed.root.id
+  const apply = (changes: ReadonlyArray<Change>) => changes.forEach((each) => feed.apply(each))
+  const { adapter } = link
+  if (option.setWith === "session/set_config_option")
+    yield* link.call(option.setWith, adapter.setOption(sessionId, option.id, value), (result) =>
+      apply(adapter.reader.setup(result)),
+    )
+  else if (option.setWith === "session/set_mode") {
+    const modeId = String(value)
+    yield* link.call(option.setWith, { sessionId, modeId }, () => apply([{ _tag: "ModeChanged", modeId }]))
+  } else {
+    const modelId = String(value)
+    // The protocol has dropped this method, but an agent that still lists `models` has no other way to choose one.
+    const method = option.setWith as Connection.ExtensionMethod
+    yield* link.call(method, { sessionId, modelId }, () => apply([{ _tag: "ModelChanged", modelId }]), {
+      unchecked: true,
+    })
+  }
+  return [option.id, value]
+})
+
+/** Sets an option for the application, and remembers it for a reconnect. */
+export const setOption = (session: LiveSession, link: Link, name: string, wanted: string | boolean) =>
+  Effect.map(change(session, link, name, wanted), ([id, value]) => void session.settings.set(id, value))
+
+/** Applies the application's settings and then, unless one of them is the mode, the mode in which the agent asks. */
+export const configure = Effect.fnUntraced(function* (
+  session: LiveSession,
+  link: Link,
+  settings: ReadonlyArray<readonly [string, string | boolean]>,
+): Effect.fn.Return<void, CallError | Unsupported | ProfileFailed> {
+  for (const [name, value] of settings) yield* setOption(session, link, name, value)
+  const { profile } = link
+  const mode = profile?.ask?.mode
+  const option = findOption(session, "mode")
+  if (profile === undefined || mode === undefined || (option && session.settings.has(option.id))) return
+  const failed = (why: string, cause?: unknown) =>
+    session.setup.hub.supervisor.allowsEverything
+      ? Effect.void
+      : Effect.fail(new ProfileFailed({ message: `Cannot make ${profile.names[0]} ask before it acts: ${why}`, cause }))
+  yield* change(session, link, "mode", mode).pipe(
+    Effect.flatMap(([, value]) =>
+      findOption(session, "mode")?.value === value ? Effect.void : failed(`it did not enter the mode ${mode}`),
+    ),
+    Effect.catchTag(["Unsupported", "AgentError", "InvalidResponse"], (error) => failed(error.message, error)),
+  )
+})

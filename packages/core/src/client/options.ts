@@ -1,0 +1,37 @@
+import type * as Duration from "effect/Duration"
+import type * as Effect from "effect/Effect"
+import type * as Schedule from "effect/Schedule"
+import type * as Connection from "../connection/Connection.ts"
+import type { Version } from "../protocol/Protocol.ts"
+import type { Offer } from "../session/adapter/Adapter.ts"
+import type { AuthMethod } from "../session/AgentInfo.ts"
+import type { ConnectionClosed } from "../transport/errors.ts"
+import type * as Extension from "./Extension.ts"
+import type { Profile } from "./Profile.ts"
+
+/** Settings of a client. */
+export interface Options<R = never> extends Pick<Connection.Options, "outbound" | "maxFrameBytes"> {
+  /** Default: `auto`, which offers version 2 and falls back to 1. */
+  readonly protocol?: Version | "auto" | undefined
+  /** How the application names itself to the agent. */
+  readonly info?: Offer["info"] | undefined
+  /** The bounds and the policy of each session's events. */
+  readonly queue?: Connection.QueueOptions | undefined
+  readonly deadlines?:
+    | (Connection.Deadlines & {
+        /** The longest silence within a turn, not counting time in which the agent waits for us. Default: none. */
+        readonly idle?: Duration.Input | undefined
+      })
+    | undefined
+  /** Replaces the profile that would be matched. `false` leaves the agent to its own settings. */
+  readonly profile?: Profile | false | undefined
+  /** Picks a way to log in when the agent asks for one; the call is then made again. `undefined` declines. */
+  readonly login?: ((methods: ReadonlyArray<AuthMethod>) => Effect.Effect<AuthMethod | undefined, never, R>) | undefined
+  /** A person is at this process's terminal, so the agent may offer a login that runs there. */
+  readonly terminalLogin?: boolean | undefined
+  /** After a crash or a dropped socket, when to try to connect again and resume the open sessions. Default: never. */
+  readonly reconnect?: Schedule.Schedule<unknown, ConnectionClosed, never, R> | undefined
+  readonly extensions?: ReadonlyArray<Extension.Handler<R>> | undefined
+  /** Sent as the `_meta` of our capabilities, which is where custom methods are advertised. */
+  readonly meta?: Readonly<Record<string, unknown>> | undefined
+}
