@@ -59,8 +59,6 @@ export const callProblem = (link: Link, { id, method, params }: Call, scripted: 
   if (invalid !== undefined) return refuse(-32602, invalid)
   const relative = [params.cwd, params.additionalDirectories].flat().find((path) => !isAbsolute(path))
   if (relative !== undefined) return refuse(-32602, `${JSON.stringify(relative)} is not an absolute path`)
-  if (link.version === 2 && method === "session/prompt" && objectsAt(params, "prompt").length === 0)
-    return refuse(-32602, "the prompt is empty")
   const missing =
     scripted || link.offered === undefined ? undefined : missingCapability(link.offered, link.version, method, params)
   return missing && refuse(missing.isMethod ? -32601 : -32602, `the agent did not advertise ${missing.capability}`)

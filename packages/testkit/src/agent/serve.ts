@@ -56,7 +56,10 @@ const handle = (peer: Peer, message: Message) => {
   return work.pipe(
     Effect.catchCause((cause) => {
       const error = errorOf(journal, cause)
-      return call.answered ? Effect.void : answer(scene, { error })
+      const { answered, stopReason } = call
+      return answered
+        ? Effect.void
+        : answer(scene, stopReason && link.version === 1 ? { result: { stopReason } } : { error })
     }),
     Effect.ensuring(Effect.suspend(() => (peer.calls.delete(call), call.done.open))),
   )
@@ -66,17 +69,13 @@ const settle = (link: Link, message: Message) => {
   const { journal } = link.world
   const { id = null, result, error } = message
   const request = link.claim(id)
+  if (request) {
+    const problem = error ? undefined : resultProblem(link, request.method, request.params, result)
+    if (problem) journal.complain(`Invalid answer to ${request.label}: ${problem}`)
+    Deferred.doneUnsafe(request.answer, error ? Effect.fail(new RpcError(error)) : Effect.succeed(result))
+  } else if (id !== null && !link.wroteRaw)
+    journal.complain(`The response with id ${JSON.stringify(id)} answers no open request: it is stray, or a second one`)
   journal.received({ ...message, connection: link.number, ...(request && { answers: request.method }) })
-  if (!request) {
-    if (id !== null && !link.wroteRaw)
-      journal.complain(
-        `The response with id ${JSON.stringify(id)} answers no open request: it is stray, or a second one`,
-      )
-    return Effect.void
-  }
-  const problem = error ? undefined : resultProblem(link, request.method, request.params, result)
-  if (problem) journal.complain(`Invalid answer to ${request.label}: ${problem}`)
-  return Deferred.completeWith(request.answer, error ? Effect.fail(new RpcError(error)) : Effect.succeed(result))
 }
 
 const receive = (peer: Peer, line: string) => {
@@ -94,7 +93,7 @@ const receive = (peer: Peer, line: string) => {
     )
   }
   const { jsonrpc: _, ...message }: Message & { readonly jsonrpc?: unknown } = fields ?? {}
-  if (message.method === undefined) return settle(link, message)
+  if (message.method === undefined) return Effect.sync(() => settle(link, message))
   // The call is under way before anyone who waits for it goes on.
   return Effect.map(peer.fork(handle(peer, message)), () => journal.received({ ...message, connection: link.number }))
 }

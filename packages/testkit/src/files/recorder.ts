@@ -61,7 +61,7 @@ export const recorder = Effect.fnUntraced(function* (
   const write = (lines: ReadonlyArray<Fields>) =>
     file
       .writeAll(encoder.encode(lines.map((line) => `${JSON.stringify(line)}\n`).join("")))
-      .pipe(Effect.uninterruptible, lock.withPermit, Effect.mapError(failure))
+      .pipe(Effect.uninterruptible, (writing) => lock.withPermit(writing), Effect.mapError(failure))
   yield* write([format])
 
   const redactor = new Redactor()

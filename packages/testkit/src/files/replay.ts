@@ -59,7 +59,7 @@ export const replay = (
     const end = Effect.suspend(() =>
       tape.owes ? link.exit(1, `${ending}\n`) : cutOffAt === undefined ? Effect.void : link.stderr(`${ending}\n`),
     )
-    return fork(Effect.andThen(tape.play, end))
+    return fork(Effect.andThen(tape.play(), end))
   })
 
   const handle = Stage.use(

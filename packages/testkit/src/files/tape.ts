@@ -171,15 +171,18 @@ export class Tape {
     return Effect.map(this.link.ask(id, method, scoped), (wait) => void this.asked.set(entry, wait))
   }
 
-  readonly play = Effect.gen({ self: this }, function* () {
-    for (let entry; (entry = this.entries[this.position++]);) {
-      const { msg, raw, exit } = entry
-      if (isClientCall(entry)) yield* this.awaitCall(entry)
-      else if (msg && (entry.dir === "in" || this.requestOf.has(entry)))
-        yield* msg.method === undefined ? this.playResponse(entry, msg) : this.playCall(entry, msg)
-      else if (entry.dir === "out") continue
-      else if (exit) yield* this.link.exit(exit.code, exit.stderr)
-      else if (raw !== undefined) yield* this.link.write(raw)
-    }
-  })
+  private playEntry(entry: Entry): Effect.Effect<void> {
+    const { dir, msg, raw = "", exit } = entry
+    if (isClientCall(entry)) return this.awaitCall(entry)
+    if (dir === "out" && !this.requestOf.has(entry)) return Effect.void
+    if (msg) return msg.method === undefined ? this.playResponse(entry, msg) : this.playCall(entry, msg)
+    return exit ? this.link.exit(exit.code, exit.stderr) : this.link.write(raw)
+  }
+
+  play(): Effect.Effect<void> {
+    return Effect.suspend(() => {
+      const entry = this.entries[this.position++]
+      return entry ? Effect.flatMap(this.playEntry(entry), () => this.play()) : Effect.void
+    })
+  }
 }

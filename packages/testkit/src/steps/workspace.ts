@@ -1,6 +1,7 @@
 // @effect-diagnostics experimentalApiUsage:off
 import * as Effect from "effect/Effect"
 import * as Base64 from "effect/encoding/Base64"
+import * as FileSystem from "effect/FileSystem"
 import type { PlatformError } from "effect/PlatformError"
 import * as TextDiff from "effect/TextDiff"
 import { emit, newId, play, type Scene, show, Stage } from "../agent/stage.ts"
@@ -42,6 +43,16 @@ export const writeFile = (path: string, content: string): Step<void, RpcError> =
     )
   })
 
+/** The disk also serves when the client refuses the read. With neither, the file counts as new. */
+const currentText = (scene: Scene, path: string) =>
+  Effect.firstSuccessOf<Step<string, unknown>>([
+    ...(served(scene, "fs.readTextFile") ? [readFile(path)] : []),
+    Effect.serviceOption(FileSystem.FileSystem).pipe(
+      Effect.flatMap((fs) => Effect.fromOption(fs)),
+      Effect.flatMap((fs) => fs.readFileString(resolve(scene, path))),
+    ),
+  ]).pipe(Effect.orElseSucceed(() => undefined))
+
 const diffOf = (path: string, oldText: string | undefined, newText: string) => {
   const isNew = oldText === undefined
   const hunks = TextDiff.unified(TextDiff.lines(oldText ?? "", newText), {
@@ -64,7 +75,7 @@ export const edit = (
 ): Step<Verdict> =>
   Stage.use(
     Effect.fnUntraced(function* (scene) {
-      const oldText = yield* Effect.orElseSucceed(readFile(path), () => undefined)
+      const oldText = yield* currentText(scene, path)
       const tool = { title: options?.title ?? `Edit ${path}`, ask: options?.ask ?? true, kind: "edit", paths: [path] }
       return yield* runTool(scene, tool, () => writeFile(path, newText), diffOf(resolve(scene, path), oldText, newText))
     }),
