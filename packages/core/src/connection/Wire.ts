@@ -25,7 +25,7 @@ export interface Wire {
 export const encodeFrame = (message: object): string => JSON.stringify({ jsonrpc: "2.0", ...message })
 
 /** A bounded copy: a slice would keep the whole read that it came from alive. */
-export const excerpt = (text: string): string => [...text.slice(0, 200)].join("") + (text.length > 200 ? "…" : "")
+export const excerpt = (text: string): string => structuredClone(text.slice(0, 200)) + (text.length > 200 ? "…" : "")
 
 export const diagnose = (wire: Wire, kind: Diagnostic["kind"], message: string): void =>
   wire.queue.offer({ _tag: "Diagnostic", kind, message }, message.length)

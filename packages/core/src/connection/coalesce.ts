@@ -1,24 +1,27 @@
 import type { SessionUpdate } from "../protocol/Protocol.ts"
-import type { Merge } from "./queue/EntryList.ts"
+import type { Similarity } from "./queue/EntryList.ts"
 
 // What a JavaScript engine spends to join two strings without copying them.
 const joinBytes = 48
 
-const hasOnly = (value: object, keys: ReadonlyArray<string>) => Object.keys(value).every((key) => keys.includes(key))
-
-const plainChunk = (update: SessionUpdate) => {
-  switch (update.sessionUpdate) {
-    case "agent_message_chunk":
-    case "agent_thought_chunk":
-    case "user_message_chunk": {
-      const { content } = update
-      const plain = hasOnly(update, ["sessionUpdate", "messageId", "content"]) && hasOnly(content, ["type", "text"])
-      return plain && content.type === "text" ? { update, text: content.text } : undefined
-    }
-    default:
-      return undefined
-  }
+const hasOnly = (value: object, keys: ReadonlyArray<string>) => {
+  for (const key in value) if (!keys.includes(key)) return false
+  return true
 }
+
+const chunkKeys = ["sessionUpdate", "content", "messageId"]
+const textKeys = ["type", "text"]
+
+const isChunk = (update: SessionUpdate) =>
+  update.sessionUpdate === "agent_message_chunk" ||
+  update.sessionUpdate === "agent_thought_chunk" ||
+  update.sessionUpdate === "user_message_chunk"
+
+/** The text of a chunk that says nothing else. */
+const bareText = (update: SessionUpdate) =>
+  isChunk(update) && update.content.type === "text" && hasOnly(update, chunkKeys) && hasOnly(update.content, textKeys)
+    ? update.content.text
+    : undefined
 
 const supersedes = (second: SessionUpdate, first: SessionUpdate): boolean => {
   switch (first.sessionUpdate) {
@@ -40,15 +43,44 @@ const supersedes = (second: SessionUpdate, first: SessionUpdate): boolean => {
   }
 }
 
-/** One update that folds to the same state as the two, if there is one. */
-export const mergeUpdates: Merge<SessionUpdate> = (first, second) => {
-  if (first.sessionUpdate !== second.sessionUpdate) return undefined
-  if (supersedes(second, first)) return { event: second, bytes: (_, bytes) => bytes }
-  const head = plainChunk(first)
-  const tail = plainChunk(second)
-  if (!head || !tail || head.update.messageId !== tail.update.messageId) return undefined
+/** How to tell and make similar events, given how to do so for all of an event but its update. */
+export const similarity = <
+  A extends { readonly _tag: string },
+  U extends A & { readonly update: SessionUpdate },
+>(around: {
+  readonly isUpdate: (event: A) => event is U
+  readonly same: (first: U, second: U) => boolean
+  readonly rebuild: (model: U, update: SessionUpdate, text: string, bytes: number) => U
+}): Similarity<A> => {
+  const related = (first: A, second: A): readonly [SessionUpdate, SessionUpdate] | undefined =>
+    around.isUpdate(first) &&
+    around.isUpdate(second) &&
+    first.update.sessionUpdate === second.update.sessionUpdate &&
+    around.same(first, second)
+      ? [first.update, second.update]
+      : undefined
+  const textAfter = (first: SessionUpdate, second: SessionUpdate) =>
+    isChunk(first) && isChunk(second) && first.messageId === second.messageId && bareText(first) !== undefined
+      ? bareText(second)
+      : undefined
+  const withText: Similarity<A>["withText"] = (model, text, bytes) =>
+    around.isUpdate(model) && isChunk(model.update)
+      ? around.rebuild(model, { ...model.update, content: { type: "text", text } }, text, bytes)
+      : model
   return {
-    event: { ...head.update, content: { type: "text", text: head.text + tail.text } },
-    bytes: (bytes) => bytes + tail.text.length + joinBytes,
+    withText,
+    textAfter: (first, second) => {
+      const updates = related(first, second)
+      return updates && textAfter(...updates)
+    },
+    merge: (first, second) => {
+      const updates = related(first.event, second.event)
+      if (updates === undefined) return undefined
+      if (supersedes(updates[1], updates[0])) return second
+      const text = textAfter(...updates)
+      if (text === undefined) return undefined
+      const bytes = first.bytes + text.length + joinBytes
+      return { event: withText(first.event, bareText(updates[0]) + text, bytes), bytes }
+    },
   }
 }

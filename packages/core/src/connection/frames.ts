@@ -14,8 +14,8 @@ export const maxDepth = 128
 
 const envelopeKeys = new Set(["jsonrpc", "id", "method", "params", "result", "error"])
 
-// oxlint-disable-next-line no-control-regex
 const terminalNoise =
+  // oxlint-disable-next-line no-control-regex
   /\x1b[\]P^_X][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\[[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]|[\0-\x08\x0b-\x1f]|^\ufeff/g
 
 const parseObject = (text: string): Frame | undefined => {

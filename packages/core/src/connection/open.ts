@@ -9,13 +9,12 @@ import { ConnectionClosed, failed } from "../transport/errors.ts"
 import { waitAtMost } from "../transport/realTime.ts"
 import type { Transport } from "../transport/Transport.ts"
 import { Calls } from "./Calls.ts"
-import { mergeUpdates } from "./coalesce.ts"
-import type { Received } from "./events.ts"
+import { similarity } from "./coalesce.ts"
+import type { Received, Update } from "./events.ts"
 import { Inbound } from "./Inbound.ts"
 import type { Options } from "./options.ts"
 import { Outbox } from "./Outbox.ts"
 import { Demand } from "./queue/Demand.ts"
-import type { Merge } from "./queue/EntryList.ts"
 import { EventQueue, feed } from "./queue/EventQueue.ts"
 import { bound } from "./queue/options.ts"
 import { Reader } from "./Reader.ts"
@@ -26,16 +25,11 @@ const grace = "2 seconds"
 
 export const shutdown = () => new ConnectionClosed({ reason: "Shutdown", message: "The connection was closed" })
 
-const merge: Merge<Received> = (first, second) => {
-  if (first._tag !== "Update" || second._tag !== "Update" || first.sessionId !== second.sessionId) return undefined
-  const merged = mergeUpdates(first.update, second.update)
-  return (
-    merged && {
-      event: { ...first, update: merged.event, bytes: merged.bytes(first.bytes, second.bytes) },
-      bytes: merged.bytes,
-    }
-  )
-}
+const similar = similarity<Received, Update>({
+  isUpdate: (event) => event._tag === "Update",
+  same: (first, second) => first.sessionId === second.sessionId,
+  rebuild: ({ sessionId }, update, _, bytes) => ({ _tag: "Update", sessionId, update, bytes }),
+})
 
 const notAnAgent = (junk: string | undefined, end?: ConnectionClosed) =>
   new ConnectionClosed({
@@ -54,7 +48,7 @@ export const open = Effect.fnUntraced(function* (transport: Transport, options: 
   if (transport.impatient) demand.enter()
   const agentTime = new Stopwatch(yield* Clock.Clock)
   const queue = new EventQueue<Received>(
-    { name: "connection", options: options.queue ?? {}, demand, agentTime, merge, onFailure: abort },
+    { name: "connection", options: options.queue ?? {}, demand, agentTime, similarity: similar, onFailure: abort },
     context,
   )
   const outbox = new Outbox(options.outbound ?? {}, demand, context, abort)

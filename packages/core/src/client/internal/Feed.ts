@@ -1,6 +1,5 @@
-import { mergeUpdates } from "../../connection/coalesce.ts"
+import { similarity } from "../../connection/coalesce.ts"
 import type * as Connection from "../../connection/Connection.ts"
-import type { Merge } from "../../connection/queue/EntryList.ts"
 import { EventQueue } from "../../connection/queue/EventQueue.ts"
 import type { Change, Reader } from "../../session/state/Change.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
@@ -27,19 +26,23 @@ export interface Listener {
 
 const maxChildren = 256
 
-const merge: Merge<Emitted> = (first, second) => {
-  if (first._tag !== "Update" || second._tag !== "Update") return undefined
-  if (first.sessionId !== second.sessionId || first.replayed !== second.replayed) return undefined
-  const merged = mergeUpdates(first.update, second.update)
-  if (merged === undefined) return undefined
-  const { event: update, bytes } = merged
-  if (update === second.update) return { event: second, bytes }
-  const [head, tail] = [first.change, second.change]
-  if (head._tag !== "MessageChunk" || tail._tag !== "MessageChunk" || head.messageId !== tail.messageId)
-    return undefined
-  const content = { type: "text" as const, text: SessionState.textOf([head.content, tail.content]) }
-  return { event: { ...first, update, change: { ...head, content } }, bytes }
-}
+const alike = (first: Change, second: Change) =>
+  first._tag === "MessageChunk" && second._tag === "MessageChunk"
+    ? first.messageId === second.messageId && !first.fresh && !second.fresh
+    : first._tag === second._tag && first._tag !== "PromptEchoed" && first._tag !== "Unknown"
+
+const similar = similarity<Emitted, Session.Update>({
+  isUpdate: (event) => event._tag === "Update",
+  same: (first, second) =>
+    first.sessionId === second.sessionId && first.replayed === second.replayed && alike(first.change, second.change),
+  rebuild: ({ sessionId, change, replayed }, update, text) => ({
+    _tag: "Update",
+    sessionId,
+    update,
+    change: change._tag === "MessageChunk" ? { ...change, content: { type: "text", text } } : change,
+    replayed,
+  }),
+})
 
 /** Folds a session's changes into its state and puts each in its queue, in one step so that the two agree. */
 export class Feed {
@@ -63,7 +66,7 @@ export class Feed {
         options: options.queue ?? hub.options.queue ?? {},
         demand,
         agentTime,
-        merge,
+        similarity: similar,
         unattended: "keep",
         onAttendance: listener.onAttendance,
       },

@@ -10,6 +10,7 @@ import type { Wait } from "../../connection/queue/EventQueue.ts"
 import { Stopwatch } from "../../connection/Stopwatch.ts"
 import * as Host from "../../host/Host.ts"
 import type * as Supervisor from "../../permission/Supervisor.ts"
+import { ErrorCode } from "../../protocol/Protocol.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
 import type { Workspace } from "../../session/Workspace.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
@@ -141,19 +142,26 @@ export class LiveSession {
     if (named) feed.apply(reader.toolCall(thread.state.value, named), thread)
     const input = read.input(params, named && SessionState.toolCall(thread.state.value, named.toolCallId))
     if (this.turns.cancelling) Deferred.doneUnsafe(decision, Effect.succeed({ outcome: "cancelled" }))
-    this.attend(this.supervised.decide(input, decision))
+    const deciding = this.attend(this.supervised.decide(input, decision))
+    // A request that is settled from outside is reported a moment later, and that must precede the end of its turn.
+    this.fork(Effect.map(Effect.exit(Deferred.await(decision)), () => this.delayEnd(deciding)))
     return feed.queue.relieve()
   }
 
   serve({ method, params }: Connection.Request) {
-    return this.serveHost(method, params)
+    const starts = method === "fs/write_text_file" || method === "terminal/create"
+    return starts && this.turns.cancelling
+      ? Effect.fail({ code: ErrorCode.requestCancelled, message: "The turn was cancelled" })
+      : this.serveHost(method, params)
   }
 
   /** Works on a request of the agent's. The agent's time stands still meanwhile, as it is waiting for us. */
-  attend(work: Effect.Effect<unknown>): void {
+  attend(work: Effect.Effect<unknown>): Fiber.Fiber<void> {
     this.turns.touch()
     const release = this.agentTime.hold()
-    this.fork(Effect.asVoid(work)).addObserver(release)
+    const fiber = this.fork(Effect.asVoid(work))
+    fiber.addObserver(release)
+    return fiber
   }
 
   /** The connection is lost but may come back. */
@@ -201,6 +209,14 @@ export class LiveSession {
     else this.setup.hub.demand.leave()
   }
 
+  /** No turn ends, nor the session, until the fiber has. */
+  private delayEnd(fiber: Fiber.Fiber<void>): void {
+    this.audits++
+    fiber.addObserver(() => {
+      if (--this.audits === 0) for (const callback of this.awaitingAudits.splice(0)) callback()
+    })
+  }
+
   private afterAudits(callback: () => void): void {
     if (this.audits === 0) callback()
     else this.awaitingAudits.push(callback)
@@ -214,7 +230,6 @@ export class LiveSession {
     const same = old && old.position === call.position && old.kind === call.kind && old.locations === call.locations
     if (same && old.status === "completed" && old.content === call.content && old.rawInput === call.rawInput)
       return undefined
-    this.audits++
     const fiber = this.fork(
       Effect.flatMap(this.supervised.audit(call), (violation) => {
         if (violation === undefined) return Effect.void
@@ -222,9 +237,7 @@ export class LiveSession {
         return this.turns.abort(new UnpermittedChange(violation))
       }),
     )
-    fiber.addObserver(() => {
-      if (--this.audits === 0) for (const callback of this.awaitingAudits.splice(0)) callback()
-    })
+    this.delayEnd(fiber)
     // A rule may be any Effect, so the router is slowed by a flood of audits but never waits on one for long.
     return this.audits > maxAuditsAtOnce ? waitAtMost(Fiber.await(fiber), 100) : undefined
   }

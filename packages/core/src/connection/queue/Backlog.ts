@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type { ConnectionClosed } from "../../transport/errors.ts"
-import { type Entry, EntryList, type Merge, type Tagged } from "./EntryList.ts"
+import { type Entry, EntryList, type Merge, type Similarity, type Tagged } from "./EntryList.ts"
 import { bound, type QueueOptions } from "./options.ts"
 import { Spill } from "./Spill.ts"
 
@@ -17,11 +17,11 @@ export class Backlog<A extends Tagged> {
   private excess = new EntryList<A>()
   private writing = false
 
-  constructor(fs: FileSystem.FileSystem | undefined, options: QueueOptions) {
+  constructor(fs: FileSystem.FileSystem | undefined, options: QueueOptions, similarity: Similarity<A> | undefined) {
     const unbounded = options.policy === "unbounded"
     this.maxEvents = unbounded ? Infinity : bound(options.maxEvents, 1024)
     this.maxBytes = unbounded ? Infinity : bound(options.maxBytes, 8 << 20)
-    this.spill = new Spill(fs, options)
+    this.spill = new Spill(fs, options, similarity)
   }
 
   get count(): number {

@@ -21,13 +21,23 @@ export interface Entry<A> {
   next: Entry<A> | undefined
 }
 
-/** Joins two adjacent events into one that means the same, and says how large that is. */
-export type Merge<A> = (
-  first: A,
-  second: A,
-) => { readonly event: A; readonly bytes: (first: number, second: number) => number } | undefined
+interface Sized<A> {
+  readonly event: A
+  readonly bytes: number
+}
 
-const isGap = (event: Tagged): event is Gap => event._tag === "Gap"
+/** Joins two adjacent events into one that means the same, if there is one. */
+export type Merge<A> = (first: Sized<A>, second: Sized<A>) => Sized<A> | undefined
+
+/** What lets a queue hold a run of similar events in less room. */
+export interface Similarity<A> {
+  readonly merge: Merge<A>
+  /** The text of the second event, if that is all that sets it apart from the first. */
+  readonly textAfter: (first: A, second: A) => string | undefined
+  readonly withText: (model: A, text: string, bytes: number) => A
+}
+
+export const isGap = (event: Tagged): event is Gap => event._tag === "Gap"
 
 /** A FIFO list that knows its size. Gaps take no room, and adjacent ones are joined. */
 export class EntryList<A extends Tagged> {
@@ -108,12 +118,12 @@ export class EntryList<A extends Tagged> {
   }
 
   private mergeInto(target: Entry<A>, source: Entry<A>, merge: Merge<A>): boolean {
-    const merged = isGap(target.event) || isGap(source.event) ? undefined : merge(target.event, source.event)
+    if (isGap(target.event) || isGap(source.event)) return false
+    const merged = merge({ event: target.event, bytes: target.bytes }, { event: source.event, bytes: source.bytes })
     if (merged === undefined) return false
-    const bytes = merged.bytes(target.bytes, source.bytes)
-    this.bytes += bytes - target.bytes
+    this.bytes += merged.bytes - target.bytes
     target.event = merged.event
-    target.bytes = bytes
+    target.bytes = merged.bytes
     return true
   }
 

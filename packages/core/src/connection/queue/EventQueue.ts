@@ -15,7 +15,7 @@ import type { Stopwatch } from "../Stopwatch.ts"
 import { Backlog } from "./Backlog.ts"
 import { Consumer } from "./consumer.ts"
 import type { Demand } from "./Demand.ts"
-import type { Applied, Entry, Gap, Merge, Tagged } from "./EntryList.ts"
+import type { Applied, Entry, Gap, Similarity, Tagged } from "./EntryList.ts"
 import { Meter, type QueueName } from "./metrics.ts"
 import type { QueueOptions } from "./options.ts"
 import { overflow } from "./Spill.ts"
@@ -35,7 +35,7 @@ export interface Config<A> {
   readonly demand: Demand
   /** Stands still while the producer is paused. */
   readonly agentTime: Stopwatch
-  readonly merge?: Merge<A>
+  readonly similarity?: Similarity<A>
   readonly unattended?: Unattended
   /** A consumer has come or gone. */
   readonly onAttendance?: () => void
@@ -76,7 +76,11 @@ export class EventQueue<A extends Tagged> {
   constructor(config: Config<A>, context: Context.Context<never>) {
     this.config = config
     this.unattended = config.unattended
-    this.backlog = new Backlog(Context.getOrUndefined(context, FileSystem.FileSystem), config.options)
+    this.backlog = new Backlog(
+      Context.getOrUndefined(context, FileSystem.FileSystem),
+      config.options,
+      config.similarity,
+    )
     this.meter = new Meter(config.name, context)
     this.dispatcher = Context.get(context, Scheduler).makeDispatcher()
   }
@@ -142,7 +146,7 @@ export class EventQueue<A extends Tagged> {
     const unattended = this.consumer ? undefined : this.unattended
     const policy = unattended === "discard" ? "sliding" : (config.options.policy ?? "suspend")
     if (policy === "fail") return void this.fail(overflow(`${backlog.maxEvents} events or ${backlog.maxBytes} bytes`))
-    if (policy === "coalesce" && config.merge) backlog.coalesce(config.merge)
+    if (policy === "coalesce" && config.similarity) backlog.coalesce(config.similarity.merge)
     if (policy === "sliding") this.meter.count("drops", backlog.slide(unattended === "discard" ? constTrue : isUpdate))
     if (!backlog.over) return undefined
     if (policy !== "spill" && unattended === undefined && !config.demand.starving) return this.pause

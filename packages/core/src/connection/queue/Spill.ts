@@ -2,12 +2,15 @@ import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type { PlatformError } from "effect/PlatformError"
 import { ConnectionClosed } from "../../transport/errors.ts"
-import { type Entry, EntryList, type Gap, type Tagged } from "./EntryList.ts"
+import { type Entry, EntryList, type Gap, isGap, type Similarity, type Tagged } from "./EntryList.ts"
 import type { QueueOptions } from "./options.ts"
 import { inMemory, onDisk, type SegmentStore } from "./segmentStore.ts"
 
-/** A spilled event with its size, or `null` for the next one that had to stay in memory. */
-type Stored<A> = readonly [bytes: number, event: A | Gap] | null
+/**
+ * A spilled event with its size. Only its text, if that is all that sets it apart from the one before, as in most of a
+ * flood. `null` for the next one that had to stay in memory.
+ */
+type Stored<A> = readonly [bytes: number, event: A | Gap | string] | null
 
 const maxPinnedEvents = 16_384
 const maxPinnedBytes = 128 << 20
@@ -34,15 +37,24 @@ export class Spill<A extends Tagged> {
   pinned = new EntryList<A>()
   private readonly store: SegmentStore
   private readonly limit: number
+  private readonly similarity: Similarity<A> | undefined
 
-  constructor(fs: FileSystem.FileSystem | undefined, options: QueueOptions) {
+  constructor(fs: FileSystem.FileSystem | undefined, options: QueueOptions, similarity: Similarity<A> | undefined) {
+    this.similarity = similarity
     this.store = fs ? onDisk(fs, options.spillDirectory) : inMemory()
     this.limit = options.maxSpillBytes ?? (fs ? 1 << 30 : 64 << 20)
   }
 
   /** Stores the entries, all or none. */
   write(entries: ReadonlyArray<Entry<A>>): Effect.Effect<void, ConnectionClosed> {
-    const stored = entries.map(({ applied, bytes, event }): Stored<A> => (applied ? null : [bytes, event]))
+    let previous: A | undefined
+    const stored = entries.map(({ applied, bytes, event }): Stored<A> => {
+      if (applied) return null
+      if (isGap(event)) return [bytes, event]
+      const text = previous && this.similarity?.textAfter(previous, event)
+      previous = event
+      return [bytes, text ?? event]
+    })
     const segment = encoder.encode(JSON.stringify(stored))
     if (this.bytes + segment.length > this.limit) return Effect.fail(overflow(`${this.limit} spilled bytes`))
     if (this.pinned.count > maxPinnedEvents || this.pinned.bytes > maxPinnedBytes)
@@ -64,10 +76,16 @@ export class Spill<A extends Tagged> {
       onFailure: spillFailed,
       onSuccess: (segment) => {
         const stored: ReadonlyArray<Stored<A>> = JSON.parse(decoder.decode(segment))
-        for (const item of stored)
-          list.push(
-            item ? { event: item[1], bytes: item[0], applied: undefined, next: undefined } : this.pinned.shift()!,
-          )
+        let model: A | undefined
+        for (const item of stored) {
+          if (item === null) list.push(this.pinned.shift()!)
+          else {
+            const [bytes, kept] = item
+            const event = typeof kept === "string" ? this.similarity!.withText(model!, kept, bytes) : kept
+            if (!isGap(event)) model = event
+            list.push({ event, bytes, applied: undefined, next: undefined })
+          }
+        }
         this.bytes -= segment.length
         this.events -= stored.length
         this.segments--
