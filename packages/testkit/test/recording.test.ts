@@ -4,6 +4,7 @@ import { describe, expect, it } from "@effect/vitest"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Redacted from "effect/Redacted"
+import * as Stream from "effect/Stream"
 import { bareClient, get, label, offer, openSession, simulate, versions } from "./bareClient.ts"
 
 const asked = "session/request_permission"
@@ -222,5 +223,14 @@ it.effect("credentials, headers and environment values stay out of the file", ()
     expect(text).toContain(btoa("MY_TOKEN=[redacted]"))
     expect(text).toContain("I saw [redacted], [redacted] and [redacted].")
     expect(text).toContain('{"name":"PLAIN","value":"[redacted]"}')
+  }),
+)
+
+it.effect("a very long run of token characters does not break the recorder", () =>
+  Effect.gen(function* () {
+    const text = yield* record({ verify: false }, (connect) =>
+      Effect.flatMap(connect, ({ send }) => send(Stream.succeed(`Bearer sk-${"a".repeat(20 << 20)}`))),
+    )
+    expect(text.slice(0, 200)).toContain("Bearer [redacted]")
   }),
 )

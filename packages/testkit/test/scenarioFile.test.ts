@@ -98,3 +98,24 @@ it.effect.each([
     expect(message).toMatch(place)
   }),
 )
+
+it.effect("steps nest inside tools, subagents, background work and what comes afterwards", () =>
+  Effect.gen(function* () {
+    const prompt = [
+      { afterwards: { steps: [{ notify: { method: "_over", params: { of: "{{sessionId}}" } } }] } },
+      { tool: { title: "Try", steps: [{ fail: "no" }], rejected: [{ say: "{{result}} " }] } },
+      { subagent: { title: "Helper", steps: [{ say: { text: "child ", messageId: "m" } }] } },
+      { background: { title: "Job", steps: [{ say: "job " }, { hang: true }] } },
+      { elicit: { message: "Go?", url: "https://example.com", rejected: [{ say: "{{result}} " }] } },
+      { together: { steps: [{ expect: { answers: "_ask" } }, { request: { method: "_ask", id: "mine" } }] } },
+      { if: { result: "error 5", steps: [{ say: "refused" }] } },
+    ]
+    const client = yield* simulate(yield* script({ prompt }), 2)
+    yield* client.prompt()
+    yield* client.next("_ask")
+    yield* client.send({ id: "mine", error: { code: 5, message: "no" } })
+    expect((yield* client.next("_over")).params).toEqual({ of: client.sessionId })
+    expect(client.text()).toBe("error child job unsupported refused")
+    expect(client.labels().slice(-2)).toEqual(["idle", "_over"])
+  }),
+)

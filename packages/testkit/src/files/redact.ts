@@ -12,15 +12,15 @@ const secretName = new RegExp(`(?:${secretWord}|[-_]key)$`, "i")
 const secretFlag = new RegExp(`^--?[\\w-]*(?:${secretWord}|header)$`, "i")
 const personal = new Set(["email", "name", "organization", "label", "description"])
 
-// Each keeps its first group. All lengths before the secret are bounded, so that long text costs linear time.
+// Each keeps its first group. Counted runs are bounded, since an open one overflows the stack on very long text.
 const patterns = [
   new RegExp(
     `((?:${secretWord})\\\\?["']?(?:=|: ?\\\\?["']| = \\\\?["'])\\\\?["']?(?:Bearer |Basic )?)[^\\s"'&\\\\]+`,
     "gi",
   ),
-  /(\bBearer |\bAuthorization: (?:\w{1,16} )?)[\w.~+/=-]{8,}/gi,
+  /(\bBearer |\bAuthorization: (?:\w{1,16} )?)[\w.~+/=-]{8,8192}/gi,
   /(:\/\/)[^\s/@"]{1,512}(?=@)/g,
-  /()\b(?:sk-[\w-]{20,}|gh[opsur]_\w{20,}|github_pat_\w{20,}|xox[abprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})/g,
+  /()\b(?:sk-[\w-]{20,8192}|gh[opsur]_\w{20,8192}|github_pat_\w{20,8192}|xox[abprs]-[\w-]{10,8192}|AKIA[A-Z0-9]{16}|AIza[\w-]{35})/g,
 ]
 
 const maxKnown = 1000
