@@ -21,7 +21,9 @@ export interface Call {
   readonly result: Deferred.Deferred<unknown, ResponseError | ConnectionClosed>
   /** Set if the response is to be an event. */
   readonly applied: Applied | undefined
-  timer: Fiber.Fiber<void> | undefined
+  /** The deadline, as a length and as a moment in the agent's time. */
+  readonly allowed: number
+  due: number
 }
 
 // These wait for a model or for a person.
@@ -75,6 +77,7 @@ const agentError = (method: string, error: unknown) => {
 /** Our requests that have no response yet. */
 export class Calls {
   private nextId = 0
+  private alarm: { readonly due: number; readonly fiber: Fiber.Fiber<void> } | undefined
   private readonly pending = new Map<number, Call>()
   private readonly wire: Wire
   constructor(wire: Wire) {
@@ -91,10 +94,18 @@ export class Calls {
   ): Effect.Effect<Call, InvalidRequest | ConnectionClosed> {
     return Effect.suspend(() => {
       const id = this.nextId++
-      const call: Call = { id, method, label: options?.label, result: Deferred.makeUnsafe(), applied, timer: undefined }
+      const call: Call = {
+        id,
+        method,
+        label: options?.label,
+        result: Deferred.makeUnsafe(),
+        applied,
+        allowed: this.deadlineFor(method, options?.deadline),
+        due: Infinity,
+      }
       const register = () => {
         this.pending.set(id, call)
-        this.watch(call, options?.deadline)
+        this.wakeAt((call.due = this.wire.agentTime.now() + call.allowed))
         started?.(call)
       }
       return encodeOutgoing(this.wire, { id, method, params }, options?.unchecked).pipe(
@@ -130,7 +141,8 @@ export class Calls {
 
   /** The agent has asked a person something on behalf of this request, so its time is no longer the agent's. */
   liftDeadline(id: unknown): void {
-    if (typeof id === "number") this.pending.get(id)?.timer?.interruptUnsafe()
+    const call = typeof id === "number" ? this.pending.get(id) : undefined
+    if (call) call.due = Infinity
   }
 
   failAll(error: ConnectionClosed): void {
@@ -143,7 +155,6 @@ export class Calls {
 
   forget(call: Call): void {
     this.pending.delete(call.id)
-    call.timer?.interruptUnsafe()
   }
 
   withdraw(call: Call): void {
@@ -176,25 +187,33 @@ export class Calls {
     Deferred.doneUnsafe(call.result, Effect.fromResult(result))
   }
 
-  private watch(call: Call, override: Duration.Input | undefined): void {
-    const { agentTime, fork, options } = this.wire
-    const { method } = call
-    const deadline = method === "initialize" ? "handshake" : "control"
-    const usual = options.deadlines?.[deadline] ?? (deadline === "handshake" ? 60_000 : 120_000)
-    const millis = Duration.toMillis(override ?? (openEnded.has(method) ? Infinity : usual))
-    if (millis === Infinity) return
-    const due = agentTime.now() + millis
-    const expire = Effect.sync(() => {
-      const message = `The agent did not answer ${method} within ${Duration.format(Duration.millis(millis))}`
-      call.timer = undefined
-      if (deadline === "control") this.withdraw(call)
-      this.settle(call, Result.fail(new TimedOut({ deadline, method, message })), 0)
+  private deadlineFor(method: string, override: Duration.Input | undefined): number {
+    const { deadlines } = this.wire.options
+    const usual = method === "initialize" ? (deadlines?.handshake ?? 60_000) : (deadlines?.control ?? 120_000)
+    return Duration.toMillis(override ?? (openEnded.has(method) ? Infinity : usual))
+  }
+
+  /** One timer serves all calls, so that a quick one costs none. */
+  private wakeAt(due: number): void {
+    if (due >= (this.alarm?.due ?? Infinity)) return
+    this.alarm?.fiber.interruptUnsafe()
+    const ring = Effect.sync(() => {
+      this.alarm = undefined
+      for (const call of this.pending.values()) if (call.due <= due) this.expire(call)
+      for (const call of this.pending.values()) this.wakeAt(call.due)
     })
-    call.timer = fork(
-      Effect.andThen(
-        agentTime.until(() => due),
-        expire,
-      ),
+    const wait = Effect.andThen(
+      Effect.yieldNow,
+      this.wire.agentTime.until(() => due),
     )
+    this.alarm = { due, fiber: this.wire.fork(Effect.andThen(wait, ring)) }
+  }
+
+  private expire(call: Call): void {
+    const { method, allowed } = call
+    const deadline = method === "initialize" ? "handshake" : "control"
+    const message = `The agent did not answer ${method} within ${Duration.format(Duration.millis(allowed))}`
+    if (deadline === "control") this.withdraw(call)
+    this.settle(call, Result.fail(new TimedOut({ deadline, method, message })), 0)
   }
 }

@@ -1,6 +1,8 @@
 import * as Predicate from "effect/Predicate"
 import * as Protocol from "../protocol/Protocol.ts"
 import type { Calls } from "./Calls.ts"
+import { ChunkPattern } from "./ChunkPattern.ts"
+import type { Update } from "./events.ts"
 import { type Frame, maxDepth, parseFrame, pruneDeep, salvageFrame } from "./frames.ts"
 import type { Inbound } from "./Inbound.ts"
 import { diagnose, excerpt, type Wire } from "./Wire.ts"
@@ -15,6 +17,7 @@ export class Reader {
   openingJunk: string | undefined
   private junkLines = 0
   private spoke = false
+  private readonly chunks = new ChunkPattern()
   private readonly wire: Wire
   private readonly calls: Calls
   private readonly inbound: Inbound
@@ -30,7 +33,10 @@ export class Reader {
   }
 
   receive(line: string): void {
-    const frame = parseFrame(line) ?? salvageFrame(line)
+    const chunk = this.chunks.match(line)
+    if (chunk) return this.wire.queue.offer(chunk, line.length)
+    const clean = parseFrame(line)
+    const frame = clean ?? salvageFrame(line)
     if (frame === undefined) return this.junk(line)
     if (!this.spoke) {
       this.spoke = true
@@ -41,8 +47,10 @@ export class Reader {
     if (tooDeep) diagnose(this.wire, "too-deep", `A value nested more than ${maxDepth} deep was dropped`)
 
     if (typeof method !== "string") this.notACall(frame, line.length)
-    else if (id === undefined || id === null) this.notification(method, params, line.length)
-    else if (!isRequestId(id)) this.inbound.refuse(null, method, Protocol.ErrorCode.invalidRequest, "Invalid id")
+    else if (id === undefined || id === null) {
+      if (method === "session/update") this.update(params, line, clean !== undefined && !tooDeep)
+      else this.notification(method, params, line.length)
+    } else if (!isRequestId(id)) this.inbound.refuse(null, method, Protocol.ErrorCode.invalidRequest, "Invalid id")
     // A request is never judged or served on a part of what it says.
     else if (tooDeep) this.inbound.refuse(id, method, Protocol.ErrorCode.invalidParams, "Nested too deeply")
     else {
@@ -62,13 +70,22 @@ export class Reader {
       )
   }
 
+  private update(params: unknown, line: string, intact: boolean): void {
+    const decoded = this.wire.codec.decodeUpdate(params)
+    if (!this.accepts("session/update", decoded)) return
+    const event: Update = {
+      _tag: "Update",
+      sessionId: decoded.value.sessionId,
+      update: decoded.value.update,
+      bytes: line.length,
+    }
+    if (intact && decoded.repaired === undefined) this.chunks.learn(line, event)
+    this.wire.queue.offer(event, line.length)
+  }
+
   private notification(method: string, params: unknown, bytes: number): void {
     const { codec, queue } = this.wire
-    if (method === "session/update") {
-      const decoded = codec.decodeUpdate(params)
-      if (this.accepts(method, decoded))
-        queue.offer({ _tag: "Update", sessionId: decoded.value.sessionId, update: decoded.value.update, bytes }, bytes)
-    } else if (method === "$/cancel_request") {
+    if (method === "$/cancel_request") {
       if (Predicate.isObject(params)) this.inbound.withdraw(params.requestId)
     } else if (codec.has("clientNotification", method)) {
       const decoded = codec.decodeParams("clientNotification", method, params)

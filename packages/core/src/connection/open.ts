@@ -9,8 +9,8 @@ import { ConnectionClosed, failed } from "../transport/errors.ts"
 import { waitAtMost } from "../transport/realTime.ts"
 import type { Transport } from "../transport/Transport.ts"
 import { Calls } from "./Calls.ts"
-import { similarity } from "./coalesce.ts"
-import type { Received, Update } from "./events.ts"
+import { similarEvents } from "./similarity.ts"
+import type { Received } from "./events.ts"
 import { Inbound } from "./Inbound.ts"
 import type { Options } from "./options.ts"
 import { Outbox } from "./Outbox.ts"
@@ -24,12 +24,6 @@ import type { Wire } from "./Wire.ts"
 const grace = "2 seconds"
 
 export const shutdown = () => new ConnectionClosed({ reason: "Shutdown", message: "The connection was closed" })
-
-const similar = similarity<Received, Update>({
-  isUpdate: (event) => event._tag === "Update",
-  same: (first, second) => first.sessionId === second.sessionId,
-  rebuild: ({ sessionId }, update, _, bytes) => ({ _tag: "Update", sessionId, update, bytes }),
-})
 
 const notAnAgent = (junk: string | undefined, end?: ConnectionClosed) =>
   new ConnectionClosed({
@@ -48,7 +42,14 @@ export const open = Effect.fnUntraced(function* (transport: Transport, options: 
   if (transport.impatient) demand.enter()
   const agentTime = new Stopwatch(yield* Clock.Clock)
   const queue = new EventQueue<Received>(
-    { name: "connection", options: options.queue ?? {}, demand, agentTime, similarity: similar, onFailure: abort },
+    {
+      name: "connection",
+      options: options.queue ?? {},
+      demand,
+      agentTime,
+      similarity: similarEvents,
+      onFailure: abort,
+    },
     context,
   )
   const outbox = new Outbox(options.outbound ?? {}, demand, context, abort)

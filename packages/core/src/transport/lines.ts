@@ -5,6 +5,8 @@ import * as Stream from "effect/Stream"
 import { ConnectionClosed } from "./errors.ts"
 
 const newline = 10
+// Little is decoded at a time, because what outlives a garbage collection makes the engine grow its heap.
+const sliceBytes = 16 << 10
 const decoder = new TextDecoder()
 
 export const frameTooLarge = (limit: number) =>
@@ -19,24 +21,16 @@ class Splitter {
     this.limit = limit
   }
 
-  /** Adds the complete lines to `lines`. False once a line is over the limit. */
-  feed(bytes: Uint8Array, lines: Array<string>): boolean {
-    // No line inside a slice this small can be too long, so only the one that spans slices is measured.
-    for (let at = 0; at < bytes.length; at += this.limit) {
-      const slice = bytes.subarray(at, at + this.limit)
-      const first = slice.indexOf(newline)
-      if (this.length + (first < 0 ? slice.length : first) > this.limit) return false
-      let start = 0
-      if (first >= 0 && this.length > 0) {
-        this.keep(slice.subarray(0, first))
-        lines.push(this.rest())
-        start = first + 1
-      }
-      const last = first < 0 ? -1 : slice.lastIndexOf(newline)
-      if (last >= start) for (const line of decoder.decode(slice.subarray(start, last)).split("\n")) lines.push(line)
-      this.keep(slice.subarray(last + 1))
-    }
-    return true
+  /** The lines that the bytes complete, or nothing if one is over the limit. Takes no more bytes than the limit. */
+  feed(bytes: Uint8Array): Array<string> | undefined {
+    const first = bytes.indexOf(newline)
+    if (this.length + (first < 0 ? bytes.length : first) > this.limit) return undefined
+    const last = first < 0 ? -1 : bytes.lastIndexOf(newline)
+    this.keep(bytes.subarray(0, last + 1))
+    const lines = last < 0 ? [] : this.rest().split("\n")
+    lines.pop()
+    this.keep(bytes.subarray(last + 1))
+    return lines
   }
 
   rest(): string {
@@ -49,7 +43,7 @@ class Splitter {
   private keep(bytes: Uint8Array) {
     const length = this.length + bytes.length
     if (length > this.partial.length) {
-      const grown = new Uint8Array(Math.min(length * 2, this.limit))
+      const grown = new Uint8Array(Math.min(length * 2, this.limit + sliceBytes))
       grown.set(this.partial.subarray(0, this.length))
       this.partial = grown
     }
@@ -58,26 +52,34 @@ class Splitter {
   }
 }
 
-/** One chunk of lines per read. A last line without a newline is delivered before the end or the failure. */
+/** The lines in the bytes. A last line without a newline is delivered before the end or the failure. */
 export const splitLines = (bytes: Stream.Stream<Uint8Array, ConnectionClosed>, limit: number) =>
   Stream.transformPull(bytes, (read) =>
     Effect.sync(() => {
       const splitter = new Splitter(limit)
+      const size = Math.min(limit, sliceBytes)
+      let unread: Array<Uint8Array> = []
       let end: Pull.Pull<never, ConnectionClosed> | undefined
-      const emit = (lines: Array<string>) => (Arr.isArrayNonEmpty(lines) ? Effect.succeed(lines) : next)
-      const split = Effect.matchCauseEffect(read, {
+      const refill = Effect.matchCauseEffect(read, {
         onSuccess: (chunks) => {
-          const lines: Array<string> = []
-          if (!chunks.every((chunk) => splitter.feed(chunk, lines))) end = Effect.fail(frameTooLarge(limit))
-          return emit(lines)
+          unread = chunks.toReversed()
+          return next
         },
         onFailure: (cause) => {
           end = Effect.failCause(cause)
           const rest = splitter.rest()
-          return emit(rest === "" ? [] : [rest])
+          return rest === "" ? end : Effect.succeed(Arr.of(rest))
         },
       })
-      const next: Pull.Pull<Arr.NonEmptyReadonlyArray<string>, ConnectionClosed> = Effect.suspend(() => end ?? split)
+      const next: Pull.Pull<Arr.NonEmptyReadonlyArray<string>, ConnectionClosed> = Effect.suspend(() => {
+        for (let chunk = unread.pop(); chunk; chunk = unread.pop()) {
+          if (chunk.length > size) unread.push(chunk.subarray(size))
+          const lines = splitter.feed(chunk.subarray(0, size))
+          if (lines === undefined) return Effect.fail(frameTooLarge(limit))
+          if (Arr.isArrayNonEmpty(lines)) return Effect.succeed(lines)
+        }
+        return end ?? refill
+      })
       return next
     }),
   )

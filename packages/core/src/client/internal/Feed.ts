@@ -1,4 +1,4 @@
-import { similarity } from "../../connection/coalesce.ts"
+import { similarity } from "../../connection/similarity.ts"
 import type * as Connection from "../../connection/Connection.ts"
 import { EventQueue } from "../../connection/queue/EventQueue.ts"
 import type { Change, Reader } from "../../session/state/Change.ts"

@@ -1,11 +1,11 @@
+import type * as Arr from "effect/Array"
+import * as Cause from "effect/Cause"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import * as Result from "effect/Result"
+import type * as Pull from "effect/Pull"
 import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import type { ConsumerConflict } from "../../connection/errors.ts"
 import type { Capabilities } from "../../session/AgentInfo.ts"
-import type { Unsupported } from "../../session/errors.ts"
 import { promptBlocks } from "../../session/promptBlocks.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
 import { need } from "../../session/Workspace.ts"
@@ -52,6 +52,23 @@ const view = (session: LiveSession, thread: Thread): Session.View => {
   }
 }
 
+type Pulled<E> = Pull.Pull<Arr.NonEmptyReadonlyArray<Session.Event>, E>
+
+/** Of events that come one at a time, those from a turn's start to its end. Then the stream ends as the turn did. */
+const withinTurn = <E>(pull: Pulled<E>, id: number): Pulled<E | TurnError> => {
+  let started = false
+  let end: Pull.Pull<never, TurnError> | undefined
+  const sift = Effect.flatMap(pull, (events): Pulled<E | TurnError> => {
+    const event = events[0]
+    if (event._tag === "Closed") end = Effect.fail(event.error)
+    else if (event._tag === "TurnStarted") started ||= event.turnId === id
+    else if (event._tag === "TurnEnded" && event.turnId === id)
+      end = Effect.andThen(Effect.fromResult(event.result), Cause.done())
+    return started || end ? Effect.succeed(events) : sift
+  })
+  return Effect.suspend(() => end ?? sift)
+}
+
 /** The session as the application sees it. */
 export const sessionHandle = (session: LiveSession, outside: Outside): Session.Session => {
   const { feed, turns, setup } = session
@@ -84,38 +101,14 @@ export const sessionHandle = (session: LiveSession, outside: Outside): Session.S
       )
     })
 
+  // The prompt is sent only once the stream has become the consumer.
   const stream: Session.Session["stream"] = (input, options) =>
-    Stream.suspend(() => {
-      let id: number | undefined
-      let phase: "before" | "during" | "over" = "before"
-      const inTurn = (event: Session.Event) => {
-        if (event._tag === "Closed" || (event._tag === "TurnEnded" && event.turnId === id)) phase = "over"
-        else if (event._tag === "TurnStarted" && event.turnId === id) phase = "during"
-        return phase !== "before"
-      }
-      // The prompt is sent only once this has become the consumer.
-      const prompting = Stream.transformPull(queue.events, (pull, scope) =>
-        Effect.acquireRelease(prompt(input, options), (turn) => turn.cancel).pipe(
-          Effect.map((turn) => ((id = turn.id), pull)),
-          Effect.provideService(Scope.Scope, scope),
-        ),
-      )
-      let failure: TurnError | undefined
-      return prompting.pipe(
-        Stream.filter(inTurn),
-        Stream.takeUntil((event) => {
-          if (phase !== "over") return false
-          if (event._tag === "Closed") failure = event.error
-          else if (event._tag === "TurnEnded" && Result.isFailure(event.result)) failure = event.result.failure
-          return true
-        }),
-        Stream.concat(
-          Stream.suspend((): Stream.Stream<never, TurnError | Unsupported | ConsumerConflict> =>
-            failure ? Stream.fail(failure) : Stream.empty,
-          ),
-        ),
-      )
-    })
+    Stream.transformPull(queue.events, (pull, scope) =>
+      Effect.acquireRelease(prompt(input, options), (turn) => turn.cancel).pipe(
+        Scope.provide(scope),
+        Effect.map(({ id }) => withinTurn(pull, id)),
+      ),
+    )
 
   return {
     ...view(session, feed.root),

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type { ConnectionClosed } from "../../transport/errors.ts"
-import { type Entry, EntryList, type Merge, type Similarity, type Tagged } from "./EntryList.ts"
+import { Entry, EntryList, type Merge, type Similarity, type Tagged } from "./EntryList.ts"
 import { bound, type QueueOptions } from "./options.ts"
 import { Spill } from "./Spill.ts"
 
@@ -19,7 +19,7 @@ export class Backlog<A extends Tagged> {
 
   constructor(fs: FileSystem.FileSystem | undefined, options: QueueOptions, similarity: Similarity<A> | undefined) {
     const unbounded = options.policy === "unbounded"
-    this.maxEvents = unbounded ? Infinity : bound(options.maxEvents, 1024)
+    this.maxEvents = unbounded ? Infinity : bound(options.maxEvents, 256)
     this.maxBytes = unbounded ? Infinity : bound(options.maxBytes, 8 << 20)
     this.spill = new Spill(fs, options, similarity)
   }
@@ -112,7 +112,7 @@ export class Backlog<A extends Tagged> {
   abandonSpill(error: ConnectionClosed): Effect.Effect<void> {
     this.spill.pinned.failWaiters(error)
     const count = this.spill.events
-    if (count > 0) this.held.push({ event: { _tag: "Gap", count }, bytes: 0, applied: undefined, next: undefined })
+    if (count > 0) this.held.push(new Entry<A>({ _tag: "Gap", count }, 0))
     return this.spill.clear
   }
 

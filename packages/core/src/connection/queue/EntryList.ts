@@ -13,12 +13,18 @@ export interface Tagged {
 /** Called when the consumer is done with an event, or with an error when it never will be. */
 export type Applied = (error?: ConnectionClosed) => void
 
-export interface Entry<A> {
+// A class, as V8 would take a literal for long-lived the first time that a queue fills, and allocate it old ever after.
+export class Entry<A> {
   event: A | Gap
   bytes: number
   /** Set on an event that holds live objects and so cannot be spilled. */
   applied: Applied | undefined
   next: Entry<A> | undefined
+  constructor(event: A | Gap, bytes: number, applied?: Applied) {
+    this.event = event
+    this.bytes = bytes
+    this.applied = applied
+  }
 }
 
 interface Sized<A> {

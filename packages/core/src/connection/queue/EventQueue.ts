@@ -15,7 +15,7 @@ import type { Stopwatch } from "../Stopwatch.ts"
 import { Backlog } from "./Backlog.ts"
 import { Consumer } from "./consumer.ts"
 import type { Demand } from "./Demand.ts"
-import type { Applied, Entry, Gap, Similarity, Tagged } from "./EntryList.ts"
+import { type Applied, Entry, type Gap, type Similarity, type Tagged } from "./EntryList.ts"
 import { Meter, type QueueName } from "./metrics.ts"
 import type { QueueOptions } from "./options.ts"
 import { overflow } from "./Spill.ts"
@@ -87,13 +87,13 @@ export class EventQueue<A extends Tagged> {
 
   /** Adds an event that survives JSON. */
   offer(event: A, bytes: number): void {
-    this.push({ event, bytes, applied: undefined, next: undefined })
+    this.push(new Entry(event, bytes))
   }
 
   /** Adds an event that holds live objects. `applied` is called when the consumer is done with it. */
   offerLive(event: A, bytes: number, applied: Applied = constVoid): void {
     if (this.error) applied(this.error)
-    else this.push({ event, bytes, applied, next: undefined })
+    else this.push(new Entry(event, bytes, applied))
   }
 
   /** `Closed` follows what has been offered so far. */

@@ -2,15 +2,15 @@ import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type { PlatformError } from "effect/PlatformError"
 import { ConnectionClosed } from "../../transport/errors.ts"
-import { type Entry, EntryList, type Gap, isGap, type Similarity, type Tagged } from "./EntryList.ts"
+import { Entry, EntryList, type Gap, isGap, type Similarity, type Tagged } from "./EntryList.ts"
 import type { QueueOptions } from "./options.ts"
 import { inMemory, onDisk, type SegmentStore } from "./segmentStore.ts"
 
 /**
- * A spilled event with its size. Only its text, if that is all that sets it apart from the one before, as in most of a
- * flood. `null` for the next one that had to stay in memory.
+ * A segment holds the events' sizes and, for each, one of: the event; only its text, if that is all that sets it apart
+ * from the event before, as in most of a flood; `null`, for the next one that had to stay in memory.
  */
-type Stored<A> = readonly [bytes: number, event: A | Gap | string] | null
+type Segment<A> = readonly [sizes: ReadonlyArray<number>, events: ReadonlyArray<A | Gap | string | null>]
 
 const maxPinnedEvents = 16_384
 const maxPinnedBytes = 128 << 20
@@ -48,14 +48,14 @@ export class Spill<A extends Tagged> {
   /** Stores the entries, all or none. */
   write(entries: ReadonlyArray<Entry<A>>): Effect.Effect<void, ConnectionClosed> {
     let previous: A | undefined
-    const stored = entries.map(({ applied, bytes, event }): Stored<A> => {
+    const stored = entries.map(({ applied, event }) => {
       if (applied) return null
-      if (isGap(event)) return [bytes, event]
+      if (isGap(event)) return event
       const text = previous && this.similarity?.textAfter(previous, event)
       previous = event
-      return [bytes, text ?? event]
+      return text ?? event
     })
-    const segment = encoder.encode(JSON.stringify(stored))
+    const segment = encoder.encode(JSON.stringify([entries.map(({ bytes }) => bytes), stored] satisfies Segment<A>))
     if (this.bytes + segment.length > this.limit) return Effect.fail(overflow(`${this.limit} spilled bytes`))
     if (this.pinned.count > maxPinnedEvents || this.pinned.bytes > maxPinnedBytes)
       return Effect.fail(overflow(`${maxPinnedEvents} requests and responses, or ${maxPinnedBytes} bytes of them`))
@@ -75,17 +75,15 @@ export class Spill<A extends Tagged> {
     return Effect.mapBoth(this.store.take, {
       onFailure: spillFailed,
       onSuccess: (segment) => {
-        const stored: ReadonlyArray<Stored<A>> = JSON.parse(decoder.decode(segment))
+        const [sizes, stored]: Segment<A> = JSON.parse(decoder.decode(segment))
         let model: A | undefined
-        for (const item of stored) {
-          if (item === null) list.push(this.pinned.shift()!)
-          else {
-            const [bytes, kept] = item
-            const event = typeof kept === "string" ? this.similarity!.withText(model!, kept, bytes) : kept
-            if (!isGap(event)) model = event
-            list.push({ event, bytes, applied: undefined, next: undefined })
-          }
-        }
+        stored.forEach((kept, index) => {
+          if (kept === null) return list.push(this.pinned.shift()!)
+          const bytes = sizes[index]!
+          if (typeof kept !== "string" && !isGap(kept)) model = kept
+          const event = typeof kept === "string" ? this.similarity!.withText(model!, kept, bytes) : kept
+          list.push(new Entry<A>(event, bytes))
+        })
         this.bytes -= segment.length
         this.events -= stored.length
         this.segments--

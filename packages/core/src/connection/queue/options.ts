@@ -5,7 +5,7 @@ export type BackpressurePolicy = "suspend" | "spill" | "coalesce" | "sliding" | 
 export interface QueueOptions {
   /** Default: `suspend`. */
   readonly policy?: BackpressurePolicy | undefined
-  /** Events held in memory. Default: 1,024. */
+  /** Events held in memory. Default: 256. */
   readonly maxEvents?: number | undefined
   /** Total length of their frames. Default: 8 MiB. */
   readonly maxBytes?: number | undefined

@@ -1,4 +1,5 @@
 import type { SessionUpdate } from "../protocol/Protocol.ts"
+import type { Received, Update } from "./events.ts"
 import type { Similarity } from "./queue/EntryList.ts"
 
 // What a JavaScript engine spends to join two strings without copying them.
@@ -22,6 +23,11 @@ const bareText = (update: SessionUpdate) =>
   isChunk(update) && update.content.type === "text" && hasOnly(update, chunkKeys) && hasOnly(update.content, textKeys)
     ? update.content.text
     : undefined
+
+const retext = <Chunk extends { readonly content: object }>(chunk: Chunk, text: string): Chunk => ({
+  ...chunk,
+  content: { ...chunk.content, text },
+})
 
 const supersedes = (second: SessionUpdate, first: SessionUpdate): boolean => {
   switch (first.sessionUpdate) {
@@ -65,7 +71,7 @@ export const similarity = <
       : undefined
   const withText: Similarity<A>["withText"] = (model, text, bytes) =>
     around.isUpdate(model) && isChunk(model.update)
-      ? around.rebuild(model, { ...model.update, content: { type: "text", text } }, text, bytes)
+      ? around.rebuild(model, retext(model.update, text), text, bytes)
       : model
   return {
     withText,
@@ -84,3 +90,9 @@ export const similarity = <
     },
   }
 }
+
+export const similarEvents = similarity<Received, Update>({
+  isUpdate: (event) => event._tag === "Update",
+  same: (first, second) => first.sessionId === second.sessionId,
+  rebuild: (model, update, _, bytes) => ({ ...model, update, bytes }),
+})
