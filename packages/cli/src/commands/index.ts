@@ -1,0 +1,46 @@
+import * as Effect from "effect/Effect"
+import { version } from "../conversation/agent.ts"
+import { stdout } from "../stdio.ts"
+import type { Stop } from "../Stop.ts"
+import type { Invocation } from "../usage/parse.ts"
+
+const help = Effect.promise(() => import("../usage/help.ts"))
+const sessions = Effect.promise(() => import("./sessions.ts"))
+const agents = Effect.promise(() => import("./agents.ts"))
+
+const perform = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
+  const { command, flags, operands } = invocation
+  const [operand = ""] = operands
+  switch (command) {
+    case "sessions list":
+      return yield* (yield* sessions).list(flags)
+    case "sessions show":
+      return yield* (yield* sessions).show(flags, operand)
+    case "sessions rm":
+      return yield* (yield* sessions).remove(flags, operand)
+    case "agents":
+      return yield* (yield* agents).list(flags)
+    case "info":
+      return yield* (yield* agents).info(flags, stop)
+    case "login":
+      return yield* (yield* agents).login(flags, operands[0], stop)
+    case "trust":
+      return yield* (yield* Effect.promise(() => import("./trust.ts"))).trust(flags)
+    case "sim":
+      return yield* (yield* Effect.promise(() => import("./sim.ts"))).sim(invocation)
+    case "completions":
+      return stdout.write((yield* help).completions(operand))
+    default:
+      return stdout.write(flags.version ? `${version}\n` : (yield* help).help(undefined))
+  }
+})
+
+/** Every command but `run`, each loaded when it is called. */
+export const others = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
+  const { command, flags, mistake } = invocation
+  if (flags.help) stdout.write((yield* help).help(command))
+  else if (mistake) return yield* mistake
+  else if (command === "chat") return yield* (yield* Effect.promise(() => import("./chat.ts"))).chat(invocation, stop)
+  else yield* stop.guard(perform(invocation, stop))
+  return undefined
+})

@@ -1,0 +1,70 @@
+/** Reading the files that users write, and writing those that we keep. */
+import * as Effect from "effect/Effect"
+import * as Jsonc from "effect/encoding/Jsonc"
+import * as FileSystem from "effect/FileSystem"
+import * as UserDirectories from "effect/persistence/UserDirectories"
+import * as Schema from "effect/Schema"
+import * as Stream from "effect/Stream"
+import { dirname } from "node:path"
+import { cannot, usage } from "../Failure.ts"
+import { shorten } from "../text.ts"
+
+export const userFolder = (kind: "config" | "state") =>
+  Effect.mapError(UserDirectories.make()[kind]("acpe"), cannot(`find your ${kind} folder`))
+
+export const digest = (text: string): string => process.getBuiltinModule("node:crypto").hash("sha256", text)
+
+/** Counts as it reads, since a pipe has no size to ask for. */
+export const textOf = <E>(bytes: Stream.Stream<Uint8Array, E>, name: string, mebibytes: number) =>
+  Effect.suspend(() => {
+    let left = mebibytes << 20
+    const tooLarge = () => Effect.fail(usage(`${name} is over the limit of ${mebibytes} MiB`))
+    return bytes.pipe(
+      Stream.tap((chunk) => ((left -= chunk.length) < 0 ? tooLarge() : Effect.void)),
+      Stream.decodeText(),
+      Stream.mkString,
+    )
+  })
+
+export const readText = Effect.fnUntraced(function* (path: string, mebibytes = 1) {
+  const fs = yield* FileSystem.FileSystem
+  return yield* textOf(Stream.mapError(fs.stream(path), cannot(`read ${path}`)), path, mebibytes)
+})
+
+/** For a file that nobody named, which must not be a pipe or a device that keeps us waiting. */
+export const readIfPresent = Effect.fnUntraced(function* (path: string, mebibytes?: number) {
+  const fs = yield* FileSystem.FileSystem
+  const found = yield* fs.stat(path).pipe(
+    Effect.catchReason("PlatformError", "NotFound", () => Effect.undefined),
+    Effect.mapError(cannot(`read ${path}`)),
+  )
+  if (found === undefined) return undefined
+  return found.type === "File" ? yield* readText(path, mebibytes) : yield* usage(`${path} is not a regular file`)
+})
+
+/** JSON, with comments and trailing commas if you like. An unknown key is an error. */
+export const decodeJson = <A>(schema: Schema.Decoder<A>, text: string, path: string) =>
+  Effect.fromResult(Jsonc.parse(text, { allowTrailingComma: true })).pipe(
+    Effect.flatMap(Schema.decodeUnknownEffect(schema, { onExcessProperty: "error" })),
+    Effect.mapError(invalidFile(path)),
+  )
+
+export const invalidFile = (path: string) => (error: { readonly message: string }) =>
+  usage(`${path}: ${shorten(error.message.replace(/\s*\n\s*/g, " "), 1000)}`)
+
+/** Owner-only, and whole or not at all, whenever the process dies. */
+export const writeJson = Effect.fnUntraced(
+  function* (path: string, value: unknown) {
+    const fs = yield* FileSystem.FileSystem
+    const temporary = `${path}.${process.pid}.tmp`
+    yield* fs.makeDirectory(dirname(path), { recursive: true, mode: 0o700 })
+    yield* fs.open(temporary, { flag: "w", mode: 0o600 }).pipe(
+      Effect.tap((file) => file.writeAll(new TextEncoder().encode(`${JSON.stringify(value, undefined, 2)}\n`))),
+      Effect.flatMap((file) => file.sync),
+      Effect.scoped,
+      Effect.andThen(fs.rename(temporary, path)),
+      Effect.onError(() => Effect.ignore(fs.remove(temporary))),
+    )
+  },
+  (write, path) => Effect.uninterruptible(Effect.mapError(write, cannot(`write ${path}`))),
+)

@@ -1,0 +1,223 @@
+/** One session with one agent, from start-up to shutdown: what `run` and `chat` have in common. */
+import { type Client, Elicitations, Files, type Session, SessionState, Supervisor, Terminals } from "@acp-effect/core"
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as Latch from "effect/Latch"
+import * as Stream from "effect/Stream"
+import { type Config, setting } from "../config/Config.ts"
+import { resolvePermissions } from "../config/permissions.ts"
+import { sessionOptions } from "../config/sessionOptions.ts"
+import { parseTime } from "../config/time.ts"
+import { amend, exitCodeOf, explain, Failure, usage } from "../Failure.ts"
+import type { Claim } from "../saved/store.ts"
+import type { Stop } from "../Stop.ts"
+import { plural } from "../text.ts"
+import type { Flags } from "../usage/parse.ts"
+import type { View } from "../views/View.ts"
+import { subjectOf } from "../views/wording.ts"
+import { chooseAgent, connect, type Named } from "./agent.ts"
+import { Floor, type Person } from "./Floor.ts"
+import type { Attachments } from "./prompt.ts"
+import { Tally } from "./Tally.ts"
+
+export interface Setup {
+  readonly flags: Flags
+  readonly config: Config
+  readonly stop: Stop
+  readonly view: View
+  readonly person: Person | undefined
+}
+
+const claimName = (cwd: string, name: string) =>
+  Effect.flatMap(
+    Effect.promise(() => import("../saved/store.ts")),
+    ({ claim }) => claim(cwd, name),
+  )
+
+const openSession = (client: Client.Service, options: Session.Options, claim: Claim | undefined, stop: Stop) => {
+  const { load, resume } = client.info.capabilities
+  if (claim && !load && !resume) {
+    const message = "The agent can neither resume nor load a session, so --session cannot work with it"
+    return Effect.fail(claim.earlier ? new Failure({ kind: "session", message }) : usage(message))
+  }
+  stop.phase = !claim?.earlier ? "session/new" : resume ? "session/resume" : "session/load"
+  if (!claim?.earlier) return Effect.mapError(client.newSession(options), explain)
+  return Effect.mapError(client.resumeSession(claim.earlier.sessionId, options), (error) =>
+    error._tag === "ResumeFailed" ? amend(explain(error), { hint: claim.hint }) : explain(error),
+  )
+}
+
+const isBusy = ({ foreground }: SessionState.SessionState) =>
+  foreground.reported !== undefined && foreground.status !== "idle"
+
+export const makeConversation = ({ flags, config, stop, view, person }: Setup) => {
+  const floor = new Floor(view)
+  const turnOver = Latch.makeUnsafe(true)
+  const consumers: Array<Fiber.Fiber<unknown>> = []
+  let tally = new Tally()
+  let agent: Named | undefined
+  let claim: Claim | undefined
+  let client: Client.Service | undefined
+  let session: Session.Session | undefined
+  let turn: Session.Turn | undefined
+  let stderrTail = ""
+  /** What the user wants said to the agent in place of the rest of this turn. */
+  let objection: { readonly requestId: string; readonly text: string } | undefined
+  let unlogged = false
+
+  const review: Person["review"] | undefined =
+    person &&
+    ((request) =>
+      floor.ask(
+        Effect.suspend(() => (objection ? Effect.never : person.review(request))),
+        request.id,
+      ))
+
+  const services = Effect.fnUntraced(function* (policy: Supervisor.Options["policy"] & {}) {
+    const supervisor = yield* Supervisor.make({
+      policy,
+      reviewer:
+        review &&
+        ((request) =>
+          Effect.map(review(request), (answer) => {
+            if (typeof answer === "string" || !("reason" in answer)) return answer
+            const text = `I rejected this: ${subjectOf(request, config.cwd)}\n\n${answer.reason}`
+            objection = { requestId: request.id, text }
+            return "reject"
+          })),
+    })
+    const context = Context.make(Supervisor.Supervisor, supervisor).pipe(
+      Context.add(Files.Files, yield* Files.make()),
+      Context.add(Terminals.Terminals, yield* Terminals.make()),
+    )
+    if (person === undefined) return context
+    const elicitations = yield* Elicitations.make({ handler: (question) => floor.ask(person.elicit(question)) })
+    return Context.add(context, Elicitations.Elicitations, elicitations)
+  })
+
+  const consume = <A, E>(stream: Stream.Stream<A, E>, handle: (item: A) => Effect.Effect<void>) =>
+    Stream.runForEach(stream, handle).pipe(
+      Effect.orDie,
+      Effect.tapDefect((defect) =>
+        Effect.sync(() =>
+          stop.request(new Failure({ kind: "internal", message: `Cannot show the output: ${String(defect)}` })),
+        ),
+      ),
+      Effect.forkScoped({ startImmediately: true }),
+      Effect.map((fiber) => void consumers.push(fiber)),
+    )
+
+  const onEvents = (events: ReadonlyArray<Session.Event>) =>
+    Effect.flatMap(
+      floor.show(() => view.show(events)),
+      () => {
+        let [ended, objected] = [false, false]
+        for (const event of events) {
+          if (event._tag === "Update") continue
+          tally.observe(event)
+          floor.shown(event)
+          ended ||= event._tag === "TurnEnded"
+          objected ||= event._tag === "PermissionDecided" && event.request.id === objection?.requestId
+        }
+        return ended ? Effect.asVoid(turnOver.open) : objected && turn ? turn.cancel : Effect.void
+      },
+    )
+
+  const onStderr = (text: string) => {
+    stderrTail = (stderrTail + text).slice(-4096)
+    return flags.verbose ? floor.show(() => view.agentStderr(text)) : Effect.void
+  }
+
+  /** Checks all that the user gave, and only then starts the agent. */
+  const open = Effect.gen(function* () {
+    const { cwd } = config
+    const { mode, policy, warnings } = yield* resolvePermissions(flags, config)
+    for (const warning of warnings) view.warn(warning)
+    const options = yield* sessionOptions(flags, config)
+    const idle = yield* parseTime(flags["idle-timeout"] ?? setting(config, "idleTimeout"), "The idle timeout")
+    claim = flags.session === undefined ? undefined : yield* claimName(cwd, flags.session)
+    const saved = claim?.earlier?.agent
+    const choice = yield* chooseAgent(flags, config, saved)
+    if (saved && saved.name !== choice.name) {
+      const message = `The session ${JSON.stringify(flags.session)} belongs to another agent`
+      return yield* new Failure({ kind: "session", message, hint: "Leave out --agent, or choose another name." })
+    }
+    agent = { name: choice.name, from: choice.from }
+
+    stop.phase = "initialize"
+    view.busy("Starting the agent")
+    const connecting = connect({ choice, flags, cwd, onStderr }, { deadlines: { idle } })
+    client = yield* Effect.provideContext(connecting, yield* services(policy))
+    yield* consume(client.events, (event) => floor.show(() => view.aside(event)))
+    const settings = { model: flags.model ?? choice.model, mode: flags.mode ?? choice.mode }
+    const opened = (session = yield* openSession(client, { ...options, ...settings }, claim, stop))
+    const state = yield* opened.state
+    view.opened({ id: opened.id, name: flags.session, resumed: saved !== undefined, cwd, mode, client, state })
+    yield* consume(opened.batches, onEvents)
+    if (isBusy(state)) {
+      stop.phase = "the session's earlier work"
+      view.busy("Waiting for earlier work")
+      yield* Stream.runDrain(Stream.takeWhile(opened.changes, isBusy))
+    }
+    return { client, session: opened }
+  })
+
+  const takeObjection = () => {
+    const prompt = objection ? [objection.text] : []
+    objection = undefined
+    return prompt
+  }
+
+  /** Plays one turn, and those that the user's objections add. Ask `conclude` how it went. */
+  const ask = Effect.fnUntraced(function* (to: Session.Session, text: string, attachments: Attachments) {
+    stop.phase = "session/prompt"
+    tally.from = SessionState.position(yield* to.state)
+    if (claim && agent) yield* claim.turnStarted({ agent, sessionId: to.id }, text)
+    unlogged = true
+    view.busy("Working")
+    for (let prompt = [text, ...attachments]; prompt.length > 0; prompt = takeObjection()) {
+      turnOver.closeUnsafe()
+      // Awaiting `turn.settled` would tell the connection to read on, however slow the output is.
+      turn = yield* Effect.mapError(to.prompt(prompt), explain)
+      yield* turnOver.await
+      turn = undefined
+    }
+  })
+
+  const cancel = Effect.suspend(() => {
+    objection = undefined
+    if (turn === undefined) return Effect.void
+    view.busy("Cancelling")
+    return turn.cancel
+  })
+
+  /** Cancels what is under way, lets the agent go, and shows what it says as it leaves. False if output was lost. */
+  const close = Effect.gen(function* () {
+    yield* cancel
+    if (turn) yield* Effect.raceFirst(Effect.ignore(turn.settled), stop.insisted)
+    stop.phase = "shutdown, while writing the output"
+    const background = session && (yield* session.state).foreground.background
+    if (background?.length) view.warn(`Stopping the agent's ${plural(background.length, "background task")}`)
+    if (client) yield* client.close
+    return yield* stop.briefly(Fiber.awaitAll(consumers))
+  })
+
+  /** Sums up what has happened since it was last called, and notes it in the saved session. */
+  const conclude = Effect.fnUntraced(function* (known: Failure | undefined) {
+    const state = session && (yield* session.state)
+    const summary = tally.summarize({ failure: known, sessionId: session?.id, agent: client?.info }, config.cwd, state)
+    tally = new Tally()
+    const { failure } = summary
+    if (claim && unlogged) {
+      const refused = summary.text === "" && (failure?.kind === "login" || failure?.kind === "usage")
+      const logged = refused ? claim.turnRefused() : claim.turnEnded(summary.text, exitCodeOf(failure))
+      yield* Effect.catch(logged, ({ message }) => Effect.sync(() => view.warn(message)))
+    }
+    unlogged = false
+    if (failure?.kind !== "agent" && failure?.kind !== "timeout") return summary
+    return { ...summary, failure: amend(failure, { stderr: flags.verbose ? undefined : failure.stderr || stderrTail }) }
+  })
+
+  return { open, ask, cancel, close, conclude, restartClock: () => tally.restartClock() }
+}

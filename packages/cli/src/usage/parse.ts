@@ -1,0 +1,91 @@
+import { parseArgs } from "node:util"
+import { type Failure, usage } from "../Failure.ts"
+import { type CommandName, commands, type CommandSpec, type FlagName, flags, type FlagSpec } from "./spec.ts"
+
+type ValueOf<Spec> = Spec extends { multiple: true }
+  ? ReadonlyArray<string>
+  : Spec extends { choices: ReadonlyArray<infer Choice> }
+    ? Choice
+    : Spec extends { value: string }
+      ? string
+      : true
+
+export type Flags = { readonly [Name in FlagName]?: ValueOf<(typeof flags)[Name]> }
+
+/** A command line, read as far as it goes: even a wrong one says in which format to complain. */
+export interface Invocation {
+  readonly command: CommandName | undefined
+  readonly flags: Flags
+  readonly operands: ReadonlyArray<string>
+  readonly mistake: Failure | undefined
+}
+
+const specs: Readonly<Record<string, FlagSpec>> = flags
+
+const isCommand = (name: string): name is CommandName => Object.hasOwn(commands, name)
+
+const findCommand = (words: ReadonlyArray<string>): readonly [CommandName | undefined, ReadonlyArray<string>] => {
+  if (words.length === 1 && words[0] === "sessions") return ["sessions list", []]
+  for (const length of [2, 1]) {
+    const name = words.slice(0, length).join(" ")
+    if (isCommand(name)) return [name, words.slice(length)]
+  }
+  return [undefined, words]
+}
+
+const checkOperands = (command: CommandName | undefined, operands: ReadonlyArray<string>) => {
+  const [first] = operands
+  if (command === undefined)
+    return first === undefined
+      ? undefined
+      : `Unknown command ${JSON.stringify(operands.slice(0, first === "sessions" ? 2 : 1).join(" "))}`
+  const { operand, choices }: CommandSpec = commands[command]
+  const extra = operand?.endsWith("...]") ? undefined : operands[operand ? 1 : 0]
+  if (extra !== undefined) return `Unexpected argument ${JSON.stringify(extra)}`
+  if (first === undefined) return operand && !operand.startsWith("[") ? `${command} needs a ${operand}` : undefined
+  return choices && !choices.includes(first) ? `${operand} is one of ${choices.join(", ")}` : undefined
+}
+
+export const parse = (args: ReadonlyArray<string>): Invocation => {
+  const options = Object.fromEntries(
+    Object.entries(specs).map(
+      ([name, { value, short }]) => [name, { type: value ? "string" : "boolean", ...(short && { short }) }] as const,
+    ),
+  )
+  const { tokens, positionals } = parseArgs({ args: [...args], options, strict: false, tokens: true })
+  const wantsHelp = positionals[0] === "help"
+  const [command, operands] = findCommand(positionals.slice(wantsHelp ? 1 : 0))
+  const allowed: ReadonlyArray<string> = ["help", ...(command ? commands[command].flags : ["version"])]
+  const values: Record<string, string | true | ReadonlyArray<string>> = wantsHelp ? { help: true } : {}
+  const mistakes: Array<string> = []
+
+  for (const token of tokens) {
+    if (token.kind !== "option") continue
+    const { name, rawName, value, inlineValue, index } = token
+    const spec = allowed.includes(name) ? specs[name] : undefined
+    if (spec === undefined) {
+      const near = allowed.find((known) => name.length > 2 && known.startsWith(name.slice(0, 4)))
+      const advice = near ? `did you mean --${near}?` : "put -- before words that start with a dash"
+      mistakes.push(`Unknown flag ${rawName.startsWith("--") ? rawName : args[index]}; ${advice}`)
+    } else if (spec.value === undefined) {
+      if (value === undefined) values[name] = true
+      else mistakes.push(`${rawName} takes no value`)
+    } else if (!value || (!inlineValue && /^--[a-z-]*$/.test(value))) mistakes.push(`${rawName} needs a value`)
+    else if (spec.choices && !spec.choices.includes(value))
+      mistakes.push(`${rawName} is one of ${spec.choices.join(", ")}, not ${JSON.stringify(value)}`)
+    else {
+      const earlier = values[name]
+      values[name] = spec.multiple ? [...(typeof earlier === "object" ? earlier : []), value] : value
+    }
+  }
+
+  const aboutOperands = checkOperands(command, operands)
+  const mistake = command ? (mistakes[0] ?? aboutOperands) : (aboutOperands ?? mistakes[0])
+  return {
+    command,
+    // Each value has just been checked against its flag's spec.
+    flags: values as Flags,
+    operands,
+    mistake: mistake === undefined ? undefined : usage(mistake, `See \`acpe ${command ? `${command} ` : ""}--help\`.`),
+  }
+}

@@ -1,0 +1,124 @@
+/**
+ * The commands and flags, as data for the parser, the help and the completions. `effect/cli` would do the same, but
+ * loading it takes a tenth of a whole short run.
+ */
+import { Policy } from "@acp-effect/core"
+
+export interface FlagSpec {
+  readonly about: string
+  /** What to call its value. A flag without one is a switch. */
+  readonly value?: string
+  readonly choices?: ReadonlyArray<string>
+  readonly short?: string
+  readonly multiple?: true
+}
+
+export const formats = ["pretty", "text", "json"] as const
+
+export const flags = {
+  agent: { short: "a", value: "AGENT", about: "A name from `acpe agents`, a command line, or a ws(s) or http(s) URL" },
+  cwd: { short: "C", value: "DIR", about: "The workspace (default: the current folder)" },
+  permissions: { short: "p", value: "MODE", choices: Policy.modes, about: "What the agent may do (default: review)" },
+  policy: { value: "FILE", multiple: true, about: "Rules that allow, ask about or deny paths and commands" },
+  session: { short: "s", value: "NAME", about: "Start the conversation of that name here, or continue it" },
+  format: { value: "FORMAT", choices: formats, about: "The output (default: pretty on a terminal, else text)" },
+  timeout: { value: "TIME", about: "A deadline for the whole run: 90s, 5m, 1h30m, or bare seconds" },
+  "idle-timeout": { value: "TIME", about: "The longest that the agent may stay silent in a turn" },
+  model: { short: "m", value: "MODEL", about: "One of the agent's models" },
+  mode: { value: "MODE", about: "One of the agent's own modes, in place of the one in which it asks" },
+  set: { value: "KEY=VALUE", multiple: true, about: "Any other option of the agent's" },
+  file: { short: "f", value: "FILE", multiple: true, about: "Attach a file or an image to the prompt" },
+  "add-dir": { value: "DIR", multiple: true, about: "Another folder that counts as the workspace" },
+  "mcp-config": { value: "FILE", multiple: true, about: "MCP servers for the agent, as `mcpServers` JSON" },
+  "system-prompt": { value: "TEXT", about: "Added to the agent's own system prompt" },
+  header: { short: "H", value: "'NAME: VALUE'", multiple: true, about: "A header for an agent behind a URL" },
+  protocol: { value: "VERSION", choices: ["auto", "1", "2"], about: "The version of ACP (default: auto)" },
+  record: { value: "FILE", about: "Record the connection, for `acpe sim --replay`" },
+  verbose: { short: "v", about: "Also show the agent's stderr and protocol diagnostics" },
+  all: { about: "Those of every workspace" },
+  revoke: { about: "Withdraw the trust" },
+  replay: { value: "FILE", about: "Play a recording" },
+  strict: { about: "With --replay, fail on a request that the recording lacks" },
+  help: { short: "h", about: "Show this help" },
+  version: { short: "V", about: "Show the version" },
+} as const satisfies Record<string, FlagSpec>
+
+export type FlagName = keyof typeof flags
+
+export interface CommandSpec {
+  readonly about: string
+  /** `NAME` is required, `[NAME]` is optional, and `[NAME...]` takes any number. */
+  readonly operand?: string
+  readonly choices?: ReadonlyArray<string>
+  readonly flags: ReadonlyArray<FlagName>
+  readonly examples?: ReadonlyArray<string>
+}
+
+const connecting = ["header", "protocol", "verbose"] as const
+const talking = [
+  "agent",
+  "cwd",
+  "permissions",
+  "policy",
+  "session",
+  "model",
+  "mode",
+  "set",
+  "file",
+  "add-dir",
+  "mcp-config",
+  "system-prompt",
+  "idle-timeout",
+] as const
+
+export const shells = ["bash", "zsh", "fish", "powershell"] as const
+
+export const commands = {
+  run: {
+    about: "Send one prompt and show the answer; without words, the prompt is stdin",
+    operand: "[PROMPT...]",
+    flags: [...talking, "timeout", "format", "record", ...connecting],
+    examples: [
+      'acpe run --agent demo "hello"',
+      'acpe run --agent claude --session fix "make the failing test pass"',
+      "git diff | acpe run --agent codex --permissions read-only --format json --timeout 5m",
+    ],
+  },
+  chat: {
+    about: "Talk to an agent, turn after turn",
+    operand: "[PROMPT...]",
+    flags: [...talking, "record", ...connecting],
+    examples: ["acpe chat --agent demo", "acpe chat --agent gemini --session refactor"],
+  },
+  "sessions list": { about: "List the saved sessions of this workspace", flags: ["cwd", "all", "format"] },
+  "sessions show": { about: "Show a saved session and its latest turns", operand: "NAME", flags: ["cwd", "format"] },
+  "sessions rm": { about: "Forget a saved session", operand: "NAME", flags: ["cwd"] },
+  agents: { about: "List the agents known by name, and which are installed", flags: ["cwd", "format"] },
+  info: {
+    about: "Show an agent's version, capabilities, options and login state",
+    flags: ["agent", "cwd", "timeout", "format", ...connecting],
+    examples: ["acpe info --agent demo"],
+  },
+  login: {
+    about: "Log in to an agent",
+    operand: "[METHOD]",
+    flags: ["agent", "cwd", "timeout", ...connecting],
+    examples: ["acpe login --agent codex"],
+  },
+  trust: { about: "Let this workspace's .acpe.json widen permissions and name commands", flags: ["cwd", "revoke"] },
+  sim: {
+    about: "Be a simulated agent on stdio, for any ACP client; without a file, the demo",
+    operand: "[FILE]",
+    flags: ["replay", "strict"],
+    examples: ['acpe run --agent "acpe sim scenario.json" hello', "acpe sim --replay run.ndjson"],
+  },
+  completions: {
+    about: "Print a completion script for bash, zsh, fish or powershell",
+    operand: "SHELL",
+    choices: shells,
+    flags: [],
+    examples: ["source <(acpe completions bash)"],
+  },
+} as const satisfies Record<string, CommandSpec>
+
+export type CommandName = keyof typeof commands

@@ -1,0 +1,28 @@
+import type { Client, Policy, Session, SessionState } from "@acp-effect/core"
+import type { Summary } from "../conversation/Tally.ts"
+
+export interface Opened {
+  readonly id: string
+  /** The name under which it is saved. */
+  readonly name: string | undefined
+  readonly resumed: boolean
+  readonly cwd: string
+  readonly mode: Policy.Mode
+  readonly client: Client.Service
+  readonly state: SessionState.SessionState
+}
+
+/** An output format. */
+export interface View {
+  /** What is being waited for. */
+  busy(label: string): void
+  opened(session: Opened): void
+  show(events: ReadonlyArray<Session.Event>): void
+  /** Something that belongs to no session. */
+  aside(event: Client.Event): void
+  warn(message: string): void
+  agentStderr(text: string): void
+  /** Finishes a line that is being streamed, to make way for a question. */
+  endLine(): void
+  finish(summary: Summary): void
+}

@@ -1,0 +1,195 @@
+/** The JSON format. It is a contract, so every field is spelled out here and documented in docs/cli.md. */
+import type { Change, Client, PermissionRequest, Session, SessionState } from "@acp-effect/core"
+import type { Summary } from "../conversation/Tally.ts"
+import { exitCodeOf, report } from "../Failure.ts"
+import { stderr, stdout } from "../stdio.ts"
+import { harmless, terminalSafeJson } from "../text.ts"
+import { Activity, type Changed, pathsOf } from "./Activity.ts"
+import type { View } from "./View.ts"
+
+type Line = { readonly type: string } & Readonly<Record<string, unknown>>
+
+const formatVersion = 1
+
+const textOf = (blocks: ReadonlyArray<SessionState.ContentBlock>) =>
+  blocks.map((block) => (block.type === "text" ? block.text : "")).join("")
+
+const agentOf = ({ name, version }: Client.AgentInfo) => ({ name: name ?? null, version: version ?? null })
+
+const contextOf = ({ used, size }: { readonly [K in "used" | "size"]?: number | null | undefined }) =>
+  typeof used === "number" ? { used, size: size ?? null } : null
+
+const costOf = (cost: SessionState.Usage["cost"] | null) =>
+  cost ? { amount: cost.amount, currency: cost.currency } : null
+
+const requestOf = (request: PermissionRequest.PermissionRequest) => ({
+  sessionId: request.sessionId,
+  requestId: request.id,
+  toolCallId: request.toolCallId ?? null,
+  title: request.title,
+  kind: request.kind,
+  paths: request.paths.map(({ path }) => path),
+  command: request.command ?? null,
+  diff: request.diffs.map(({ text }) => text).join("") || null,
+})
+
+const meaningOf = (change: Change.Change, call: SessionState.ToolCall | undefined): Line => {
+  if (call) {
+    const { id: toolCallId, title = null, kind, status } = call
+    return { type: "tool_call", toolCallId, title, kind, status, paths: pathsOf(call) }
+  }
+  switch (change._tag) {
+    case "MessageChunk":
+      return { type: "message_chunk", role: change.role, messageId: change.messageId, text: textOf([change.content]) }
+    case "MessageUpserted": {
+      const { role, messageId, content } = change
+      return content === undefined
+        ? { type: "update" }
+        : { type: "message", role, messageId, text: textOf(content ?? []) }
+    }
+    case "TerminalChunk":
+      return { type: "terminal_output", terminalId: change.terminalId, text: change.text }
+    case "PlanChanged": {
+      const { plan } = change
+      const entries = plan.type === "items" ? plan.entries.map(({ content, status }) => ({ content, status })) : []
+      return { type: "plan", entries, text: plan.type === "markdown" ? plan.text : null }
+    }
+    case "UsageChanged":
+      return { type: "usage", context: contextOf(change), cost: costOf(change.cost) }
+    case "NoticeRaised": {
+      const { severity, title, description = null } = change.notice
+      return { type: "notice", severity, title, description }
+    }
+    case "SubagentChanged":
+      return { type: "subagent", childSessionId: change.sessionId, title: change.title ?? null }
+    default:
+      return { type: "update" }
+  }
+}
+
+const lineOf = (event: Exclude<Session.Event | Client.Event, Changed>): Line | undefined => {
+  switch (event._tag) {
+    case "TurnStarted":
+      return { type: "turn_started" }
+    case "TurnEnded":
+      return {
+        type: "turn_ended",
+        stopReason: event.result._tag === "Success" ? event.result.success.stopReason : null,
+      }
+    case "PermissionAsked":
+      return { type: "permission_asked", ...requestOf(event.request) }
+    case "PermissionDecided": {
+      const { verdict, by, option } = event
+      const decided = {
+        verdict,
+        by: by._tag.replace(/\B[A-Z]/g, "_$&").toLowerCase(),
+        rule: "rule" in by ? by.rule : null,
+      }
+      return { type: "permission", ...requestOf(event.request), ...decided, optionId: option?.optionId ?? null }
+    }
+    case "ChangedWithoutPermission":
+      return { type: "unpermitted_change", toolCallId: event.toolCallId, title: event.title, paths: event.paths }
+    case "FileWritten":
+      return { type: "file_written", path: event.path, created: event.created }
+    case "TerminalStarted":
+      return { type: "command_started", terminalId: event.terminalId, command: event.command, cwd: event.cwd }
+    case "TerminalEnded": {
+      const { terminalId, output, truncated, exitStatus } = event
+      const { exitCode = null, signal = null } = exitStatus ?? {}
+      return { type: "command_ended", terminalId, exitCode, signal, output, truncated }
+    }
+    case "Notification":
+      // The agent's account details are personal, and this output ends up in logs.
+      return { type: "notification", method: event.method, raw: /^_?auth\//.test(event.method) ? null : event.params }
+    case "Diagnostic":
+      return { type: "diagnostic", kind: event.kind, message: event.message }
+    case "Gap":
+      return {
+        type: "diagnostic",
+        kind: "dropped",
+        message: `${event.count} diagnostics or notifications were dropped`,
+      }
+    default:
+      return undefined
+  }
+}
+
+const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary): Line => ({
+  type: "result",
+  formatVersion,
+  exitCode: exitCodeOf(failure),
+  stopReason: summary.stopReason ?? null,
+  text: summary.text,
+  textTruncated: summary.textTruncated,
+  sessionId: summary.sessionId ?? null,
+  protocolVersion: agent?.protocolVersion ?? null,
+  agent: agent ? agentOf(agent) : null,
+  usage: {
+    inputTokens: tokens?.inputTokens ?? null,
+    outputTokens: tokens?.outputTokens ?? null,
+    thoughtTokens: tokens?.thoughtTokens ?? null,
+    cachedReadTokens: tokens?.cachedReadTokens ?? null,
+    cachedWriteTokens: tokens?.cachedWriteTokens ?? null,
+    totalTokens: tokens?.totalTokens ?? null,
+    context: contextOf(usage),
+    cost: costOf(usage.cost),
+  },
+  changedFiles: summary.changedFiles,
+  permissions: summary.permissions,
+  durationMs: summary.durationMs,
+  error: failure
+    ? { kind: failure.kind, message: failure.message, ...failure.rpc, stderr: failure.stderr || undefined }
+    : null,
+})
+
+export const writeJson = (lines: string): void => stdout.write(stdout.isTerminal ? terminalSafeJson(lines) : lines)
+
+export const jsonView = (): View => {
+  const activity = new Activity()
+  const now = () => new Date().toISOString()
+  const encode = (line: Line | undefined, time: string) => (line ? `${JSON.stringify({ ...line, time })}\n` : "")
+  const emit = (line: Line | undefined) => writeJson(encode(line, now()))
+
+  const encodeEvent = (event: Session.Event, time: string) => {
+    if (event._tag === "Changed") return void activity.apply(event)
+    if (event._tag !== "Update") return encode(lineOf(event), time)
+    if (event.replayed) return undefined
+    const { change, sessionId, update: raw } = event
+    // Nearly every line of a long run is one of these, so it is built in one step.
+    if (change._tag === "MessageChunk" && change.content.type === "text") {
+      const { role, messageId, content } = change
+      return `${JSON.stringify({ type: "message_chunk", role, messageId, text: content.text, sessionId, raw, time })}\n`
+    }
+    return encode({ ...meaningOf(change, activity.apply(event)?.call), sessionId, raw }, time)
+  }
+
+  return {
+    busy: () => {},
+    opened: ({ id, name = null, resumed, cwd, mode, client: { info } }) =>
+      emit({
+        type: "session",
+        formatVersion,
+        sessionId: id,
+        name,
+        resumed,
+        cwd,
+        permissions: mode,
+        protocolVersion: info.protocolVersion,
+        agent: agentOf(info),
+      }),
+    show: (events) => {
+      const time = now()
+      let lines = ""
+      for (const event of events) lines += encodeEvent(event, time) ?? ""
+      writeJson(lines)
+    },
+    aside: (event) => emit(lineOf(event)),
+    warn: (message) => emit({ type: "warning", message }),
+    agentStderr: (text) => stderr.write(harmless(text)),
+    endLine: () => {},
+    finish: (summary) => {
+      if (summary.failure) stderr.write(report(summary.failure))
+      emit(resultOf(summary))
+    },
+  }
+}

@@ -1,0 +1,80 @@
+import { type Session, TextFollower } from "@acp-effect/core"
+import { report } from "../Failure.ts"
+import { outputsAreJoined, stderr, stdout } from "../stdio.ts"
+import { harmless, lastLines, oneLine } from "../text.ts"
+import { Activity } from "./Activity.ts"
+import type { View } from "./View.ts"
+import { asideOf, deciderOf, listOf, nearby, noticeOf, subjectOf, titleOf, verdicts } from "./wording.ts"
+
+/** The agent's messages on stdout, and a line on stderr for each thing that it does. */
+export const textView = (verbose: boolean): View => {
+  const activity = new Activity()
+  let follower: TextFollower | undefined
+  let cwd = ""
+  /** Whether stdout ends in the middle of a line, and whether a reader of both outputs sees it so. */
+  const unfinished = { alone: false, joined: false }
+
+  const say = (text: string) => {
+    if (text === "") return
+    unfinished.alone = unfinished.joined = !text.endsWith("\n")
+    stdout.write(stdout.isTerminal ? harmless(text) : text)
+  }
+  const endLine = () => {
+    if (unfinished.joined && outputsAreJoined()) stderr.write("\n")
+    unfinished.joined = false
+  }
+  const note = (line: string) => {
+    endLine()
+    stderr.write(`${line}\n`)
+  }
+
+  const describe = (event: Session.Event): string | undefined => {
+    if (event._tag === "PermissionDecided") {
+      const routine = event.by._tag === "Person" || (event.verdict === "allow" && !verbose)
+      return routine ? undefined : `[${verdicts[event.verdict]}] ${subjectOf(event.request, cwd)} (${deciderOf(event)})`
+    }
+    if (event._tag === "Notification") return verbose ? `[debug] ${asideOf(event)}` : undefined
+    if (event._tag !== "Changed" && (event._tag !== "Update" || event.replayed)) return undefined
+    const tool = activity.apply(event)
+    if (tool?.ended)
+      return `[${tool.call.status === "completed" ? "tool" : tool.call.status}] ${titleOf(tool.call, cwd)}`
+    const { change } = event
+    return change._tag === "NoticeRaised"
+      ? `[${oneLine(change.notice.severity)}] ${noticeOf(change.notice)}`
+      : undefined
+  }
+
+  return {
+    busy: () => {},
+    opened: (session) => {
+      follower = new TextFollower(session.id)
+      cwd = session.cwd
+      if (verbose) note(`[debug] session ${oneLine(session.id)}, ACP v${session.client.info.protocolVersion}`)
+    },
+    show: (events) => {
+      let text = ""
+      for (const event of events) {
+        text += follower?.next(event) ?? ""
+        const line = describe(event)
+        if (line === undefined) continue
+        say(text)
+        text = ""
+        note(line)
+      }
+      say(text)
+    },
+    aside: (event) => {
+      const line = verbose && asideOf(event)
+      if (line) note(`[debug] ${line}`)
+    },
+    warn: (message) => note(`acpe: ${harmless(message)}`),
+    agentStderr: (text) => lastLines(text, Infinity).forEach((line) => note(`[agent] ${line}`)),
+    endLine,
+    finish: ({ failure, changedFiles }) => {
+      if (unfinished.alone) say("\n")
+      const changed = changedFiles.map((path) => nearby(path, cwd))
+      if (changed.length > 0) note(`[changed] ${oneLine(listOf(changed, 20), 2000)}`)
+      if (failure) stderr.write(report(failure))
+    },
+  }
+}

@@ -1,0 +1,63 @@
+/** The phrases that the formats for people share. Each is one harmless line. */
+import type { Client, PermissionRequest, SessionState } from "@acp-effect/core"
+import { basename } from "node:path"
+import { oneLine } from "../text.ts"
+import { pathsOf } from "./Activity.ts"
+
+export const nearby = (path: string, cwd: string): string =>
+  path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path
+
+export const listOf = (items: ReadonlyArray<string>, shown = 3): string =>
+  items.slice(0, shown).join(", ") + (items.length > shown ? ` and ${items.length - shown} more` : "")
+
+/** What a request would do, by what it names and not by its title, where it names anything. */
+export const subjectOf = (
+  { command, paths, kind, title }: PermissionRequest.PermissionRequest,
+  cwd: string,
+): string => {
+  if (command !== undefined) return oneLine(`run ${command}`)
+  if (paths.length === 0 || kind === "execute") return oneLine(title)
+  return oneLine(`${kind === "other" ? "use" : kind} ${listOf(paths.map(({ path }) => nearby(path, cwd)))}`)
+}
+
+export const titleOf = (call: SessionState.ToolCall, cwd: string): string => {
+  const title = oneLine(call.title ?? call.name ?? call.kind).replaceAll(`${cwd}/`, "")
+  const unnamed = pathsOf(call).filter((path) => path !== cwd && !title.includes(basename(path)))
+  return unnamed.length === 0 ? title : `${title} (${oneLine(listOf(unnamed.map((path) => nearby(path, cwd))))})`
+}
+
+export const deciderOf = ({ by }: PermissionRequest.Decision): string => {
+  switch (by._tag) {
+    case "Rule":
+      return oneLine(`rule: ${by.rule}`)
+    case "Mode":
+      return `${by.mode} mode`
+    case "Grant":
+      return "allowed earlier"
+    case "Person":
+      return "your answer"
+    case "Nobody":
+      return "nobody to ask"
+    case "Deadline":
+      return "no answer in time"
+    case "Overflow":
+      return "too many questions at once"
+    case "Cancelled":
+    case "Closed":
+      return "no longer asked"
+    default:
+      return oneLine(by.message)
+  }
+}
+
+export const verdicts = { allow: "allowed", reject: "rejected", cancel: "withdrawn" }
+
+export const noticeOf = ({ title, description }: SessionState.Notice): string =>
+  oneLine(description ? `${title}: ${description}` : title, 2000)
+
+export const asideOf = (event: Client.Event): string | undefined =>
+  event._tag === "Diagnostic"
+    ? oneLine(`${event.kind}: ${event.message}`)
+    : event._tag === "Notification"
+      ? oneLine(`notification: ${event.method}`)
+      : undefined
