@@ -7,9 +7,9 @@ import * as Config from "../config/Config.ts"
 import { parseTime } from "../config/time.ts"
 import { chooseAgent, connect } from "../conversation/agent.ts"
 import { explain, Failure, usage } from "../Failure.ts"
-import { canAskOn, stderr, stdout } from "../stdio.ts"
+import { stderr, stdout } from "../stdio.ts"
 import type { Stop } from "../Stop.ts"
-import { personOn } from "../terminal/index.ts"
+import { personOnStderr, type TerminalPerson } from "../terminal/index.ts"
 import { columns } from "../terminal/layout.ts"
 import { harmless, oneLine } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
@@ -89,9 +89,10 @@ export const info = Effect.fnUntraced(function* (flags: Flags, stop: Stop) {
   stdout.write(columns(cells, { width: stdout.stream.columns }))
 }, Effect.scoped)
 
-type Person = ReturnType<typeof personOn>
-
-const pickMethod = Effect.fnUntraced(function* (methods: ReadonlyArray<Client.AuthMethod>, person: Person | undefined) {
+const pickMethod = Effect.fnUntraced(function* (
+  methods: ReadonlyArray<Client.AuthMethod>,
+  person: TerminalPerson | undefined,
+) {
   const [only] = methods
   if (only === undefined) {
     const hint = "Log in with the agent's own program, or set its API key."
@@ -106,7 +107,7 @@ const pickMethod = Effect.fnUntraced(function* (methods: ReadonlyArray<Client.Au
 })
 
 export const login = Effect.fnUntraced(function* (flags: Flags, named: string | undefined, stop: Stop) {
-  const person = canAskOn(stderr) ? personOn(stderr) : undefined
+  const person = personOnStderr(process.cwd())
   const oneAtATime = Semaphore.makeUnsafe(1)
   const questions = yield* Layer.build(
     person

@@ -18,9 +18,10 @@ const terminal = Effect.promise(() => import("../terminal/index.ts"))
 const surface = Effect.fnUntraced(function* (flags: Flags, config: Config.Config | undefined) {
   const format = flags.format ?? (config && Config.setting(config, "format")) ?? (stdout.isTerminal ? "pretty" : "text")
   const verbose = flags.verbose === true
-  if (format === "pretty") return yield* (yield* terminal).pretty(verbose)
+  const cwd = config?.cwd ?? ""
+  if (format === "pretty") return yield* (yield* terminal).pretty(verbose, cwd)
   const view = format === "json" ? jsonView() : textView(verbose)
-  return { view, person: canAskOn(stderr) ? (yield* terminal).personOn(stderr) : undefined }
+  return { view, person: canAskOn(stderr) ? (yield* terminal).personOnStderr(cwd) : undefined }
 })
 
 /** `acpe run`. However it ends, the view gets one summary. */

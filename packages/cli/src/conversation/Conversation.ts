@@ -1,5 +1,15 @@
 /** One session with one agent, from start-up to shutdown: what `run` and `chat` have in common. */
-import { type Client, Elicitations, Files, type Session, SessionState, Supervisor, Terminals } from "@acp-effect/core"
+import {
+  type Client,
+  Elicitations,
+  Files,
+  type PermissionRequest,
+  type Policy,
+  type Session,
+  SessionState,
+  Supervisor,
+  Terminals,
+} from "@acp-effect/core"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
@@ -54,6 +64,7 @@ const isBusy = ({ foreground }: SessionState.SessionState) =>
 export const makeConversation = ({ flags, config, stop, view, person }: Setup) => {
   const floor = new Floor(view)
   const turnOver = Latch.makeUnsafe(true)
+  const cancelled = Latch.makeUnsafe()
   const consumers: Array<Fiber.Fiber<unknown>> = []
   let tally = new Tally()
   let agent: Named | undefined
@@ -66,33 +77,29 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
   let objection: { readonly requestId: string; readonly text: string } | undefined
   let unlogged = false
 
-  const review: Person["review"] | undefined =
-    person &&
-    ((request) =>
-      floor.ask(
-        Effect.suspend(() => (objection ? Effect.never : person.review(request))),
-        request.id,
-      ))
+  const review = Effect.fnUntraced(function* (reviewer: Person, request: PermissionRequest.PermissionRequest) {
+    const question = Effect.suspend(() => (objection ? Effect.undefined : reviewer.review(request)))
+    const answer = yield* floor.ask(question, request.id)
+    // The turn is about to be cancelled, and this request with it.
+    if (answer === undefined) return yield* Effect.never
+    if (typeof answer === "string" || !("reason" in answer)) return answer
+    const text = `I rejected this: ${subjectOf(request, config.cwd)}\n\n${answer.reason}`
+    if (turn) objection = { requestId: request.id, text }
+    else view.warn("No turn is under way, so the reason was not sent")
+    return "reject"
+  })
 
-  const services = Effect.fnUntraced(function* (policy: Supervisor.Options["policy"] & {}) {
-    const supervisor = yield* Supervisor.make({
-      policy,
-      reviewer:
-        review &&
-        ((request) =>
-          Effect.map(review(request), (answer) => {
-            if (typeof answer === "string" || !("reason" in answer)) return answer
-            const text = `I rejected this: ${subjectOf(request, config.cwd)}\n\n${answer.reason}`
-            objection = { requestId: request.id, text }
-            return "reject"
-          })),
-    })
+  const services = Effect.fnUntraced(function* (policy: Policy.Policy) {
+    const supervisor = yield* Supervisor.make({ policy, reviewer: person && ((request) => review(person, request)) })
     const context = Context.make(Supervisor.Supervisor, supervisor).pipe(
       Context.add(Files.Files, yield* Files.make()),
       Context.add(Terminals.Terminals, yield* Terminals.make()),
     )
     if (person === undefined) return context
-    const elicitations = yield* Elicitations.make({ handler: (question) => floor.ask(person.elicit(question)) })
+    const dismissed = Effect.as(cancelled.await, { action: "cancel" } as const)
+    const elicitations = yield* Elicitations.make({
+      handler: (question) => Effect.raceFirst(dismissed, floor.ask(person.elicit(question))),
+    })
     return Context.add(context, Elicitations.Elicitations, elicitations)
   })
 
@@ -180,13 +187,16 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
       turnOver.closeUnsafe()
       // Awaiting `turn.settled` would tell the connection to read on, however slow the output is.
       turn = yield* Effect.mapError(to.prompt(prompt), explain)
+      if (cancelled.isOpen()) yield* turn.cancel
       yield* turnOver.await
       turn = undefined
+      cancelled.closeUnsafe()
     }
   })
 
   const cancel = Effect.suspend(() => {
     objection = undefined
+    cancelled.openUnsafe()
     if (turn === undefined) return Effect.void
     view.busy("Cancelling")
     return turn.cancel
@@ -219,5 +229,5 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
     return { ...summary, failure: amend(failure, { stderr: flags.verbose ? undefined : failure.stderr || stderrTail }) }
   })
 
-  return { open, ask, cancel, close, conclude, restartClock: () => tally.restartClock() }
+  return { open, ask, cancel, close, conclude, startAfresh: () => void (tally = new Tally()) }
 }

@@ -35,14 +35,10 @@ export class Tally {
   /** Where the turn starts in the session's timeline; nothing counts before it has. */
   from = Infinity
   ending: Extract<Session.Event, { _tag: "TurnEnded" }>["result"] | undefined
-  private startedAt = performance.now()
+  private readonly startedAt = performance.now()
   private readonly written = new Set<string>()
   private firstUnanswered: PermissionRequest.PermissionRequest | undefined
   private unpermitted: UnpermittedChange | undefined
-
-  restartClock(): void {
-    this.startedAt = performance.now()
-  }
 
   observe(event: Session.Event): void {
     if (event._tag === "TurnEnded") this.ending = event.result

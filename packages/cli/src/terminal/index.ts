@@ -1,4 +1,48 @@
+/** All that needs a terminal, loaded only where there is one. */
 import * as Effect from "effect/Effect"
-import { textView } from "../views/text.ts"
-export const pretty = (verbose: boolean) => Effect.succeed({ view: textView(verbose), person: undefined })
-export const personOn = (_: unknown) => undefined as { readPrompt: Effect.Effect<string> } & import("../conversation/Floor.ts").Person | undefined
+import type { Person } from "../conversation/Floor.ts"
+import { canAskOn, stderr, stdout } from "../stdio.ts"
+import { oneLine } from "../text.ts"
+import { PrettyView } from "../views/pretty.ts"
+import { elicit } from "./form.ts"
+import { clip } from "./layout.ts"
+import { promptRows, readLine } from "./lineEditor.ts"
+import { type Choice, choose } from "./menu.ts"
+import { review } from "./review.ts"
+import { Screen } from "./Screen.ts"
+
+const personAt = (screen: Screen, cwd: string) => {
+  const { bold, cyan, dim } = screen.style
+  const person: Person = { review: review(screen, cwd), elicit: (question) => elicit(screen, question) }
+  return {
+    ...person,
+    choose: <A>(title: string, choices: ReadonlyArray<Choice<A>>, start?: number) =>
+      choose(screen, { body: (columns) => [bold(clip(oneLine(title), columns))], choices, start }),
+    readPrompt: Effect.map(
+      readLine(screen, {
+        lead: [cyan("› "), "  "],
+        below: () => [dim(clip("  Type a prompt; Enter sends it", screen.columns))],
+      }),
+      (text = "") => {
+        screen.print([...promptRows(screen, text), ""])
+        screen.draw()
+        return text
+      },
+    ),
+  }
+}
+
+export type TerminalPerson = ReturnType<typeof personAt>
+
+/** The person who reads stderr, if there is one. The keyboard is taken only while a question is open. */
+export const personOnStderr = (cwd: string): TerminalPerson | undefined =>
+  canAskOn(stderr) ? personAt(new Screen(stderr), cwd) : undefined
+
+/** The `pretty` format, and the person who reads it. */
+export const pretty = Effect.fnUntraced(function* (verbose: boolean, cwd: string) {
+  const screen = new Screen(stdout)
+  const view = new PrettyView(screen, verbose)
+  if (!canAskOn(stdout)) return { screen, view, person: personOnStderr(cwd) }
+  yield* screen.holdKeyboard
+  return { screen, view, person: personAt(screen, cwd) }
+})

@@ -1,0 +1,117 @@
+import type * as Effect from "effect/Effect"
+import { oneLine } from "../text.ts"
+import { clip, wrap } from "./layout.ts"
+import type { Screen } from "./Screen.ts"
+
+export interface Choice<A> {
+  readonly value: A
+  readonly label: string
+  readonly note?: string | undefined
+  /** A letter that chooses it. */
+  readonly key?: string | undefined
+}
+
+/** What a question is about: a heading and the rows under it, for a given width. */
+export type Body = (columns: number) => ReadonlyArray<string>
+
+export interface Menu<A> {
+  readonly body: Body
+  readonly choices: ReadonlyArray<Choice<A>>
+  readonly start?: number | undefined
+  /** For a question that comes unasked, while the user may be typing something else. */
+  readonly guarded?: boolean
+  /** Leaves the body on the screen once it is answered, above the line that this gives. */
+  readonly record?: (answer: A | undefined) => string | undefined
+  /** Makes it a multiple choice, which changes this set. */
+  readonly checked?: Set<A>
+}
+
+const quietMillis = 350
+
+/** A question's rows, with a rail down their left side that no text of the agent's can draw in colour. */
+export const railed = ({ style }: Screen, rows: ReadonlyArray<string>, ends: "top" | "bottom" | "both") =>
+  rows.map((row, at) => {
+    const mark = at === 0 && ends !== "bottom" ? "╭" : at === rows.length - 1 && ends !== "top" ? "╰" : "│"
+    return row === "" ? style.yellow(mark) : `${style.yellow(mark)} ${row}`
+  })
+
+const choiceRows = <A>({ style, columns }: Screen, menu: Menu<A>, at: number, active: boolean) => {
+  const { value, label, note, key } = menu.choices[at]!
+  const mark = menu.checked ? (menu.checked.has(value) ? "[x]" : "[ ]") : (key ?? (at < 9 ? `${at + 1}` : " "))
+  const head = `${active ? "›" : " "} ${mark}  ${oneLine(label)}`
+  const text = note ? `${head} · ${oneLine(note)}` : head
+  // All of an option can be read by moving onto it.
+  const rows = active ? wrap(text, columns - 2, mark.length + 4) : [clip(text, columns - 2)]
+  if (active) return rows.map((row) => style.bold(style.cyan(row)))
+  return rows.map((row) => row.slice(0, head.length) + style.dim(row.slice(head.length)))
+}
+
+/** Asks for one of the choices. Escape gives `undefined`. */
+export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | undefined> =>
+  screen.open((done) => {
+    const { choices, checked, guarded = false } = menu
+    let selected = Math.max(menu.start ?? 0, 0)
+    let listening = !guarded
+    let timer: NodeJS.Timeout | undefined
+    let body = { columns: 0, rows: [] as ReadonlyArray<string> }
+    let printed = false
+
+    // Keys count only after a pause in typing, so that none was meant for something else.
+    const awaitQuiet = () => {
+      clearTimeout(timer)
+      timer = setTimeout(() => ((listening = true), screen.draw()), quietMillis)
+    }
+    if (guarded) {
+      screen.typedAhead = []
+      awaitQuiet()
+    }
+
+    const printBody = () => {
+      if (!printed) screen.print(body.rows)
+      printed = true
+    }
+    const answer = (value: A | undefined) => {
+      const last = menu.record?.(value)
+      if (last !== undefined) {
+        printBody()
+        screen.print(railed(screen, [last], "bottom"))
+      }
+      done(value)
+    }
+
+    const draw = () => {
+      const { columns, style } = screen
+      if (body.columns !== columns)
+        body = { columns, rows: ["", ...railed(screen, [...menu.body(columns - 2), ""], "top")] }
+      const room = Math.max(Math.min(screen.rows - 5, 12), 1)
+      const first = Math.max(Math.min(selected - (room >> 1), choices.length - room), 0)
+      const list = choices
+        .slice(first, first + room)
+        .flatMap((_, at) => choiceRows(screen, menu, first + at, first + at === selected))
+      const position = choices.length > room ? `${selected + 1} of ${choices.length} · ` : ""
+      const keys = checked ? "Space marks, Enter confirms" : "Press a key, or ↑↓ and Enter"
+      const rows = railed(screen, [...list, style.dim(listening ? clip(position + keys, columns - 2) : "…")], "bottom")
+      // What is too tall to redraw goes to the scrollback whole: nobody should approve what they could not read.
+      if (body.rows.length + rows.length > screen.rows) printBody()
+      return { rows: printed ? rows : [...body.rows, ...rows] }
+    }
+
+    return {
+      draw,
+      press: ({ name, text, ctrl, meta, pasted }) => {
+        if (!listening) return awaitQuiet()
+        if (name === "escape") return answer(undefined)
+        if (pasted || ctrl || meta) return
+        const current = choices[selected]
+        if (name === "up") selected = (selected + choices.length - 1) % choices.length
+        else if (name === "down" || name === "tab") selected = (selected + 1) % choices.length
+        else if (name === "return" || name === "enter") answer(current?.value)
+        else if (checked) {
+          if (name === "space" && current && !checked.delete(current.value)) checked.add(current.value)
+        } else {
+          const picked = choices.find(({ key }, at) => (key ?? `${at + 1}`) === text?.toLowerCase())
+          if (picked) answer(picked.value)
+        }
+      },
+    }
+  })

@@ -1,0 +1,255 @@
+import { type Change, type PermissionRequest, type Session, SessionState, TextFollower } from "@acp-effect/core"
+import { homedir } from "node:os"
+import { report } from "../Failure.ts"
+import { stderr } from "../stdio.ts"
+import { clip, expandTabs, type Paint } from "../terminal/layout.ts"
+import type { Screen } from "../terminal/Screen.ts"
+import { lastLines, oneLine } from "../text.ts"
+import { Activity, type Changed, isOver } from "./Activity.ts"
+import { Prose } from "./Prose.ts"
+import { changeRows, closingRows, elapsed, marked, outputRows, planRows, toolTitle } from "./rows.ts"
+import type { Opened, View } from "./View.ts"
+import { asideOf, deciderOf, listOf, nearby, noticeOf, subjectOf, verdicts } from "./wording.ts"
+
+const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+const tickMillis = 100
+const maxLiveTools = 6
+const maxRemembered = 1000
+
+const remember = <A>(map: Map<string, A>, key: string, value: A) => {
+  if (map.set(key, value).size > maxRemembered) map.delete(map.keys().next().value ?? "")
+}
+
+const keyOf = (sessionId: string, toolCallId = "") => `${sessionId}\n${toolCallId}`
+
+/** For a person: what is finished stays, and what is under way is a few live rows below it. */
+export class PrettyView implements View {
+  private readonly screen: Screen
+  private readonly verbose: boolean
+  private readonly activity = new Activity({ history: false })
+  private session = { id: "", cwd: "", follower: new TextFollower("") }
+  /** What was printed last. A blank line comes between things of different kinds. */
+  private block: string | undefined
+  private prose: Prose | undefined
+  private plan: SessionState.Plan | undefined
+  private status: { readonly label: string; readonly since: number; readonly timer: NodeJS.Timeout } | undefined
+  private readonly running = new Map<string, { readonly call: SessionState.ToolCall; readonly child: boolean }>()
+  /** Tool calls that the user has already seen a verdict on. */
+  private readonly judged = new Map<string, PermissionRequest.Decision["verdict"]>()
+  private readonly outputs = new Map<string, string>()
+
+  constructor(screen: Screen, verbose: boolean) {
+    this.screen = screen
+    this.verbose = verbose
+    screen.progress = () => this.liveRows()
+  }
+
+  busy(label: string): void {
+    const timer = this.status?.timer ?? setInterval(() => this.screen.draw(), tickMillis)
+    this.status = { label, since: performance.now(), timer }
+    this.screen.draw()
+  }
+
+  idle(): void {
+    clearInterval(this.status?.timer)
+    this.status = undefined
+    this.screen.draw()
+  }
+
+  opened({ id, name, resumed, cwd, mode, client: { info, profile }, state }: Opened): void {
+    this.session = { id, cwd, follower: new TextFollower(id) }
+    const facts = [
+      profile?.names[0] ?? info.title ?? info.name ?? "agent",
+      state.options.find(({ category }) => category === "model")?.value,
+      `${mode} mode`,
+      name && `${resumed ? "continuing" : "starting"} ${name}`,
+      `${cwd}/`.startsWith(`${homedir()}/`) ? `~${cwd.slice(homedir().length)}` : cwd,
+    ]
+    this.note("●", oneLine(facts.filter(Boolean).join(" · ")))
+    this.block = "heading"
+  }
+
+  show(events: ReadonlyArray<Session.Event>): void {
+    for (const event of events) this.take(event)
+    this.screen.draw()
+  }
+
+  aside: View["aside"] = (event) => {
+    const line = this.verbose && asideOf(event)
+    if (line) this.note("·", line)
+  }
+
+  warn(message: string): void {
+    this.note(this.screen.style.yellow("!"), oneLine(message, 2000), this.screen.style.yellow)
+  }
+
+  agentStderr(text: string): void {
+    for (const line of lastLines(text, Infinity)) this.note("|", expandTabs(line))
+  }
+
+  endLine(): void {
+    this.prose?.end()
+    this.prose = undefined
+    this.block &&= "question"
+    this.screen.draw()
+  }
+
+  /** Prints rows of the caller's own. */
+  print(kind: string, rows: ReadonlyArray<string>): void {
+    this.add(kind, rows)
+    this.screen.draw()
+  }
+
+  finish: View["finish"] = (summary) => {
+    const { failure, sessionId } = summary
+    this.settle()
+    if (sessionId !== undefined) this.add("closing", closingRows(this.screen, summary, this.session.cwd))
+    this.idle()
+    if (failure && failure.kind !== "interrupted") stderr.write(report(failure))
+  }
+
+  private add(kind: string, rows: ReadonlyArray<string>): void {
+    this.prose?.end()
+    this.prose = undefined
+    this.screen.print(this.block === undefined || this.block === kind ? rows : ["", ...rows])
+    this.block = kind
+  }
+
+  private note(mark: string, text: string, paint: Paint = this.screen.style.dim): void {
+    this.print("step", marked(this.screen, this.screen.style.dim(mark), text, paint))
+  }
+
+  private say(kind: string, text: string, quiet?: Paint): void {
+    if (this.block !== kind || this.prose === undefined) {
+      if (text.trim() === "") return
+      this.add(kind, [])
+      this.prose = new Prose(this.screen, quiet)
+    }
+    this.prose.add(text)
+  }
+
+  private take(event: Session.Event): void {
+    const { style } = this.screen
+    const { cwd, follower } = this.session
+    const text = follower.next(event)
+    if (text !== "") return this.say("message", text)
+    switch (event._tag) {
+      case "Update":
+        return event.replayed ? undefined : this.changed(event)
+      case "Changed":
+        return this.changed(event)
+      case "PermissionDecided": {
+        const { request, verdict, by } = event
+        if (by._tag === "Person" || verdict !== "allow")
+          remember(this.judged, keyOf(request.sessionId, request.toolCallId), verdict)
+        if (by._tag === "Person" || (verdict === "allow" && !this.verbose)) return
+        const line = `${verdicts[verdict]}: ${subjectOf(request, cwd)} (${deciderOf(event)})`
+        return verdict === "reject" ? this.add("step", marked(this.screen, style.red("✗"), line)) : this.note("–", line)
+      }
+      case "ChangedWithoutPermission":
+        return this.warn(
+          `Changed without permission: ${listOf(event.paths.map((it) => nearby(it, cwd))) || event.title}`,
+        )
+      case "TerminalEnded":
+        return remember(this.outputs, event.terminalId, event.output.slice(-2048))
+      case "Notification":
+        return this.aside(event)
+      case "TurnEnded":
+        return this.settle()
+    }
+  }
+
+  private changed(event: Changed): void {
+    const { sessionId, change } = event
+    const tool = this.activity.apply(event)
+    const child = sessionId !== this.session.id
+    if (tool) {
+      const key = keyOf(sessionId, tool.call.id)
+      if (tool.ended) this.toolEnded(key, tool.call, child)
+      else if (!isOver(tool.call)) remember(this.running, key, { call: tool.call, child })
+    } else if (change._tag === "TerminalChunk" || change._tag === "TerminalChanged") {
+      const kept = this.outputs.get(change.terminalId) ?? ""
+      const output = change._tag === "TerminalChunk" ? kept + change.text : (change.output?.text ?? kept)
+      remember(this.outputs, change.terminalId, output.slice(-2048))
+    } else if (change._tag === "ToolCallChunk") {
+      const call = SessionState.toolCall(this.activity.state(sessionId), change.toolCallId)
+      if (call && !isOver(call)) remember(this.running, keyOf(sessionId, call.id), { call, child })
+    } else if (!child) this.narrate(change)
+  }
+
+  private narrate(change: Change.Change): void {
+    const { dim, italic, yellow } = this.screen.style
+    const think = (id: string, text: string) => this.say(`thought ${id}`, text, (row) => dim(italic(row)))
+    if (change._tag === "MessageChunk") {
+      const { role, messageId, content } = change
+      if (role === "thought") think(messageId, SessionState.textOf([content]))
+      else if (role === "agent" && content.type !== "text")
+        this.note("·", oneLine(content.type === "resource_link" ? content.uri : `${content.type} (not shown)`))
+    } else if (change._tag === "MessageUpserted") {
+      const streamed = this.block === `thought ${change.messageId}`
+      if (change.role === "thought" && !streamed) think(change.messageId, SessionState.textOf(change.content ?? []))
+    } else if (change._tag === "PlanChanged") {
+      const { plan } = change
+      const done = plan.type !== "items" || plan.entries.every(({ status }) => status === "completed")
+      this.plan = plan
+      if (done || !this.screen.animated) this.printPlan()
+    } else if (change._tag === "PlanRemoved") this.plan = undefined
+    else if (change._tag === "NoticeRaised")
+      this.note("!", noticeOf(change.notice), change.notice.severity === "info" ? dim : yellow)
+    else if (change._tag === "SubagentChanged" && change.title) this.note("↳", oneLine(change.title))
+    else if (change._tag === "CompactionChanged" && change.status === "completed")
+      this.note("·", "The agent has shortened its context")
+  }
+
+  private toolEnded(key: string, call: SessionState.ToolCall, child: boolean): void {
+    const { screen } = this
+    const { style } = screen
+    const verdict = this.judged.get(key)
+    this.running.delete(key)
+    this.judged.delete(key)
+    // A refusal has had its line.
+    if (verdict !== undefined && verdict !== "allow" && call.status !== "completed") return
+    const title = (child ? "↳ " : "") + toolTitle(call, this.session.cwd)
+    const head = clip(title, screen.columns * 3)
+    this.add("step", [
+      ...(call.status === "completed"
+        ? marked(screen, style.green("✓"), head)
+        : call.status === "failed"
+          ? marked(screen, style.red("✗"), head)
+          : marked(screen, style.dim("–"), `${head} (${isOver(call) ? "cancelled" : "not finished"})`, style.dim)),
+      ...(call.status === "completed" && verdict !== "allow" ? changeRows(screen, call, this.session.cwd) : []),
+      ...outputRows(screen, call, (id) => this.outputs.get(id)),
+    ])
+  }
+
+  private printPlan(): void {
+    const rows = this.plan ? planRows(this.screen, this.plan, false) : []
+    this.plan = undefined
+    if (rows.length > 0) this.add(this.block === "plan" ? "next plan" : "plan", rows)
+  }
+
+  /** Prints what was still live. */
+  private settle(): void {
+    for (const [key, { call, child }] of this.running) this.toolEnded(key, call, child)
+    this.printPlan()
+    this.prose?.end()
+    this.prose = undefined
+  }
+
+  private liveRows(): ReadonlyArray<string> {
+    const { screen, status } = this
+    const { columns, style } = screen
+    const now = performance.now()
+    const spin = style.cyan(spinner.charAt(Math.floor(now / tickMillis) % spinner.length))
+    const tools = [...this.running.values()].slice(-maxLiveTools).map(({ call, child }) => {
+      const title = clip((child ? "↳ " : "") + toolTitle(call, this.session.cwd), columns - 2)
+      return `${call.status === "in_progress" ? spin : style.dim("○")} ${title}`
+    })
+    const plan = this.plan ? planRows(screen, this.plan, true) : []
+    const waited = status && now - status.since >= 1000 ? ` · ${elapsed(now - status.since)}` : ""
+    const line = status ? [`${spin} ${style.dim(clip(status.label + waited, columns - 2))}`] : []
+    const joinsSteps = tools.length > 0 && this.block === "step"
+    const below = [tools, plan, line].flatMap((rows) => (rows.length > 0 ? ["", ...rows] : []))
+    return [...(this.prose?.live() ?? []), ...below.slice(joinsSteps || this.block === undefined ? 1 : 0)]
+  }
+}

@@ -1,0 +1,131 @@
+/** How tool calls, plans and the closing line look in the `pretty` format. */
+import { SessionState } from "@acp-effect/core"
+import * as TextDiff from "effect/TextDiff"
+import type { Summary } from "../conversation/Tally.ts"
+import type { Failure } from "../Failure.ts"
+import { diffRows } from "../terminal/diff.ts"
+import { clip, expandTabs, type Paint, wrap } from "../terminal/layout.ts"
+import type { Screen } from "../terminal/Screen.ts"
+import { harmless, lastLines, oneLine } from "../text.ts"
+import { listOf, nearby, titleOf } from "./wording.ts"
+
+const maxDiffRows = 24
+const maxDiffLength = 1 << 20
+const outputLines = 5
+
+/** A mark, and text that wraps beside it. */
+export const marked = ({ columns }: Screen, mark: string, text: string, paint: Paint = (row) => row) =>
+  wrap(text, columns - 2).map((row, at) => `${at === 0 ? mark : " "} ${paint(row)}`)
+
+const verbs: Partial<Record<SessionState.ToolKind, string>> = { read: "Read", edit: "Edit", search: "Search" }
+
+export const toolTitle = (call: SessionState.ToolCall, cwd: string): string => {
+  const title = titleOf(call, cwd)
+  if (call.kind === "execute" && !/^[A-Z$]/.test(title)) return `$ ${title}`
+  // Some agents give only a file's name or a pattern.
+  return verbs[call.kind] && !/^[A-Z][a-z]+( |$)/.test(title) ? `${verbs[call.kind]} ${title}` : title
+}
+
+const unified = ({ patch, changes }: SessionState.Diff) =>
+  patch?.text ??
+  changes
+    .map(({ path = "", oldText, newText = "" }) =>
+      (oldText ?? "").length + newText.length > maxDiffLength
+        ? ""
+        : TextDiff.unified(TextDiff.lines(oldText ?? "", newText, { maxEdits: 500 }), {
+            fromFile: oldText === undefined ? "/dev/null" : path,
+            toFile: path,
+          }),
+    )
+    .join("")
+
+export const changeRows = ({ style, columns }: Screen, call: SessionState.ToolCall, cwd: string) => {
+  const texts = call.content.flatMap((part) => (part.type === "diff" ? unified(part) || [] : []))
+  const rows = texts.flatMap((text) => diffRows(text.slice(0, maxDiffLength), cwd, style, columns - 2))
+  const more =
+    rows.length > maxDiffRows ? [style.dim(clip(`… ${rows.length - maxDiffRows} more lines`, columns - 2))] : []
+  return [...rows.slice(0, maxDiffRows), ...more].map((row) => `  ${row}`)
+}
+
+/** The end of what a command printed, or of why a tool failed. */
+export const outputRows = (
+  { style, columns }: Screen,
+  call: SessionState.ToolCall,
+  outputOf: (terminalId: string) => string | undefined,
+) => {
+  if (call.kind !== "execute" && call.status !== "failed") return []
+  const terminals = call.content.map((part) => (part.type === "terminal" ? (outputOf(part.terminalId) ?? "") : ""))
+  const texts = call.content.flatMap((part) => (part.type === "content" ? SessionState.textOf([part.content]) : []))
+  const lines = lastLines(terminals.join("") || texts.join("\n"), outputLines + 2).filter((it) => !it.startsWith("```"))
+  const shown = lines.length > outputLines ? ["…", ...lines.slice(-outputLines)] : lines
+  return shown.map((line) => style.dim(clip(`  ${expandTabs(line)}`, columns)))
+}
+
+export const planRows = (screen: Screen, plan: SessionState.Plan, live: boolean): ReadonlyArray<string> => {
+  const { style, columns } = screen
+  if (plan.type === "markdown")
+    return harmless(plan.text)
+      .split("\n")
+      .flatMap((line) => wrap(expandTabs(line), columns))
+  if (plan.type !== "items") return []
+  // A long plan must leave room for the rest, so it shows the part around the step in hand.
+  const current = plan.entries.findIndex(({ status }) => status !== "completed")
+  const first = Math.max(Math.min(current - 1, plan.entries.length - 6), 0)
+  return (live ? plan.entries.slice(first, first + 6) : plan.entries).flatMap(({ content, status }) => {
+    const [box, paint] =
+      status === "completed"
+        ? ["[x]", style.dim]
+        : status === "in_progress"
+          ? ["[>]", style.cyan]
+          : status === "cancelled"
+            ? ["[-]", style.dim]
+            : ["[ ]", String]
+    const text = `${box} ${oneLine(content)}`
+    return (live ? [clip(text, columns)] : wrap(text, columns, 4)).map((row) => paint(row))
+  })
+}
+
+export const elapsed = (millis: number): string => {
+  const seconds = Math.floor(millis / 1000)
+  return seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`
+}
+
+const count = (tokens: number) =>
+  tokens < 1000 ? `${tokens}` : tokens < 999_950 ? `${(tokens / 1000).toFixed(1)}k` : `${(tokens / 1e6).toFixed(2)}M`
+
+const money = ({ amount, currency }: NonNullable<SessionState.Usage["cost"]>) => {
+  const figure = amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)
+  return currency === "USD" ? `$${figure}` : `${figure} ${oneLine(currency, 10)}`
+}
+
+const endings: Partial<Record<Failure["kind"], string>> = {
+  interrupted: "Cancelled",
+  terminated: "Cancelled",
+  timeout: "Timed out",
+  stopped: "Stopped early",
+  permission: "Not permitted",
+  unconfirmed: "Unconfirmed",
+}
+
+export const closingRows = (screen: Screen, summary: Summary, cwd: string): ReadonlyArray<string> => {
+  const { failure, changedFiles, durationMs, tokens, usage, permissions } = summary
+  const { style } = screen
+  const facts = [
+    failure ? (endings[failure.kind] ?? "Failed") : "Done",
+    changedFiles.length > 0 &&
+      oneLine(
+        `changed ${listOf(
+          changedFiles.map((path) => nearby(path, cwd)),
+          5,
+        )}`,
+      ),
+    permissions.rejected > 0 && `${permissions.rejected} rejected`,
+    durationMs < 10_000 ? `${(durationMs / 1000).toFixed(1)}s` : elapsed(durationMs),
+    tokens
+      ? `${count(tokens.totalTokens)} tokens`
+      : usage.used !== undefined && `${count(usage.used)} tokens in context`,
+    usage.cost && money(usage.cost),
+  ]
+  const mark = !failure ? style.green("●") : failure.kind === "interrupted" ? style.yellow("●") : style.red("●")
+  return marked(screen, mark, facts.filter(Boolean).join(" · "), style.dim)
+}
