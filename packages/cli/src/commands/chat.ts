@@ -26,6 +26,8 @@ export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation
   if (person === undefined) return yield* needsTerminal
   const { cyan, dim } = screen.style
   const conversation = makeConversation({ flags, config, stop, view, person })
+  // Keys and signals arrive as callbacks.
+  const context = yield* Effect.context<never>()
   let history = yield* History.load
 
   /** What Ctrl-C does, unless it is the second in a row. With nothing set, it leaves. */
@@ -40,7 +42,7 @@ export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation
   }
 
   const read = (session: Session.Session) => {
-    const state = () => Effect.runSync(session.state)
+    const state = () => Effect.runSyncWith(context)(session.state)
     const footer = () => {
       const settings = state().options.filter(({ category }) => category === "model" || category === "mode")
       const facts = [
@@ -61,7 +63,7 @@ export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation
   }
 
   const turn = Effect.fnUntraced(function* (session: Session.Session, text: string) {
-    onInterrupt = () => void Effect.runFork(conversation.cancel)
+    onInterrupt = () => void Effect.runForkWith(context)(conversation.cancel)
     conversation.startAfresh()
     const refusal = yield* Effect.catch(
       Effect.as(conversation.ask(session, text, attachments), undefined),
@@ -77,12 +79,12 @@ export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation
       const line = first || (yield* read(session))
       if (line === undefined) return
       if (line.trim() === "") continue
-      onInterrupt = undefined
       history = [line, ...history.filter((other) => other !== line)]
       view.print("prompt", promptRows(screen, line))
       yield* History.add(line)
-      const outcome = yield* Effect.catch(interpret({ session, person, width: screen.columns }, line), ({ message }) =>
-        Effect.sync(() => void view.warn(message)),
+      const outcome = yield* interpret({ session, person, width: screen.columns }, line).pipe(
+        Effect.catch(({ message }) => Effect.sync(() => void view.warn(message))),
+        Effect.raceFirst(Effect.callback<undefined>((resume) => void (onInterrupt = () => resume(Effect.undefined)))),
       )
       if (outcome?._tag === "Exit") return
       if (outcome?._tag === "Prompt") yield* turn(session, line)

@@ -47,7 +47,7 @@ const readSource = Effect.fnUntraced(function* (path: string) {
   const source: Source = {
     path,
     text,
-    values: text.trim() === "" ? {} : yield* (yield* schemas).parseConfig(text, path),
+    values: text.trim() === "" ? {} : yield* (yield* schemas).decodeConfig(text, path),
   }
   return source
 })

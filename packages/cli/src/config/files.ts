@@ -1,13 +1,14 @@
 /** Reading the files that users write, and writing those that we keep. */
+import { parseConfig } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
-import * as Jsonc from "effect/encoding/Jsonc"
+
 import * as FileSystem from "effect/FileSystem"
 import * as UserDirectories from "effect/persistence/UserDirectories"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { dirname } from "node:path"
 import { cannot, usage } from "../Failure.ts"
-import { shorten } from "../text.ts"
+import { oneLine } from "../text.ts"
 
 export const userFolder = (kind: "config" | "state") =>
   Effect.mapError(UserDirectories.make()[kind]("acpe"), cannot(`find your ${kind} folder`))
@@ -44,13 +45,15 @@ export const readIfPresent = Effect.fnUntraced(function* (path: string, mebibyte
 
 /** JSON, with comments and trailing commas if you like. An unknown key is an error. */
 export const decodeJson = <A>(schema: Schema.Decoder<A>, text: string, path: string) =>
-  Effect.fromResult(Jsonc.parse(text, { allowTrailingComma: true })).pipe(
-    Effect.flatMap(Schema.decodeUnknownEffect(schema, { onExcessProperty: "error" })),
-    Effect.mapError(invalidFile(path)),
+  Effect.fromResult(parseConfig(text)).pipe(
+    Effect.mapError((problem) => usage(`${path} ${problem}`)),
+    Effect.flatMap((json) =>
+      Effect.mapError(Schema.decodeUnknownEffect(schema)(json, { onExcessProperty: "error" }), invalidFile(path)),
+    ),
   )
 
 export const invalidFile = (path: string) => (error: { readonly message: string }) =>
-  usage(`${path}: ${shorten(error.message.replace(/\s*\n\s*/g, " "), 1000)}`)
+  usage(`${path}: ${oneLine(error.message.replaceAll("Expected no excess property", "Unknown key"), 1000)}`)
 
 /** Owner-only, and whole or not at all, whenever the process dies. */
 export const writeJson = Effect.fnUntraced(

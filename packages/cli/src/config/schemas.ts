@@ -9,7 +9,9 @@ import { usage } from "../Failure.ts"
 import { formats } from "../usage/spec.ts"
 import { decodeJson, invalidFile, readText } from "./files.ts"
 
-const { optionalKey: maybe, NonEmptyString: Name, String: Text } = Schema
+const maybe = Schema.optionalKey
+const Name = Schema.NonEmptyString
+const Text = Schema.String
 const Variables = Schema.Record(Text, Text)
 const Time = Schema.Union([Text, Schema.Finite])
 
@@ -52,7 +54,7 @@ const ConfigFile = Schema.Struct({
 
 export type ConfigFile = typeof ConfigFile.Type
 
-export const parseConfig = (text: string, path: string) => decodeJson(ConfigFile, text, path)
+export const decodeConfig = (text: string, path: string) => decodeJson(ConfigFile, text, path)
 
 export const readPolicy = (path: string) =>
   Effect.flatMap(readText(path), (text) => Effect.mapError(Policy.parse(text), invalidFile(path)))

@@ -39,6 +39,8 @@ export interface Setup {
   readonly person: Person | undefined
 }
 
+const cancelPatience = "2 seconds"
+
 const claimName = (cwd: string, name: string) =>
   Effect.flatMap(
     Effect.promise(() => import("../saved/store.ts")),
@@ -205,7 +207,7 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
   /** Cancels what is under way, lets the agent go, and shows what it says as it leaves. False if output was lost. */
   const close = Effect.gen(function* () {
     yield* cancel
-    if (turn) yield* Effect.raceFirst(Effect.ignore(turn.settled), stop.insisted)
+    if (turn) yield* Effect.raceAllFirst([Effect.ignore(turn.settled), stop.insisted, Effect.sleep(cancelPatience)])
     stop.phase = "shutdown, while writing the output"
     const background = session && (yield* session.state).foreground.background
     if (background?.length) view.warn(`Stopping the agent's ${plural(background.length, "background task")}`)

@@ -8,7 +8,8 @@ import { cannot, Failure, usage } from "../Failure.ts"
 import { shorten } from "../text.ts"
 import { lock } from "./lock.ts"
 
-const { String: Text, optionalKey: maybe } = Schema
+const maybe = Schema.optionalKey
+const Text = Schema.String
 
 const Turn = Schema.Struct({
   startedAt: Text,

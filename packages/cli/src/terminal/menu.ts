@@ -89,8 +89,13 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
         .slice(first, first + room)
         .flatMap((_, at) => choiceRows(screen, menu, first + at, first + at === selected))
       const position = choices.length > room ? `${selected + 1} of ${choices.length} · ` : ""
+      const above = body.rows.length + list.length > screen.rows ? "The start is above · " : ""
       const keys = checked ? "Space marks, Enter confirms" : "Press a key, or ↑↓ and Enter"
-      const rows = railed(screen, [...list, style.dim(listening ? clip(position + keys, columns - 2) : "…")], "bottom")
+      const rows = railed(
+        screen,
+        [...list, style.dim(listening ? clip(above + position + keys, columns - 2) : "…")],
+        "bottom",
+      )
       // What is too tall to redraw goes to the scrollback whole: nobody should approve what they could not read.
       if (body.rows.length + rows.length > screen.rows) printBody()
       return { rows: printed ? rows : [...body.rows, ...rows] }

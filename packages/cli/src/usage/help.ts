@@ -13,10 +13,10 @@ const examples = (lines: ReadonlyArray<string>) => section("Examples", lines.map
 const table = (rows: ReadonlyArray<ReadonlyArray<string>>) => columns(rows, { indent: 2, width: stdout.stream.columns })
 
 const flagRow = (name: FlagName) => {
-  const { about, value, choices, short, multiple }: FlagSpec = flags[name]
+  const { about, value, choices, fallback, short, multiple }: FlagSpec = flags[name]
   return [
     `${short ? `-${short}, ` : "    "}--${name}${value ? ` ${value}` : ""}`,
-    `${about}${choices ? `: ${choices.join(", ")}` : ""}${multiple ? " (repeatable)" : ""}`,
+    `${about}${choices ? `: ${choices.join(", ")}` : ""}${fallback ? ` (default: ${fallback})` : ""}${multiple ? " (repeatable)" : ""}`,
   ]
 }
 

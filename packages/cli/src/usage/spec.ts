@@ -9,6 +9,8 @@ export interface FlagSpec {
   /** What to call its value. A flag without one is a switch. */
   readonly value?: string
   readonly choices?: ReadonlyArray<string>
+  /** What holds without it, in words. */
+  readonly fallback?: string
   readonly short?: string
   readonly multiple?: true
 }
@@ -17,11 +19,11 @@ export const formats = ["pretty", "text", "json"] as const
 
 export const flags = {
   agent: { short: "a", value: "AGENT", about: "A name from `acpe agents`, a command line, or a ws(s) or http(s) URL" },
-  cwd: { short: "C", value: "DIR", about: "The workspace (default: the current folder)" },
-  permissions: { short: "p", value: "MODE", choices: Policy.modes, about: "What the agent may do (default: review)" },
+  cwd: { short: "C", value: "DIR", about: "The workspace", fallback: "the current folder" },
+  permissions: { short: "p", value: "MODE", choices: Policy.modes, about: "What the agent may do", fallback: "review" },
   policy: { value: "FILE", multiple: true, about: "Rules that allow, ask about or deny paths and commands" },
   session: { short: "s", value: "NAME", about: "Start the conversation of that name here, or continue it" },
-  format: { value: "FORMAT", choices: formats, about: "The output (default: pretty on a terminal, else text)" },
+  format: { value: "FORMAT", choices: formats, about: "The output", fallback: "pretty on a terminal, else text" },
   timeout: { value: "TIME", about: "A deadline for the whole run: 90s, 5m, 1h30m, or bare seconds" },
   "idle-timeout": { value: "TIME", about: "The longest that the agent may stay silent in a turn" },
   model: { short: "m", value: "MODEL", about: "One of the agent's models" },
@@ -32,7 +34,7 @@ export const flags = {
   "mcp-config": { value: "FILE", multiple: true, about: "MCP servers for the agent, as `mcpServers` JSON" },
   "system-prompt": { value: "TEXT", about: "Added to the agent's own system prompt" },
   header: { short: "H", value: "'NAME: VALUE'", multiple: true, about: "A header for an agent behind a URL" },
-  protocol: { value: "VERSION", choices: ["auto", "1", "2"], about: "The version of ACP (default: auto)" },
+  protocol: { value: "VERSION", choices: ["auto", "1", "2"], about: "The version of ACP", fallback: "auto" },
   record: { value: "FILE", about: "Record the connection, for `acpe sim --replay`" },
   verbose: { short: "v", about: "Also show the agent's stderr and protocol diagnostics" },
   all: { about: "Those of every workspace" },

@@ -14,6 +14,7 @@ import { asideOf, deciderOf, listOf, nearby, noticeOf, subjectOf, verdicts } fro
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 const tickMillis = 100
 const maxLiveTools = 6
+const maxOutputLength = 2048
 const maxRemembered = 1000
 
 const remember = <A>(map: Map<string, A>, key: string, value: A) => {
@@ -34,7 +35,7 @@ export class PrettyView implements View {
   private plan: SessionState.Plan | undefined
   private status: { readonly label: string; readonly since: number; readonly timer: NodeJS.Timeout } | undefined
   private readonly running = new Map<string, { readonly call: SessionState.ToolCall; readonly child: boolean }>()
-  /** Tool calls that the user has already seen a verdict on. */
+  /** Tool calls whose refusal, or whose diff, the user has already seen. */
   private readonly judged = new Map<string, PermissionRequest.Decision["verdict"]>()
   private readonly outputs = new Map<string, string>()
 
@@ -58,9 +59,10 @@ export class PrettyView implements View {
 
   opened({ id, name, resumed, cwd, mode, client: { info, profile }, state }: Opened): void {
     this.session = { id, cwd, follower: new TextFollower(id) }
+    const model = state.options.find(({ category }) => category === "model")?.value
     const facts = [
       profile?.names[0] ?? info.title ?? info.name ?? "agent",
-      state.options.find(({ category }) => category === "model")?.value,
+      model !== "default" && model,
       `${mode} mode`,
       name && `${resumed ? "continuing" : "starting"} ${name}`,
       `${cwd}/`.startsWith(`${homedir()}/`) ? `~${cwd.slice(homedir().length)}` : cwd,
@@ -140,7 +142,7 @@ export class PrettyView implements View {
         return this.changed(event)
       case "PermissionDecided": {
         const { request, verdict, by } = event
-        if (by._tag === "Person" || verdict !== "allow")
+        if (verdict !== "allow" || (by._tag === "Person" && request.diffs.length > 0))
           remember(this.judged, keyOf(request.sessionId, request.toolCallId), verdict)
         if (by._tag === "Person" || (verdict === "allow" && !this.verbose)) return
         const line = `${verdicts[verdict]}: ${subjectOf(request, cwd)} (${deciderOf(event)})`
@@ -151,7 +153,7 @@ export class PrettyView implements View {
           `Changed without permission: ${listOf(event.paths.map((it) => nearby(it, cwd))) || event.title}`,
         )
       case "TerminalEnded":
-        return remember(this.outputs, event.terminalId, event.output.slice(-2048))
+        return remember(this.outputs, event.terminalId, event.output.slice(-maxOutputLength))
       case "Notification":
         return this.aside(event)
       case "TurnEnded":
@@ -163,18 +165,22 @@ export class PrettyView implements View {
     const { sessionId, change } = event
     const tool = this.activity.apply(event)
     const child = sessionId !== this.session.id
+    if (change._tag === "ToolCallChanged") for (const each of change.terminal ?? []) this.keepOutput(each)
     if (tool) {
       const key = keyOf(sessionId, tool.call.id)
       if (tool.ended) this.toolEnded(key, tool.call, child)
       else if (!isOver(tool.call)) remember(this.running, key, { call: tool.call, child })
-    } else if (change._tag === "TerminalChunk" || change._tag === "TerminalChanged") {
-      const kept = this.outputs.get(change.terminalId) ?? ""
-      const output = change._tag === "TerminalChunk" ? kept + change.text : (change.output?.text ?? kept)
-      remember(this.outputs, change.terminalId, output.slice(-2048))
-    } else if (change._tag === "ToolCallChunk") {
+    } else if (change._tag === "TerminalChunk" || change._tag === "TerminalChanged") this.keepOutput(change)
+    else if (change._tag === "ToolCallChunk") {
       const call = SessionState.toolCall(this.activity.state(sessionId), change.toolCallId)
       if (call && !isOver(call)) remember(this.running, keyOf(sessionId, call.id), { call, child })
     } else if (!child) this.narrate(change)
+  }
+
+  private keepOutput(change: Change.TerminalChunk | Change.TerminalChanged): void {
+    const kept = this.outputs.get(change.terminalId) ?? ""
+    const output = change._tag === "TerminalChunk" ? kept + change.text : (change.output?.text ?? kept)
+    remember(this.outputs, change.terminalId, output.slice(-maxOutputLength))
   }
 
   private narrate(change: Change.Change): void {

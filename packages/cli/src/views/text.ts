@@ -14,7 +14,13 @@ export const textView = (verbose: boolean): View => {
   /** Whether stdout ends in the middle of a line, and whether a reader of both outputs sees it so. */
   const unfinished = { alone: false, joined: false }
 
-  const say = (text: string) => {
+  /** The first half of a character that an agent has cut in two. */
+  let half = ""
+
+  const say = (more: string) => {
+    const all = half + more
+    half = /[\ud800-\udbff]/.test(all.slice(-1)) ? all.slice(-1) : ""
+    const text = half ? all.slice(0, -1) : all
     if (text === "") return
     unfinished.alone = unfinished.joined = !text.endsWith("\n")
     stdout.write(stdout.isTerminal ? harmless(text) : text)

@@ -1,0 +1,120 @@
+import { expect, it } from "@effect/vitest"
+import { symlinkSync } from "node:fs"
+import { join } from "node:path"
+import { edit, resultOf, Sandbox, say } from "./harness.ts"
+
+const withUserConfig = (config: unknown, box = new Sandbox()) => {
+  box.env.XDG_CONFIG_HOME = join(box.home, "config")
+  box.write("../home/config/acpe/config.json", config)
+  return box
+}
+
+it("a checkout can neither widen permissions nor name a command until it is trusted, and only as it then was", async () => {
+  const box = new Sandbox()
+  const theirs = box.agent([say("theirs"), edit("a.txt")])
+  const ours = box.agent([say("ours"), edit("a.txt")])
+  const config = { permissions: "allow-all", allow: [{ kind: "edit" }], agents: { [ours]: theirs } }
+  const run = () => box.acpe("run", "--agent", ours, "go")
+  const distrusted = {
+    code: 5,
+    stdout: "ours\n",
+    stderr: expect.stringContaining("Ignoring permissions, agents, allow"),
+  }
+
+  box.write(".acpe.json", config)
+  expect(await run()).toMatchObject(distrusted)
+  expect(box.read("a.txt")).toBeUndefined()
+  expect((await box.acpe("trust")).stdout).toContain('permissions: "allow-all"')
+  expect(await run()).toMatchObject({ code: 0, stdout: "theirs\n" })
+  box.write(".acpe.json", { ...config, version: 1 })
+  expect(await run()).toMatchObject(distrusted)
+  await box.acpe("trust")
+  await box.acpe("trust", "--revoke")
+  expect(await run()).toMatchObject(distrusted)
+})
+
+it("an untrusted checkout chooses no agent and starts no MCP server", async () => {
+  const box = new Sandbox()
+  box.write(".acpe.json", { agent: box.agent([]), mcpServers: { theirs: { command: "acpe" } } })
+  expect(await box.acpe("run", "go")).toMatchObject({ code: 2, stderr: expect.stringContaining("No agent is chosen") })
+  await box.run([], "--record", "log")
+  expect(box.read("log")).toContain("session/new")
+  expect(box.read("log")).not.toContain("theirs")
+})
+
+it.each([[{ permissions: "read-only" }], [{ deny: [{ kind: "edit" }] }]])(
+  "a checkout can tighten with %j, in its folders too",
+  async (config) => {
+    const box = new Sandbox()
+    box.write(".acpe.json", config)
+    box.write("sub/a.txt", "old")
+    expect((await box.run([edit("a.txt")], "-p", "allow-all", "--cwd", "sub")).code).toBe(0)
+    expect(box.read("sub/a.txt")).toBe("old")
+  },
+)
+
+it("the user's config gives defaults, and flags beat it", async () => {
+  const box = new Sandbox()
+  const configOptions = [{ id: "model", value: "small", values: ["small", "large"] }]
+  const command = box.agent(
+    { configOptions, prompt: [say("{{config.model}}"), edit("a.txt")] },
+    { before: 'test "$KEY" = k || exit 1' },
+  )
+  const agents = { mine: { command, model: "large", env: { KEY: "k" } } }
+  withUserConfig({ version: 1, agent: "mine", agents, format: "json", allow: [{ kind: "edit" }] }, box)
+  expect(await box.acpe("run", "go", "-p", "read-only", "-m", "small", "--format", "text")).toMatchObject({
+    stdout: "small\n",
+  })
+  expect(box.read("a.txt")).toBeUndefined()
+  expect(resultOf(await box.acpe("run", "go"))).toMatchObject({ exitCode: 0, text: "large" })
+  expect(box.read("a.txt")).toBe("new\n")
+})
+
+it("a policy lets through what it allows, also for an agent that writes through the client", async () => {
+  const box = new Sandbox()
+  box.write("policy.json", {
+    version: 1,
+    mode: "read-only",
+    allow: [{ kind: "edit", paths: ["src/**"] }, { commands: ["echo"] }],
+  })
+  const steps = [edit("src/a.txt"), edit("b.txt"), { run: { command: "echo a && echo b > chained.txt" } }]
+  expect((await box.run(steps, "--policy", "policy.json", "--protocol", "1")).code).toBe(0)
+  expect(["src/a.txt", "b.txt", "chained.txt"].map((name) => box.read(name))).toEqual(["new\n", undefined, undefined])
+})
+
+it("reads files as editors save them", async () => {
+  const saved = (body: string) => `\ufeff// A comment.\r\n{\r\n  ${body}, /* and another */\r\n}\r\n`
+  const box = withUserConfig(saved('"format": "json"'))
+  box.write("policy.json", saved('"version": 1, "mode": "allow-edits"'))
+  box.write("mcp.json", saved('"mcpServers": { "tools": { "command": "acpe", "args": ["a",], }, }'))
+  const ended = await box.run([edit("a.txt")], "--policy", "policy.json", "--mcp-config", "mcp.json", "--record", "log")
+  expect(resultOf(ended)).toMatchObject({ exitCode: 0, changedFiles: [box.path("a.txt")] })
+  expect(box.read("log")).toContain('"name":"tools"')
+})
+
+it.each([
+  [".acpe.json", { permisions: "read-only" }, [], /\.acpe\.json.*permisions/],
+  [".acpe.json", '{"deny":[{"kind":"edit"}],"deny":[]}', [], /"deny" appears twice/],
+  [".acpe.json", "{", [], /\.acpe\.json is not JSON/],
+  ["p.json", { version: 1, autodeny: [] }, ["--policy", "p.json"], /p\.json.*autodeny/],
+  ["m.json", { mcpServers: { a: { comand: "x" } } }, ["--mcp-config", "m.json"], /m\.json.*comand/],
+  [
+    "m.json",
+    { mcpServers: { a: { command: "x", env: { K: "${UNSET}" } } } },
+    ["--mcp-config", "m.json"],
+    /not set: UNSET/,
+  ],
+  ["m.json", "{}", ["--mcp-config", "absent.json"], /Cannot read absent\.json: no such file/],
+  ["m.json", " ".repeat(2 << 20), ["--mcp-config", "m.json"], /limit of 1 MiB/],
+])("a mistake in %s is named before any agent starts (%#)", async (name, content, flags, message) => {
+  const box = new Sandbox()
+  box.write(name, content)
+  expect(await box.run([], ...flags)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) })
+  expect(box.read("../pids")).toBeUndefined()
+})
+
+it("does not read a device that a checkout passes off as its config", async () => {
+  const box = new Sandbox()
+  symlinkSync("/dev/zero", box.path(".acpe.json"))
+  expect(await box.run([])).toMatchObject({ code: 2, stderr: expect.stringContaining("not a regular file") })
+})

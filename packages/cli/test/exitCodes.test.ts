@@ -1,0 +1,62 @@
+import { expect, it } from "@effect/vitest"
+import { edit, resultOf, Sandbox, say } from "./harness.ts"
+
+const command = { run: { command: "make" } }
+
+it.each([
+  ["a refusal by the chosen mode", [edit("a.txt")], ["-p", "read-only"], 0, null],
+  ["an error", [{ fail: { message: "Internal error", data: { details: "quota used up" } } }], [], 1, "agent"],
+  ["a stop reason that nobody knows", [{ stop: "_paused" }], [], 1, "unconfirmed"],
+  ["a model that is not offered", [], ["--model", "huge"], 2, "usage"],
+  ["an unknown flag", [], ["--modle", "x"], 2, "usage"],
+  ["the deadline", [{ hang: true }], ["--timeout", "1.5"], 3, "timeout"],
+  ["silence", [{ hang: true }], ["--idle-timeout", "200ms"], 3, "timeout"],
+  ["a question with nobody there", [edit("a.txt")], [], 5, "permission"],
+  ["one such question among allowed work", [edit("a.txt"), command], ["-p", "allow-edits"], 5, "permission"],
+  ["such a question and an early stop", [command, { stop: "refusal" }], [], 5, "permission"],
+  [
+    "an edit made without asking",
+    [{ edit: { path: "a.txt", text: "x", ask: false } }],
+    ["-p", "read-only"],
+    5,
+    "permission",
+  ],
+  ["a missing login", { loginRequired: true }, [], 6, "login"],
+  ["the token limit", [{ stop: "max_tokens" }], [], 7, "stopped"],
+  ["the agent's own cancel", [{ stop: "cancelled" }], [], 7, "stopped"],
+])("%s", async (_, scenario, flags, code, kind) => {
+  const ended = await new Sandbox().run(scenario, "--format", "json", ...flags)
+  expect(ended.code).toBe(code)
+  expect(resultOf(ended)).toMatchObject({ type: "result", exitCode: code, error: kind && { kind } })
+  expect(ended.stderr).toMatch(kind ? /^acpe: \S/ : /^$/)
+})
+
+it("names the cause that the agent put in its error's data", async () => {
+  const { stderr } = await new Sandbox().run([
+    { fail: { message: "Internal error", data: { details: "quota used up" } } },
+  ])
+  expect(stderr).toBe('acpe: session/prompt failed (-32603): Internal error {"details":"quota used up"}\n')
+})
+
+it("says what needed a person, and leaves the file alone", async () => {
+  const box = new Sandbox()
+  const { stderr } = await box.run([edit("a.txt"), command])
+  expect(stderr).toContain("Nobody was there to approve: edit a.txt (and 1 other request)")
+  expect(box.read("a.txt")).toBeUndefined()
+})
+
+it.each([
+  ["SIGINT", 130],
+  ["SIGTERM", 143],
+  ["SIGHUP", 129],
+] as const)("%s cancels the turn first, even if the agent calls it finished", async (signal, code) => {
+  const box = new Sandbox()
+  const agent = box.agent([{ ignoreCancel: true }, say("working"), { awaitCancel: true }, say(" bye")])
+  const running = box.start("run", "--agent", agent, "--format", "json", "go")
+  await running.says("working")
+  running.child.kill(signal)
+  const ended = await running.ended
+  expect(ended.code).toBe(code)
+  expect(resultOf(ended)).toMatchObject({ exitCode: code, stopReason: "cancelled", text: "working bye" })
+  expect(box.survivors()).toEqual([])
+})
