@@ -7,6 +7,7 @@ import type { ChildProcessHandle, ExitStatus } from "effect/process/ChildProcess
 import * as Pull from "effect/Pull"
 import * as Queue from "effect/Queue"
 import type * as Redacted from "effect/Redacted"
+import * as Sink from "effect/Sink"
 import * as Stream from "effect/Stream"
 import { fromBytes } from "./bytes.ts"
 import { ConnectFailed, ConnectionClosed, failed } from "./errors.ts"
@@ -63,9 +64,9 @@ const stdoutUntilExit = (child: ChildProcessHandle, exited: Effect.Effect<unknow
       const spent = Effect.whileLoop({ while: () => ticks > 0, body: () => sleepReal(15), step: () => ticks-- })
       const readOrEnd = Effect.raceFirst(read, exited.pipe(Effect.andThen(spent), Effect.andThen(Cause.done())))
       const counted = Effect.tap(readOrEnd, (chunks) =>
-        // Each read costs at least 4 KiB, so that a grandchild that chatters in small writes runs out too.
+        // Each read costs at least 64 KiB, so that a grandchild that chatters in small writes runs out too.
         Effect.sync(() => {
-          for (const chunk of chunks) bytes -= Math.max(chunk.length, 4096)
+          for (const chunk of chunks) bytes -= Math.max(chunk.length, 64 << 10)
         }),
       )
       return Effect.suspend(() => (!hasExited() ? readOrEnd : bytes > 0 ? counted : Cause.done()))
@@ -94,7 +95,8 @@ export const spawn = Effect.fnUntraced(function* (command: Command) {
     cwd: command.cwd,
     env: { ...command.env },
     extendEnv: command.extendEnv ?? true,
-    forceKillAfter: grace,
+    // By the time that the spawner's own release runs, `stop` has been patient.
+    forceKillAfter: 0,
   }).pipe(Effect.mapError((cause) => startFailed(command, cause)))
   const { stderrTail } = yield* drainStderr(child, command.onStderr)
 
@@ -112,9 +114,16 @@ export const spawn = Effect.fnUntraced(function* (command: Command) {
     ),
     (read) => Effect.succeed(Pull.catchDone(read, () => end)),
   )
-  const transport: Transport = {
-    ...fromBytes<ConnectionClosed | PlatformError>({ input, output: child.stdin }),
-    stop: Effect.andThen(waitAtMost(exited, grace), Effect.ignore(child.kill({ forceKillAfter: grace }))),
-  }
+  const output = Sink.mapError(
+    child.stdin,
+    () => new ConnectionClosed({ reason: "TransportFailed", message: "The agent closed its input" }),
+  )
+  const stop = yield* Effect.cached(
+    Effect.uninterruptible(
+      Effect.andThen(waitAtMost(exited, grace), Effect.ignore(child.kill({ forceKillAfter: grace }))),
+    ),
+  )
+  yield* Effect.addFinalizer(() => stop)
+  const transport: Transport = { ...fromBytes({ input, output }), stop }
   return transport
 })
