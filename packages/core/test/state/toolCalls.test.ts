@@ -158,3 +158,12 @@ it("takes ids and keys such as __proto__ as any other", () => {
   expect(SessionState.terminal(state, "__proto__")?.id).toBe("__proto__")
   expect(call(state, "constructor")).toBeUndefined()
 })
+
+it("v1: command output that an agent reports in _meta becomes a terminal", () => {
+  const printed = (data: string) => ({ terminal_output_delta: { terminal_id: "sh", data } })
+  const state = v1(
+    tool("t", { content: [{ type: "terminal", terminalId: "sh" }], _meta: printed("one\n") }),
+    tool("t", { _meta: { ...printed("two\n"), terminal_exit: { terminal_id: "sh", exit_code: 3, signal: null } } }),
+  )
+  expect(SessionState.terminal(state, "sh")).toMatchObject({ output: "one\ntwo\n", exit: { exitCode: 3 } })
+})

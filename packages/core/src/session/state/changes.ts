@@ -34,6 +34,8 @@ type ToolField = "title" | "name" | "kind" | "status" | "locations" | "content" 
 export interface ToolCallChanged extends MetaPatch, Patch<Pick<Model.ToolCall, ToolField | "cancellable">> {
   readonly _tag: "ToolCallChanged"
   readonly toolCallId: string
+  /** What its command has printed since, and how it ended, from a v1 agent that says so in `_meta`. */
+  readonly terminal?: ReadonlyArray<TerminalChunk | TerminalChanged> | undefined
   /** The id belonged to a call of an earlier turn; this starts another. */
   readonly fresh?: true | undefined
 }

@@ -91,7 +91,7 @@ export const apply = (state: SessionState, change: Change): SessionState => {
     case "CompactionChunk":
       return Messages.compactionChunk(state, change.compactionId, change.content)
     case "ToolCallChanged":
-      return ToolCalls.change(state, change)
+      return (change.terminal ?? []).reduce(apply, ToolCalls.change(state, change))
     case "ToolCallChunk":
       return ToolCalls.chunk(state, change)
     case "CancelRequested":

@@ -1,7 +1,7 @@
 import * as Predicate from "effect/Predicate"
 import type * as V1 from "../../protocol/generated/V1.ts"
 import { isText } from "./body.ts"
-import type { Change, MetaPatch } from "./changes.ts"
+import type { Change, MetaPatch, TerminalChanged, TerminalChunk, ToolCallChanged } from "./changes.ts"
 import { type Echo, keyOf } from "./history.ts"
 import { syntheticId } from "./messages.ts"
 import type * as Model from "./model.ts"
@@ -54,6 +54,21 @@ const toolContent = (part: V1.ToolCallContent): Model.ToolContent => {
   return defined({ type: "diff", changes, meta: part._meta ?? undefined })
 }
 
+/** Version 1 cannot show a command that the agent runs itself, so agents such as Codex report it in `_meta`. */
+const terminalIn = (meta: Model.Meta | null | undefined): ToolCallChanged["terminal"] => {
+  const output = meta?.terminal_output_delta ?? meta?.terminal_output
+  const exit = meta?.terminal_exit
+  const changes: Array<TerminalChunk | TerminalChanged> = []
+  if (Predicate.isObject(output) && typeof output.terminal_id === "string" && typeof output.data === "string")
+    changes.push({ _tag: "TerminalChunk", terminalId: output.terminal_id, text: output.data, partial: [] })
+  if (Predicate.isObject(exit) && typeof exit.terminal_id === "string") {
+    const exitCode = typeof exit.exit_code === "number" ? exit.exit_code : undefined
+    const ended = defined({ exitCode, signal: stringOr(exit.signal, undefined) })
+    changes.push({ _tag: "TerminalChanged", terminalId: exit.terminal_id, exit: ended })
+  }
+  return changes.length > 0 ? changes : undefined
+}
+
 const toolPatch = (update: V1.ToolCallUpdate, fresh: boolean): Change => {
   // In v1 `null` keeps, as omission does.
   const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null))
@@ -61,6 +76,7 @@ const toolPatch = (update: V1.ToolCallUpdate, fresh: boolean): Change => {
   return defined({
     ...Wire.toolCall(wire),
     content: wire.content?.map(toolContent),
+    terminal: terminalIn(wire._meta),
     fresh: fresh || undefined,
     ...metaOf(wire._meta),
   })
