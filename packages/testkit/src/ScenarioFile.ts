@@ -1,6 +1,6 @@
+import { parseConfig } from "@acp-effect/core"
 /** Scenarios as data, for clients in any language. */
 import * as Effect from "effect/Effect"
-import * as Jsonc from "effect/encoding/Jsonc"
 import type * as FileSystem from "effect/FileSystem"
 import * as Record from "effect/Record"
 import * as Schema from "effect/Schema"
@@ -14,7 +14,13 @@ import type { Script } from "./script.ts"
 const maxMebibytes = 4
 
 const fileSchema = ({ steps, Count, Time }: ReturnType<typeof makeVerbs>) => {
-  const { Array: List, Boolean: Flag, Literals, optionalKey: maybe, String: Text, Struct, Union } = Schema
+  const List = Schema.Array
+  const Flag = Schema.Boolean
+  const Literals = Schema.Literals
+  const maybe = Schema.optionalKey
+  const Text = Schema.String
+  const Struct = Schema.Struct
+  const Union = Schema.Union
   const capabilities = maybe(List(Literals(allCapabilities)))
   const Positive = Schema.Int.check(Schema.isGreaterThan(0))
   const terminal = Struct({ args: maybe(List(Text)), env: maybe(Schema.Record(Text, Text)) })
@@ -80,9 +86,7 @@ export const parse = Effect.fnUntraced(function* (
   const invalid = (cause: { readonly message: string }) =>
     new FileError({ message: `${name}: ${cause.message.replace(/\s*\n\s*/g, " ")}`, cause })
   if (text.length > maxMebibytes << 20) return yield* tooLarge(name, maxMebibytes)
-  const json = yield* Effect.fromResult(Jsonc.parse(text.replace(/^\ufeff/, ""), { allowTrailingComma: true })).pipe(
-    Effect.mapError(invalid),
-  )
+  const json = yield* Effect.mapError(Effect.fromResult(parseConfig(text)), (why) => invalid({ message: `it ${why}` }))
   if (isTooDeep(json)) return yield* invalid({ message: `it nests deeper than ${maxDepth} levels` })
   if (at(json, "version") !== 1) return yield* invalid({ message: 'it needs "version": 1, the only format so far' })
   const verbs = makeVerbs()

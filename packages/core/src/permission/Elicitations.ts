@@ -203,5 +203,5 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
 })
 
 /** The service, for the client to use. */
-export const layer = <R = never>(options?: Options<R>): Layer.Layer<Elicitations, never, R> =>
+export const layer = <R = never>(options?: Options<R>): Layer.Layer<Elicitations, never, NoInfer<R>> =>
   Layer.effect(Elicitations, make(options))

@@ -1,13 +1,13 @@
 /** Decides what an agent may do without a person: a mode, and rules that take precedence over it. */
 
 import * as Effect from "effect/Effect"
-import * as Jsonc from "effect/encoding/Jsonc"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { covers, type Match, touches } from "./matching.ts"
 import { type Decider, isLooking, isOrdinary, kinds, type PermissionRequest } from "./model.ts"
 import { plainWords } from "./shell.ts"
 import { describeFailure } from "./waitingRoom.ts"
+import { parseConfig } from "./parseConfig.ts"
 
 export type { Match }
 
@@ -163,7 +163,7 @@ const consult = <R>(
  */
 export const make = <R = never>(
   options: { readonly mode?: Mode | undefined; readonly rules?: ReadonlyArray<Rule<R>> | undefined } = {},
-): Policy<R> => {
+): Policy<NoInfer<R>> => {
   const { mode = "review", rules = [] } = options
   return {
     allowsEverything: mode === "allow-all" && rules.length === 0,
@@ -200,26 +200,7 @@ export const maxLength = 1024 * 1024
 export const parse = Effect.fn("Policy.parse")(function* (text: string) {
   if (text.length > maxLength)
     return yield* new PolicyError({ message: "The policy is larger than the limit of 1 MiB" })
-  const json = Jsonc.parse(text, { allowTrailingComma: true })
-  if (Result.isFailure(json))
-    return yield* new PolicyError({ message: `The policy is not JSON: ${json.failure.message}` })
-  const repeated = repeatedKey(text)
-  if (repeated !== undefined) return yield* new PolicyError({ message: `The key ${repeated} appears twice` })
+  const json = parseConfig(text)
+  if (Result.isFailure(json)) return yield* new PolicyError({ message: `The policy ${json.failure}` })
   return yield* Effect.fromResult(decode(Document, json.success))
 })
-
-/** JSON keeps the last of two equal keys, which would silently drop a list of deny rules. */
-const repeatedKey = (json: string) => {
-  const open: Array<Set<string>> = []
-  let last = ""
-  for (const [token] of json.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|\/\*[^]*?\*\/|[{}:]/g)) {
-    if (token === "{") open.push(new Set())
-    else if (token === "}") open.pop()
-    else if (token.startsWith('"')) last = token
-    else if (token === ":") {
-      if (open.at(-1)?.has(last)) return last
-      open.at(-1)?.add(last)
-    }
-  }
-  return undefined
-}

@@ -72,5 +72,5 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
 })
 
 /** A supervisor for the client to use. */
-export const layer = <R = never>(options?: Options<R>): Layer.Layer<Supervisor, never, R> =>
+export const layer = <R = never>(options?: Options<R>): Layer.Layer<Supervisor, never, NoInfer<R>> =>
   Layer.effect(Supervisor, make(options))

@@ -12,7 +12,6 @@ export interface Place {
   readonly cwd: string
   readonly roots: ReadonlyArray<string>
   readonly plainOptionIds: ReadonlyArray<string>
-  readonly titleIsCommand: boolean
 }
 
 /** An edit with its path resolved. `whole` when `newText` is known to be the entire new file. */
@@ -76,7 +75,7 @@ export const describe = Effect.fnUntraced(function* (
   id: string,
   input: Input,
 ): Effect.fn.Return<Described> {
-  const { source, toolCallId, description, env, kinds, options } = input
+  const { source, toolCallId, description, command, env, kinds, options } = input
   const resolve = (from: string, text: string) => {
     const absolute = anchor(platform.path, from, text)
     return Effect.map(follow(platform, absolute), (real) => real ?? absolute)
@@ -102,7 +101,6 @@ export const describe = Effect.fnUntraced(function* (
     if (current === undefined || (source === "agent" && oldText !== undefined)) ownDiffs.push(diff)
   }
 
-  const command = input.command ?? (place.titleIsCommand && kinds[0] === "execute" ? input.toolTitle : undefined)
   const allowOptionId = allowOption(options, place.plainOptionIds)?.optionId
   const request: PermissionRequest = {
     id,

@@ -115,7 +115,6 @@ export const fromToolCall = (call: ToolCall): Input => {
     toolCallId: call.id,
     callKey: `${call.position} ${call.id}`,
     title: call.title ?? call.name ?? kind,
-    toolTitle: call.title,
     kinds: [kind, ...diffs.flatMap(kindsOf), ...(command === undefined ? [] : (["execute"] as const))],
     paths,
     cwd: command === undefined && kind !== "execute" ? undefined : valuesAt(rawInput, cwdKey).flatMap(strings)[0],

@@ -136,8 +136,6 @@ export interface Input {
   readonly callKey?: string | undefined
   readonly title: string
   readonly description?: string | undefined
-  /** The tool call's own title, for agents that put the command nowhere else. */
-  readonly toolTitle?: string | undefined
   readonly kinds: readonly [Kind, ...Array<Kind>]
   readonly paths: ReadonlyArray<string>
   readonly cwd?: string | undefined

@@ -26,8 +26,6 @@ export interface SessionOptions {
   readonly roots?: ReadonlyArray<string> | undefined
   /** Which allow option to pick where the agent offers several of one kind. */
   readonly plainOptionIds?: ReadonlyArray<string> | undefined
-  /** The agent is known to give an `execute` call its exact command as the title, and nowhere else. */
-  readonly titleIsCommand?: boolean | undefined
   /** Called synchronously, and for a decision before the agent can learn of it. */
   readonly onEvent?: ((event: PermissionEvent) => void) | undefined
 }
@@ -100,7 +98,6 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
     cwd,
     roots: [cwd, ...(options.roots ?? []).map((root) => platform.path.resolve(cwd, root))],
     plainOptionIds: options.plainOptionIds ?? [],
-    titleIsCommand: options.titleIsCommand ?? false,
   }
   const clock = yield* Clock.Clock
   const grants = makeGrants()

@@ -110,11 +110,11 @@ describe("command rules", () => {
     }),
   )
 
-  it.effect("read the title only for an agent known to put the command there", () =>
+  it.effect("never take a title for the command", () =>
     Effect.gen(function* () {
       const policy = Policy.make({ rules: [Policy.allow({ commands: ["npm test"] })] })
-      const { verdict } = yield* supervise({ policy }, { titleIsCommand: true })
-      expect(yield* verdict({ kind: "execute", title: "npm test" })).toBe("allow")
+      const { verdict } = yield* supervise({ policy })
+      expect(yield* verdict({ kind: "execute", title: "npm test" })).toBe("ask")
       expect(yield* verdict({ kind: "other", title: "npm test" })).toBe("ask")
     }),
   )

@@ -95,7 +95,8 @@ const receive = (peer: Peer, line: string) => {
   const { jsonrpc: _, ...message }: Message & { readonly jsonrpc?: unknown } = fields ?? {}
   if (message.method === undefined) return Effect.sync(() => settle(link, message))
   // The call is under way before anyone who waits for it goes on.
-  return Effect.map(peer.fork(handle(peer, message)), () => journal.received({ ...message, connection: link.number }))
+  const record = Effect.sync(() => journal.received({ ...message, connection: link.number }))
+  return Effect.ensuring(peer.fork(handle(peer, message)), record)
 }
 
 interface Streams<E> extends Transport.ByteStreams<E> {

@@ -60,7 +60,13 @@ const remember = (memory: Memory, step: Sim.Step<unknown, { readonly code: numbe
 
 /** The schema of a list of steps, and the way to play one. Built on demand, to keep loading light. */
 export const makeVerbs = () => {
-  const { Array: List, Boolean: Flag, Literals, optionalKey: maybe, String: Text, Struct, Union } = Schema
+  const List = Schema.Array
+  const Flag = Schema.Boolean
+  const Literals = Schema.Literals
+  const maybe = Schema.optionalKey
+  const Text = Schema.String
+  const Struct = Schema.Struct
+  const Union = Schema.Union
   const steps = List(Schema.suspend((): Schema.Decoder<Fields> => step))
   const Count = Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))
   const Time = Union([Count, Schema.DurationFromString])
