@@ -107,8 +107,10 @@ export const make = Effect.fnUntraced(function* (
   const profile = Profile.byName(agent)
   if (profile) return yield* fromProfile(profile, options)
   const words = CommandLine.template(Object.assign([agent], { raw: [agent] }))
-  if (Result.isFailure(words))
-    return yield* new ConnectFailed({ message: `Cannot read the agent's command line: ${words.failure.message}` })
+  if (Result.isFailure(words)) {
+    const why = words.failure.message.replace(/ in template part \d+/, "")
+    return yield* new ConnectFailed({ message: `Cannot read the agent's command line: ${why}` })
+  }
   const [program, ...args] = words.success.map(String)
   if (!program) return yield* new ConnectFailed({ message: "The agent's command line is empty" })
   return yield* command({ ...options, command: program, args })

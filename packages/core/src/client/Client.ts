@@ -104,7 +104,7 @@ const encodeParams = <Params>({ method, params }: Extension.Notification<Params>
  */
 export const make = Effect.fnUntraced(function* <R = never>(
   options: Options<R> = {},
-): Effect.fn.Return<Service, ConnectError, Agent.Agent | Scope.Scope | R> {
+): Effect.fn.Return<Service, ConnectError, Agent.Agent | Scope.Scope | NoInfer<R>> {
   const withServices = Effect.provideContext(yield* Effect.context<R>())
   const { login, reconnect, extensions = [] } = options
   const hub = yield* makeHub(
@@ -196,9 +196,9 @@ export const make = Effect.fnUntraced(function* <R = never>(
 export const connect = <R = never>(
   agent: string,
   options?: Options<R>,
-): Effect.Effect<Service, ConnectError, ChildProcessSpawner | Scope.Scope | R> =>
+): Effect.Effect<Service, ConnectError, ChildProcessSpawner | Scope.Scope | NoInfer<R>> =>
   Effect.provideServiceEffect(make(options), Agent.Agent, Agent.make(agent))
 
 /** Provides a client for the `Agent` service. */
-export const layer = <R = never>(options?: Options<R>): Layer.Layer<Client, ConnectError, Agent.Agent | R> =>
+export const layer = <R = never>(options?: Options<R>): Layer.Layer<Client, ConnectError, Agent.Agent | NoInfer<R>> =>
   Layer.effect(Client, make(options))

@@ -56,6 +56,7 @@ export const make = Effect.fnUntraced(function* <Key, E, R>(
         client.closed,
         Effect.forkIn(RcMap.invalidate(clients, key), poolScope, { startImmediately: true }),
       ),
+      { startImmediately: true },
     )
     return client
   })

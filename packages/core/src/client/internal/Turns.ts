@@ -87,7 +87,7 @@ export class Turns {
       Effect.catch((error) => Effect.sync(() => this.conclude(turn, Result.fail(error)))),
       Effect.ensuring(Deferred.succeed(mayFollow, undefined)),
       Effect.andThen(Deferred.await(turn.settled)),
-      Effect.tap(({ stopReason }) => Effect.annotateCurrentSpan("acp.stop_reason", stopReason)),
+      Effect.flatMap(({ stopReason }) => Effect.annotateCurrentSpan("acp.stop_reason", stopReason)),
       Effect.withSpan(
         "acp turn",
         { attributes: { "acp.session.id": this.session.feed.root.id } },
