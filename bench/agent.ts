@@ -1,13 +1,18 @@
-/** A v1 agent that costs as little as it can, so that the client is what is measured. A prompt says "COUNT SIZE". */
+/** A v1 agent that costs as little as it can, so that the client is what is measured. A prompt says "COUNT SIZE [mixed]". */
 import { once } from "node:events"
 
 const write = async (text: string) => void (process.stdout.write(text) || (await once(process.stdout, "drain")))
 const reply = (id: unknown, result: object) => write(`${JSON.stringify({ jsonrpc: "2.0", id, result })}\n`)
 
-const flood = async (sessionId: string, count: number, size: number) => {
+const flood = async (sessionId: string, count: number, size: number, mixed: boolean) => {
   const frame = (n: number) => {
     const content = { type: "text", text: `word ${n} `.padEnd(size, "x") }
-    const params = { sessionId, update: { sessionUpdate: "agent_message_chunk", content } }
+    const others = [
+      { sessionUpdate: "agent_thought_chunk", content },
+      { sessionUpdate: "tool_call_update", toolCallId: `call-${n >> 4}`, status: "in_progress" },
+      { sessionUpdate: "usage_update", used: n, size: 200_000 },
+    ]
+    const params = { sessionId, update: (mixed && others[n % 4]) || { sessionUpdate: "agent_message_chunk", content } }
     return `${JSON.stringify({ jsonrpc: "2.0", method: "session/update", params })}\n`
   }
   const perWrite = size > 1000 ? 1 : Math.min(count, 250)
@@ -34,8 +39,8 @@ const handle = async ({ id, method, params }: Message) => {
   // Its answer comes after all the updates under way.
   if (method === "_after") await floods
   if (method !== "session/prompt") return reply(id, {})
-  const [count = 1, size = 0] = params.prompt[0].text.split(" ").map(Number)
-  await (floods = flood(params.sessionId, count, size))
+  const [count, size, mixed] = params.prompt[0].text.split(" ")
+  await (floods = flood(params.sessionId, Number(count), Number(size), mixed === "mixed"))
   return reply(id, { stopReason: "end_turn" })
 }
 

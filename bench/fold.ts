@@ -1,9 +1,6 @@
-/**
- * Prints what the fold costs per update, reader included. With `memory`, prints the heap over ten million chunks:
- *
- *     node --conditions=acp-effect-source --expose-gc --max-old-space-size=96 bench/fold.ts memory
- */
+/** What the fold costs for each update, reader included, and what it holds over ten million chunks. */
 import { Change, type Protocol, SessionState } from "@acp-effect/core"
+import { header, inTurn, median, row } from "./measure.ts"
 
 type Workload = (index: number) => Protocol.SessionUpdate
 
@@ -44,34 +41,26 @@ const workloads: Record<string, Workload> = {
   }),
 }
 
-const median = (measure: () => number) =>
-  Math.round(Array.from({ length: 21 }, measure).sort((a, b) => a - b)[10] ?? NaN)
-
-const time = () => {
+export const fold = () => {
   const unlimited = SessionState.make({ items: Infinity, size: Infinity })
-  for (const version of [1, 2] as const) {
+  header("Fold, for each update", "10,000 held", "100,000 held")
+  for (const version of [1, 2] as const)
     for (const [name, at] of Object.entries(workloads)) {
       const sessions = [10_000, 100_000].map((items) => run(version, unlimited, 0, items * STEPS, at).state)
-      const results = sessions.map((state) => {
-        const held = SessionState.timeline(state).length
-        return `${median(() => run(version, state, held * STEPS, 2000 * STEPS, at).nanos)} ns with ${held} held`
-      })
-      console.log(`v${version} ${name}, per update: ${results.join(", ")}`)
+      const measure = (state: SessionState.SessionState) => () =>
+        run(version, state, SessionState.position(state) * STEPS, 2000 * STEPS, at).nanos
+      row(`v${version} ${name}`, ...inTurn(41, sessions.map(measure)).map((nanos) => `${Math.round(median(nanos))} ns`))
     }
-    const piece = chunk("a few words ", version === 1 ? null : "m")
-    console.log(
-      `v${version} text chunk: ${median(() => run(version, SessionState.make(), 0, 500_000, () => piece).nanos)} ns`,
-    )
-  }
 }
 
-const memory = () => {
+export const foldMemory = () => {
   const streams: Record<string, Workload> = {
     "one message": (index) => chunk(`${index} words `, "m"),
     "one message, two-byte text": (index) => chunk(`${index} 単語 `, "m"),
     "messages of 200 chunks, two-byte text": (index) => chunk(`${index} 単語 `, `m${Math.floor(index / 200)}`),
     "the same, then one message": (index) => chunk(`${index} 単語 `, `m${Math.floor(Math.min(index, 3e6) / 200)}`),
   }
+  header("Heap after each million chunks", "MiB")
   for (const [name, at] of Object.entries(streams)) {
     let state = SessionState.make()
     const heap = Array.from({ length: 10 }, (_, step) => {
@@ -80,9 +69,6 @@ const memory = () => {
       globalThis.gc?.()
       return Math.round(process.memoryUsage().heapUsed / 2 ** 20)
     })
-    console.log(`${name}, heap in MiB after each million chunks: ${heap.join(" ")}`)
+    row(name, heap.join(" "))
   }
 }
-
-if (process.argv[2] === "memory") memory()
-else time()

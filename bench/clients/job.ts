@@ -8,6 +8,8 @@ export interface Job {
   /** Characters of text in each update; 0 for a word. */
   readonly size: number
   readonly sessions: number
+  /** Four kinds of update in turn, so that no two neighbours are alike. */
+  readonly mixed?: boolean
 }
 
 export interface Measurement {
@@ -17,7 +19,7 @@ export interface Measurement {
 
 export const job: Job = JSON.parse(process.argv[2] ?? "{}")
 export const agent = { command: process.execPath, args: [fileURLToPath(new URL("agent.js", import.meta.url))] }
-export const prompt = [{ type: "text" as const, text: `${job.count} ${job.size}` }]
+export const prompt = [{ type: "text" as const, text: `${job.count} ${job.size} ${job.mixed ? "mixed" : ""}` }]
 export const stallMillis = 1000
 
 let started = 0

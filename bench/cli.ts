@@ -1,0 +1,42 @@
+import { execFileSync, spawnSync } from "node:child_process"
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { built, header, inTurn, median, ms, rounds, row, times } from "./measure.ts"
+
+/** Whole runs of `acpe` and of acpx, from start to exit, against the same agent. */
+export const cli = () => {
+  const home = mkdtempSync(join(tmpdir(), "acp-bench-"))
+  const agent = `"${process.execPath}" "${built("dist/agent.js")}"`
+  const timed = (args: ReadonlyArray<string>, atLeastLines: number) => () => {
+    const output = openSync(join(home, "output"), "w")
+    const started = performance.now()
+    const env = { HOME: home, PATH: process.env.PATH }
+    const { status } = spawnSync(process.execPath, args, { cwd: home, env, stdio: ["ignore", output, "inherit"] })
+    const elapsed = performance.now() - started
+    closeSync(output)
+    const lines = readFileSync(join(home, "output"), "latin1").split("word ").length - 1
+    if (status !== 0 || lines < atLeastLines) throw new Error(`${args[0]} exited with ${status} after ${lines} chunks`)
+    return elapsed
+  }
+  try {
+    execFileSync("npm", ["install", "--prefix", home, "--ignore-scripts", "--silent", "acpx@0.19.1"])
+    header("Whole run", "acpx 0.19.1", "acpe", "Speed against acpx")
+    const works = [
+      { name: "One short answer", count: 1, theirs: "quiet", ours: "text", repeat: rounds * 4 },
+      { name: "500,000 updates as JSON", count: 500_000, theirs: "json", ours: "json", repeat: rounds },
+    ]
+    for (const { name, count, theirs, ours, repeat } of works) {
+      const [acpx = 0, acpe = 0] = inTurn(repeat, [
+        timed(
+          [join(home, "node_modules/.bin/acpx"), "--agent", agent, "--format", theirs, "exec", `${count} 0`],
+          count,
+        ),
+        timed([built("../packages/cli/dist/bin.js"), "run", "--agent", agent, "--format", ours, `${count} 0`], count),
+      ]).map(median)
+      row(name, ms(acpx), ms(acpe), times(acpx / acpe))
+    }
+  } finally {
+    rmSync(home, { recursive: true, force: true })
+  }
+}

@@ -1,0 +1,56 @@
+import type { Job } from "./clients/job.ts"
+import { client, header, inTurn, mib, millis, ms, resident, rounds, row, times } from "./measure.ts"
+
+const million = { count: 1_000_000, size: 0, sessions: 1 }
+
+const speedJobs: Record<string, Job> = {
+  "1,000,000 text chunks": { ...million, work: "updates" },
+  "1,000,000 mixed updates": { ...million, work: "updates", mixed: true },
+  "1,000,000 text chunks, folded by the client": { ...million, work: "folded" },
+  "1,000,000 mixed updates, folded by the client": { ...million, work: "folded", mixed: true },
+  "50,000 round trips": { ...million, work: "roundTrips", count: 50_000 },
+  "100 sessions of 5,000 chunks, folded": { work: "sessions", count: 5000, size: 0, sessions: 100 },
+  "500 frames of 1 MiB": { work: "updates", count: 500, size: 1 << 20, sessions: 1 },
+}
+
+const memoryJobs: Record<string, Job> = {
+  "1,000,000 chunks, consumer stalled": { ...million, work: "stalled" },
+  "1,000,000 chunks, consumer awaiting a later response": { ...million, work: "awaiting" },
+}
+
+export const speed = () => {
+  header("Work", "Floor", "SDK", "Ours", "Speed against the SDK", "Time against the floor")
+  for (const [name, job] of Object.entries(speedJobs)) {
+    const [floor = 0, sdk = 0, ours = 0] = inTurn(rounds, [
+      client("floor", job),
+      client("sdk", job),
+      client("ours", job),
+    ]).map((runs) => millis(runs))
+    row(name, ms(floor), ms(sdk), ms(ours), times(sdk / ours), times(ours / floor))
+  }
+}
+
+export const memory = () => {
+  const limits = ["--max-heap-size=96", "--max-old-space-size=96"]
+  header("Peak resident memory", "SDK", "Ours", ...limits.map((flag) => `Ours, \`${flag}\``))
+  for (const [name, job] of Object.entries(memoryJobs)) {
+    const contenders = [client("sdk", job), client("ours", job), ...limits.map((flag) => client("ours", job, [flag]))]
+    row(name, ...inTurn(Math.min(rounds, 3), contenders).map((runs) => mib(resident(runs))))
+  }
+}
+
+export const scale = () => {
+  const growth = (job: Job, flags: ReadonlyArray<string>) => {
+    const [once, tenfold] = inTurn(Math.min(rounds, 3), [
+      client("ours", job, flags),
+      client("ours", { ...job, count: job.count * 10 }, flags),
+    ])
+    return [
+      times(millis(tenfold) / millis(once)),
+      `${times(resident(tenfold) / resident(once))} (${mib(resident(tenfold))})`,
+    ]
+  }
+  header("Ten times the work", "Time", "Memory", "Time, `--max-heap-size=96`", "Memory, the same")
+  for (const [name, job] of Object.entries({ ...speedJobs, ...memoryJobs }))
+    if (!job.mixed) row(name, ...growth(job, []), ...growth(job, ["--max-heap-size=96"]))
+}

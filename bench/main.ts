@@ -1,0 +1,13 @@
+/** `npm run bench [-- SECTION...]` prints Markdown tables. `ROUNDS` sets how often each is measured. */
+import { cpus } from "node:os"
+import { cli } from "./cli.ts"
+import { fold, foldMemory } from "./fold.ts"
+import { memory, scale, speed } from "./library.ts"
+
+const sections: Record<string, () => void> = { speed, memory, scale, fold, "fold-memory": foldMemory, cli }
+const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections)
+const unknown = chosen.find((name) => !Object.hasOwn(sections, name))
+if (unknown) throw new Error(`No section ${unknown}; there are ${Object.keys(sections).join(", ")}`)
+
+console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`)
+for (const name of chosen) sections[name]?.()
