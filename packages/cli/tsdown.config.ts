@@ -1,4 +1,21 @@
-import { defineConfig } from "tsdown"
+import { globSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import { defineConfig, type Rolldown } from "tsdown"
+
+/** The bundle holds other projects' code, so it carries their licences. */
+const licences: Rolldown.Plugin = {
+  name: "licences",
+  generateBundle(_, bundle) {
+    const modules = Object.values(bundle).flatMap((file) => (file.type === "chunk" ? file.moduleIds : []))
+    const folders = new Set(modules.flatMap((id) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(id) ?? []))
+    const notices = [...folders].sort().map((folder) => {
+      const [file] = globSync("{LICENSE,license}*", { cwd: folder })
+      if (file === undefined) throw new Error(`${folder} has no licence file`)
+      return `# ${folder.split("node_modules/").at(-1)}\n\n${readFileSync(join(folder, file), "utf8")}`
+    })
+    this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENSES.txt", source: notices.join("\n") })
+  },
+}
 
 export default defineConfig({
   entry: "src/bin.ts",
@@ -6,6 +23,8 @@ export default defineConfig({
   fixedExtension: false,
   minify: true,
   dts: false,
+  plugins: [licences],
+  publint: { level: "error" },
   // Everything is bundled, so the package has no dependencies to install.
   deps: { onlyBundle: false },
   // Optional native helpers of `ws`, which does without them.

@@ -110,3 +110,10 @@ it("keeps its state for the owner alone, and does not write over what it cannot 
   expect(await turn("two")).toMatchObject({ code: 4, stderr: expect.stringMatching(/unreadable.*version/) })
   expect(statSync(file).size).toBe(13)
 })
+
+it("fails, and does not hang, when a long replay has nowhere to wait", async () => {
+  const { box, turn } = setUp({ versions: [1], without: ["resume"], handlers: { "session/load": [{ flood: 3000 }] } })
+  await turn("one")
+  box.env.TMPDIR = box.path("no-such-folder")
+  expect(await turn("two")).toMatchObject({ code: 1, stderr: expect.stringContaining("no-such-folder") })
+})

@@ -126,6 +126,9 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
           if (event._tag === "Update") continue
           tally.observe(event)
           floor.shown(event)
+          // The session's own queue has given up, so no `TurnEnded` will come through it.
+          if (event._tag === "Closed" && (event.error.reason === "Overflow" || event.error.reason === "SpillFailed"))
+            stop.request(explain(event.error))
           ended ||= event._tag === "TurnEnded"
           objected ||= event._tag === "PermissionDecided" && event.request.id === objection?.requestId
         }

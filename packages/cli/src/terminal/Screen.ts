@@ -16,6 +16,8 @@ export interface Panel {
 }
 
 const maxTypedAhead = 65_536
+// From the second column: tmux takes erasing from the very first cell for a cleared screen, and keeps it as history.
+const eraseDown = "\x1b[2K\x1b[2G\x1b[J\r"
 
 /** A terminal as lines that stay, above a few live rows that are drawn anew after each change. */
 export class Screen {
@@ -130,7 +132,7 @@ export class Screen {
     const columns = this.columns + 1
     const height = (row: string) => Math.max(Math.ceil(widthOf(row) / columns), 1)
     const above = rows.slice(0, cursor?.row ?? -1).reduce((sum, row) => sum + height(row), 0)
-    const erase = rows.length === 0 ? "" : `\r${up(above + Math.floor((cursor?.column ?? 0) / columns))}\x1b[J`
+    const erase = rows.length === 0 ? "" : `\r${up(above + Math.floor((cursor?.column ?? 0) / columns))}${eraseDown}`
     const place = next.cursor
       ? `${up(next.rows.length - 1 - next.cursor.row)}\x1b[${next.cursor.column + 1}G\x1b[?25h`
       : next.rows.length > 0
