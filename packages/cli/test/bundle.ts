@@ -15,7 +15,13 @@ declare module "vitest" {
 export default async function setup(project: TestProject) {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), "acpe-test-")))
   writeFileSync(join(scratch, "package.json"), '{"type":"module"}')
-  await build({ cwd: join(import.meta.dirname, ".."), outDir: join(scratch, "dist"), clean: false, logLevel: "error" })
+  await build({
+    cwd: join(import.meta.dirname, ".."),
+    outDir: join(scratch, "dist"),
+    clean: false,
+    publint: false,
+    logLevel: "error",
+  })
   project.provide("scratch", scratch)
   return () => rmSync(scratch, { recursive: true, force: true })
 }

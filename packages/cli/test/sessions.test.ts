@@ -114,6 +114,7 @@ it("keeps its state for the owner alone, and does not write over what it cannot 
 it("fails, and does not hang, when a long replay has nowhere to wait", async () => {
   const { box, turn } = setUp({ versions: [1], without: ["resume"], handlers: { "session/load": [{ flood: 3000 }] } })
   await turn("one")
-  box.env.TMPDIR = box.path("no-such-folder")
-  expect(await turn("two")).toMatchObject({ code: 1, stderr: expect.stringContaining("no-such-folder") })
+  box.write("not-a-folder", "")
+  box.env.TMPDIR = box.path("not-a-folder")
+  expect(await turn("two")).toMatchObject({ code: 1, stderr: expect.stringContaining("not-a-folder") })
 })

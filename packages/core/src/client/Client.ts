@@ -160,7 +160,9 @@ export const make = Effect.fnUntraced(function* <R = never>(
         ),
       )
       const open = hub.sessions.get(sessionId)
-      if (open?.setup.id === sessionId) yield* open.shutDown
+      if (open?.setup.id !== sessionId) return
+      open.released = true
+      yield* open.setup.dispose
     }, auth.onDemand),
     login: auth.login,
     logout: auth.logout,

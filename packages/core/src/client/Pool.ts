@@ -1,16 +1,19 @@
 /** Shares connected agents between fibers, by key. */
+import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as MutableHashMap from "effect/MutableHashMap"
 import * as Option from "effect/Option"
 import * as RcMap from "effect/RcMap"
-import type * as Scope from "effect/Scope"
+import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import type * as Client from "./Client.ts"
+import { inChildScope } from "./internal/inChildScope.ts"
 
 /** Settings of a pool. */
 export interface Options<Key, E, R> {
-  /** Connects the agent of a key, as `Client.connect` does. */
+  /** Connects the agent of a key, as `Client.connect` does, with the services that the pool was made with. */
   readonly connect: (key: Key) => Effect.Effect<Client.Service, E, R>
   /** Agents alive at once. Past it an unused one is closed to make room, or else the caller waits. Default: 8. */
   readonly limit?: number | undefined
@@ -28,6 +31,7 @@ export interface Pool<Key, E> {
 export const make = Effect.fnUntraced(function* <Key, E, R>(
   options: Options<Key, E, R>,
 ): Effect.fn.Return<Pool<Key, E>, never, Scope.Scope | R> {
+  const context = yield* Effect.context<R>()
   const poolScope = yield* Effect.scope
   const slots = Semaphore.makeUnsafe(Math.max(1, options.limit ?? 8))
   const users = MutableHashMap.empty<Key, number>()
@@ -47,24 +51,22 @@ export const make = Effect.fnUntraced(function* <Key, E, R>(
     yield* Effect.andThen(evictUnused, slots.takeScoped(1)).pipe(Effect.ensuring(Effect.sync(() => waiting--)))
   })
 
-  const lookup = Effect.fnUntraced(function* (key: Key) {
-    yield* takeSlot
-    const client = yield* options.connect(key)
-    // Watched within the entry's Scope, but dropped from outside it, since dropping closes that Scope.
-    yield* Effect.forkScoped(
-      Effect.andThen(
-        client.closed,
-        Effect.forkIn(RcMap.invalidate(clients, key), poolScope, { startImmediately: true }),
-      ),
-      { startImmediately: true },
-    )
-    return client
-  })
+  // In a Scope of its own, so that an agent that has failed frees its slot while borrowers still hold the entry.
+  const lookup = (key: Key) =>
+    inChildScope(
+      Effect.fnUntraced(function* (scope) {
+        yield* takeSlot
+        // With the pool's services alone: a supervisor of the first borrower's must not decide for the others.
+        const client = yield* Effect.setContext(options.connect(key), Context.add(context, Scope.Scope, scope))
+        const drop = Effect.andThen(RcMap.invalidate(clients, key), Scope.close(scope, Exit.void))
+        const watch = Effect.andThen(client.closed, Effect.forkIn(drop, poolScope, { startImmediately: true }))
+        yield* Effect.forkScoped(watch, { startImmediately: true })
+        return client
+      }),
+    ).pipe(Effect.tapCause(() => RcMap.invalidate(clients, key)))
 
-  const clients: RcMap.RcMap<Key, Client.Service, E> = yield* RcMap.make({
-    lookup: (key: Key) => Effect.tapCause(lookup(key), () => RcMap.invalidate(clients, key)),
-    idleTimeToLive: options.idleTime ?? "1 minute",
-  })
+  const idleTimeToLive = options.idleTime ?? "1 minute"
+  const clients: RcMap.RcMap<Key, Client.Service, E> = yield* RcMap.make({ lookup, idleTimeToLive })
 
   const count = (key: Key, change: number) =>
     Effect.sync(() =>

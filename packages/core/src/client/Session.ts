@@ -149,7 +149,7 @@ export interface Session extends View {
     value: string | boolean,
   ) => Effect.Effect<void, CallError | Unsupported>
   readonly setTitle: (title: string) => Effect.Effect<void, CallError | Unsupported>
-  /** A new session that starts from this one's history, with the same options unless others are given. Unstable in ACP. */
+  /** A new session that starts from this one's history, with the same options except those given. Unstable in ACP. */
   readonly fork: (options?: Options) => Effect.Effect<Session, OpenError, Scope.Scope>
   /** The child sessions that the agent has announced, at any depth. */
   readonly children: Effect.Effect<ReadonlyArray<View>>

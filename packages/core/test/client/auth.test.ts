@@ -78,4 +78,16 @@ describe.each(versions)("v%i", (protocol) => {
       expect((yield* latest("half_way"))[2]).toMatchObject([{ state: "unknown" }])
     }),
   )
+
+  it.effect("a prompt survives the reconnect of the terminal login that it led to", () =>
+    Effect.gen(function* () {
+      const handlers = {
+        "session/prompt": ({ connection }: Sim.Turn) =>
+          connection === 1 ? Sim.fail("Log in", { code: -32000 }) : Effect.void,
+      }
+      const options = { protocol, terminalLogin: true, login: choose("browser") }
+      const { session } = yield* opened({ authMethods, handlers, prompt: Sim.say("in") }, options)
+      expect((yield* session.ask("go")).text).toBe("in")
+    }),
+  )
 })

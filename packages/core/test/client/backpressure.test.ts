@@ -1,7 +1,8 @@
 import { Connection, type Session, SessionState } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Fiber, Latch, Metric, Stream } from "effect"
+import { Effect, Fiber, FileSystem, Latch, Metric, Stream } from "effect"
+import { fakeDisk } from "../connection/model/disk.ts"
 import { seeded } from "../connection/model/random.ts"
 import { counted, cwd, eventsUntil, opened, saidIn, settle, versions } from "./harness.ts"
 
@@ -123,5 +124,32 @@ describe.each(versions)("v%i", (protocol) => {
             yield* Effect.replicateEffect(play, 3, { concurrency: 3 })
           }).pipe(Effect.scoped),
       ),
+  )
+
+  it.effect.each(["suspend", "fail"] as const)(
+    "under %s a long replay waits for its consumer; `ask` and `close` free its file",
+    (policy) =>
+      Effect.gen(function* () {
+        const { fs, state } = fakeDisk(Effect.void)
+        const replay = Sim.flood(1000)
+        const script = {
+          adoptSessions: true,
+          prompt: Sim.say("new"),
+          handlers: { "session/load": replay, "session/resume": replay },
+        }
+        const { client } = yield* Effect.provideService(
+          opened(script, { protocol, queue: { policy } }),
+          FileSystem.FileSystem,
+          fs,
+        )
+        const [read, asked, closed] = yield* Effect.forEach(["a", "b", "c"], (id) => client.loadSession(id, { cwd }), {
+          concurrency: 3,
+        })
+        expect(state.open).toBe(3)
+        yield* Effect.all([asked!.ask("go"), closed!.close])
+        expect(saidIn(yield* eventsUntil(asked!, "TurnEnded"))).toMatch(/new$/)
+        const history = Stream.takeUntil(read!.events, (event) => saidIn([event]) === "999 ")
+        expect([saidIn(yield* Stream.runCollect(history)), state.open]).toEqual([counted(1000), 0])
+      }),
   )
 })

@@ -101,6 +101,17 @@ describe.each(versions)("v%i", (protocol) => {
       expect((yield* turn.settled).text).toBe('{"name":"acp"}')
     }).pipe(Effect.provide(Elicitations.layer())),
   )
+
+  it.effect("a cancel takes a child's question away too", () =>
+    Effect.gen(function* () {
+      const { session } = yield* opened(
+        { prompt: Sim.subagent("Helper", tool("edit")), faults: { ignoreCancel: protocol === 1 } },
+        { protocol },
+      )
+      yield* Effect.all([session.prompt("go"), nextRequest, session.cancel, settle])
+      expect(yield* pending).toEqual([])
+    }).pipe(manual),
+  )
 })
 
 it.effect("client rule 24: a v1 request that crosses our cancel is cancelled too, whatever the mode", () =>

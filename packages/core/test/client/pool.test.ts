@@ -1,5 +1,5 @@
-import { Agent, Client, Pool } from "@acp-effect/core"
-import { SimAgent } from "@acp-effect/testkit"
+import { Agent, Client, Pool, Supervisor } from "@acp-effect/core"
+import { Sim, SimAgent } from "@acp-effect/testkit"
 import { expect, it } from "@effect/vitest"
 import { Effect, Exit, Fiber, Scope } from "effect"
 import { TestClock } from "effect/testing"
@@ -47,5 +47,23 @@ it.effect("an agent that failed to connect, or has crashed, is replaced", () =>
     yield* Effect.scoped(Effect.flatMap(pool.get("a"), (client) => Effect.andThen(sim.crash(), client.closed)))
     yield* pool.get("a")
     expect(yield* alive).toEqual([false, true])
+  }),
+)
+
+it.effect("a borrower that retries within one Scope does not use the slots up", () =>
+  Effect.gen(function* () {
+    const { pool, sim, alive } = yield* setup(1, ["a", "b", "c"])
+    const client = yield* Effect.retry(pool.get("a"), { times: 3 })
+    yield* Effect.all([sim.crash(), client.closed, pool.get("a")])
+    expect(yield* alive).toEqual([false, true])
+  }),
+)
+
+it.effect("the pool's supervisor decides, not that of whoever came first", () =>
+  Effect.gen(function* () {
+    const sim = yield* SimAgent.make(Effect.flatMap(Sim.run("make"), ({ kind }) => Sim.say(kind)))
+    const pool = yield* Pool.make({ connect: () => Effect.provideService(Client.make(), Agent.Agent, sim.agent) })
+    const client = yield* Effect.provide(pool.get("a"), Supervisor.layer({ mode: "allow-all" }))
+    expect((yield* (yield* client.newSession({ cwd: "/work" })).ask("go")).text).toBe("reject_once")
   }),
 )

@@ -1,6 +1,7 @@
+import { Policy, Supervisor } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Schedule } from "effect"
+import { Effect, Schedule, Stream } from "effect"
 import { TestClock } from "effect/testing"
 import { cwd, eventsUntil, opened, paramsOf, settle, versions } from "./harness.ts"
 
@@ -101,3 +102,74 @@ it.effect("a prompt that kills the agent each time is given up", () =>
     expect(yield* sim.sent("session/prompt")).toHaveLength(3)
   }),
 )
+
+it.effect("a setting is sent again even if the resume does not say how the options stand", () =>
+  Effect.gen(function* () {
+    const script = {
+      modes: ["auto", "ask"],
+      handlers: { "session/load": Sim.respond({}), "session/set_mode": Sim.respond({}) },
+    }
+    const { session, sim } = yield* opened(script, { protocol: 1, reconnect }, { mode: "ask" })
+    yield* Effect.andThen(sim.crash(), eventsUntil(session, "Reconnected"))
+    expect((yield* sim.sent("session/set_mode")).map(({ connection }) => connection)).toEqual([1, 2])
+  }),
+)
+
+it.effect("a crash just after a v1 load's response fails the load", () =>
+  Effect.gen(function* () {
+    const handlers = { "session/load": onFirst(Effect.andThen(Sim.byDefault, Sim.exit(1))) }
+    const { client } = yield* opened({ handlers, adoptSessions: true }, { protocol: 1, reconnect })
+    expect(yield* Effect.flip(client.loadSession("old", { cwd }))).toMatchObject({ exitCode: 1 })
+  }),
+)
+
+describe("v2 work that goes on while we are away", () => {
+  const say = (text: string) =>
+    Sim.update({ sessionUpdate: "agent_message_chunk", messageId: "a", content: { type: "text", text } })
+  const edit = (toolCallId: string, path: string) =>
+    Sim.update({
+      sessionUpdate: "tool_call_update",
+      toolCallId,
+      kind: "edit",
+      status: "completed",
+      locations: [{ path }],
+    })
+  const state = (name: string) => Sim.update({ sessionUpdate: "state_update", state: name, stopReason: "end_turn" })
+  const echo = Sim.update({ sessionUpdate: "user_message", messageId: "u", content: [] })
+  const away = (before: Sim.Step, replayed: Sim.Step) => {
+    const prompt = [Sim.respond({ messageId: "u" }), echo, state("running"), before, settle, Sim.exit(1)]
+    const marker = Sim.update({ sessionUpdate: "replay_complete" })
+    const resume = [echo, replayed, marker, state("running"), Sim.respond({}), settle, say("deploy."), state("idle")]
+    const play = (steps: ReadonlyArray<Sim.Step>) => Effect.all(steps, { discard: true })
+    return opened(
+      { handlers: { "session/prompt": play(prompt), "session/resume": play(resume) } },
+      { protocol: 2, reconnect },
+    )
+  }
+
+  it.effect("is streamed whole", () =>
+    Effect.gen(function* () {
+      const { session } = yield* away(say("Do "), say("Do NOT "))
+      expect(yield* Stream.mkString(session.streamText("go"))).toBe("Do NOT deploy.")
+    }),
+  )
+
+  it.effect("is audited, without what was checked before being checked again", () =>
+    Effect.gen(function* () {
+      const { session } = yield* away(
+        edit("1", "/work/seen"),
+        Effect.andThen(edit("x", "/work/seen"), edit("y", "/work/missed")),
+      )
+      expect(yield* Effect.flip(session.ask("go"))).toMatchObject({
+        _tag: "UnpermittedChange",
+        paths: ["/work/missed"],
+      })
+    }).pipe(Effect.provide(Supervisor.layer({ policy: onlyOnce() }))),
+  )
+})
+
+/** Allows the first edit that it is asked about, and no other. */
+function onlyOnce() {
+  const verdicts = ["allow" as const]
+  return Policy.make({ rules: [Policy.rule("once", () => Effect.sync(() => verdicts.pop()))] })
+}

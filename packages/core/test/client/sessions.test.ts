@@ -232,6 +232,13 @@ describe.each(versions)("v%i", (protocol) => {
       ])
     }),
   )
+
+  it.effect("a fork keeps the options that it is not given", () =>
+    Effect.gen(function* () {
+      const { session } = yield* opened({}, { protocol })
+      expect((yield* session.fork({ meta: { branch: 2 } })).cwd).toBe(cwd)
+    }),
+  )
 })
 
 it.effect("a resume falls back to a load where that is all the agent has", () =>

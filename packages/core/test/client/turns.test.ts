@@ -179,4 +179,27 @@ describe.each(versions)("v%i", (protocol) => {
       expect([saidIn(events), events.at(-1)]).toMatchObject(["late", { error: { reason: "Shutdown" } }])
     }),
   )
+
+  it.effect("a prompt after a cancel gets none of the cancelled work's text", () =>
+    Effect.gen(function* () {
+      const { session } = yield* opened(
+        { prompt: [Effect.all([Sim.awaitCancel, settle, Sim.say("old")]), Sim.say("new")] },
+        { protocol },
+      )
+      const first = yield* session.prompt("one")
+      yield* Effect.andThen(settle, first.cancel)
+      expect((yield* session.ask("two")).text).toBe("new")
+    }),
+  )
 })
+
+it.effect("v1 prompts behind a cancelled one that is never answered fail, and are not sent", () =>
+  Effect.gen(function* () {
+    const { session, sim } = yield* opened({ handlers: { "session/prompt": Sim.handled } }, { protocol: 1 })
+    yield* Effect.all([session.prompt("one"), settle, session.cancel])
+    const later = yield* Effect.all([session.prompt("two"), session.prompt("three")])
+    yield* TestClock.adjust("2 minutes")
+    for (const { settled } of later) expect((yield* Effect.flip(settled))._tag).toBe("TimedOut")
+    expect(yield* sim.sent("session/prompt")).toHaveLength(1)
+  }),
+)

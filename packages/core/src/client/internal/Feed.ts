@@ -1,3 +1,4 @@
+import * as Result from "effect/Result"
 import { similarity } from "../../connection/similarity.ts"
 import type * as Connection from "../../connection/Connection.ts"
 import { EventQueue } from "../../connection/queue/EventQueue.ts"
@@ -97,9 +98,9 @@ export class Feed {
   }
 
   emit(event: Emitted): void {
-    const bytes = JSON.stringify(event).length
-    if (event._tag === "TurnEnded" || event._tag === "Disconnected") this.queue.offerLive(event, bytes)
-    else this.queue.offer(event, bytes)
+    if (event._tag === "TurnEnded") this.queue.offerLive(event, Result.getOrUndefined(event.result)?.text.length ?? 0)
+    else if (event._tag === "Disconnected") this.queue.offerLive(event, 0)
+    else this.queue.offer(event, JSON.stringify(event).length)
   }
 
   end(error: ConnectionClosed): void {

@@ -64,11 +64,10 @@ export const offerOf = ({ options, host, elicitations, agent }: Hub): Offer => (
 const runHandlers = ({ extensions, handled, events }: Hub) => {
   const run = (event: Connection.Notification, handler: Extension.Handler) =>
     handler.run(event.params).pipe(
-      Effect.catch(({ message }) =>
-        Effect.sync(() =>
-          events.offer({ _tag: "Diagnostic", kind: "invalid", message: `${event.method}: ${message}` }, message.length),
-        ),
-      ),
+      Effect.catch(({ message }) => {
+        events.offer({ _tag: "Diagnostic", kind: "invalid", message: `${event.method}: ${message}` }, message.length)
+        return events.relieve() ?? Effect.void
+      }),
       Effect.catchDefect((defect) => Effect.logError(`The handler of ${event.method} died`, defect)),
     )
   return Stream.runForEach(handled.events, (event) =>

@@ -28,6 +28,8 @@ export interface Setup extends Pick<Surroundings, "link" | "login"> {
   readonly id: string
   readonly options: Session.Options
   readonly workspace: Workspace
+  /** Closes the session's Scope. */
+  readonly dispose: Effect.Effect<void>
 }
 
 const maxAuditsAtOnce = 64
@@ -48,6 +50,7 @@ export class LiveSession {
   private readonly agentTime: Stopwatch
   private supervised!: Supervisor.Session
   private serveHost!: Host.Serve
+  private readonly decisions = new Set<Connection.PermissionRequested["decision"]>()
   private audits = 0
   private readonly awaitingAudits: Array<() => void> = []
   private starving = false
@@ -107,7 +110,8 @@ export class LiveSession {
       idleDeadline: hub.options.deadlines?.idle,
       fork,
       afterAudits: (callback) => this.afterAudits(callback),
-      onCancel: Effect.suspend(() => this.supervised.cancel),
+      audit: (call) => this.audit(call),
+      onCancel: Effect.suspend(() => (this.dismissIfCancelling(), this.supervised.cancel)),
       onBusyChange: () => this.reconsiderDemand(),
     })
   }
@@ -127,7 +131,7 @@ export class LiveSession {
     const replayed = feed.replaying
     const change = feed.update(thread, event, link.adapter.reader)
     const wait =
-      change._tag === "ToolCallChanged" && !replayed ? this.audit(thread, before, change.toolCallId) : undefined
+      change._tag === "ToolCallChanged" && !replayed ? this.auditIfNews(thread, before, change.toolCallId) : undefined
     turns.touch()
     if (change._tag !== "MessageChunk" || change.role === "user") turns.review()
     return wait ? Effect.flatMap(wait, () => feed.queue.relieve() ?? Effect.void) : feed.queue.relieve()
@@ -141,10 +145,16 @@ export class LiveSession {
     const named = read.toolCall(params)
     if (named) feed.apply(reader.toolCall(thread.state.value, named), thread)
     const input = read.input(params, named && SessionState.toolCall(thread.state.value, named.toolCallId))
-    if (this.turns.cancelling) Deferred.doneUnsafe(decision, Effect.succeed({ outcome: "cancelled" }))
+    this.decisions.add(decision)
+    this.dismissIfCancelling()
     const deciding = this.attend(this.supervised.decide(input, decision))
     // A request that is settled from outside is reported a moment later, and that must precede the end of its turn.
-    this.fork(Effect.map(Effect.exit(Deferred.await(decision)), () => this.delayEnd(deciding)))
+    this.fork(
+      Effect.map(Effect.exit(Deferred.await(decision)), () => {
+        this.decisions.delete(decision)
+        this.delayEnd(deciding)
+      }),
+    )
     return feed.queue.relieve()
   }
 
@@ -187,7 +197,7 @@ export class LiveSession {
   }
 
   /** Ends the session, and waits until its questions are settled and its terminals are gone. */
-  readonly shutDown = Effect.suspend(() => {
+  private readonly shutDown = Effect.suspend(() => {
     this.end(shutdown())
     return Effect.andThen(
       Scope.close(this.work, Exit.void),
@@ -196,7 +206,7 @@ export class LiveSession {
   })
 
   private hosted(event: Host.Event): void {
-    if (event._tag === "FileWritten") for (const turn of this.turns.open) if (turn.sent) turn.written.add(event.path)
+    if (event._tag === "FileWritten") for (const turn of this.turns.open) if (turn.tracker) turn.written.add(event.path)
     this.feed.emit(event)
   }
 
@@ -223,13 +233,18 @@ export class LiveSession {
   }
 
   /** Checks a tool call that has just completed, or that names something new after it has. */
-  private audit(thread: Thread, before: SessionState.SessionState, id: string): Wait {
+  private auditIfNews(thread: Thread, before: SessionState.SessionState, id: string): Wait {
     const call = SessionState.toolCall(thread.state.value, id)
-    if (call?.status !== "completed" || this.setup.hub.supervisor.allowsEverything) return undefined
+    if (call?.status !== "completed") return undefined
     const old = SessionState.toolCall(before, id)
-    const same = old && old.position === call.position && old.kind === call.kind && old.locations === call.locations
-    if (same && old.status === "completed" && old.content === call.content && old.rawInput === call.rawInput)
-      return undefined
+    const facts = ["status", "position", "kind", "locations", "content", "rawInput"] as const
+    const fiber = facts.every((fact) => old?.[fact] === call[fact]) ? undefined : this.audit(call)
+    // A rule may be any Effect, so the router is slowed by a flood of audits but never waits on one for long.
+    return fiber && this.audits > maxAuditsAtOnce ? waitAtMost(Fiber.await(fiber), 100) : undefined
+  }
+
+  private audit(call: SessionState.ToolCall): Fiber.Fiber<void> | undefined {
+    if (this.setup.hub.supervisor.allowsEverything) return undefined
     const fiber = this.fork(
       Effect.flatMap(this.supervised.audit(call), (violation) => {
         if (violation === undefined) return Effect.void
@@ -238,7 +253,12 @@ export class LiveSession {
       }),
     )
     this.delayEnd(fiber)
-    // A rule may be any Effect, so the router is slowed by a flood of audits but never waits on one for long.
-    return this.audits > maxAuditsAtOnce ? waitAtMost(Fiber.await(fiber), 100) : undefined
+    return fiber
+  }
+
+  /** Where a cancel takes the turn's questions with it, that holds for those of its children too. */
+  private dismissIfCancelling(): void {
+    if (!this.turns.cancelling) return
+    for (const decision of this.decisions) Deferred.doneUnsafe(decision, Effect.succeed({ outcome: "cancelled" }))
   }
 }

@@ -9,7 +9,7 @@ import * as Host from "../../host/Host.ts"
 import type * as Elicitations from "../../permission/Elicitations.ts"
 import * as Protocol from "../../protocol/Protocol.ts"
 import { readAuthStatus } from "../../session/AgentInfo.ts"
-import type { ConnectionClosed } from "../../transport/errors.ts"
+import { type ConnectionClosed, failed } from "../../transport/errors.ts"
 import type { Hub } from "./Hub.ts"
 import type { Link } from "./Link.ts"
 import type { LiveSession } from "./LiveSession.ts"
@@ -48,13 +48,22 @@ export class Router {
   /** Routes until the connection has closed. `onClosed` comes before the calls that still wait are failed. */
   run(onClosed: (error: ConnectionClosed) => void): Effect.Effect<void> {
     const { link } = this
-    const route = (event: Connection.Event): Wait => {
-      if (event._tag !== "Closed") return this.route(event)
-      link.error = event.error
-      onClosed(event.error)
-      return void link.failExpected(event.error)
+    const close = (error: ConnectionClosed) => {
+      link.error = error
+      onClosed(error)
+      link.failExpected(error)
     }
-    return Effect.orDie(Stream.runForEach(link.connection.batches, (events) => feed(events, route)))
+    const route = (event: Connection.Event) => (event._tag === "Closed" ? void close(event.error) : this.route(event))
+    return Stream.runForEach(link.connection.batches, (events) => feed(events, route)).pipe(
+      Effect.orDie,
+      // A fault of our own must not leave everyone waiting for a router that is gone.
+      Effect.catchDefect((defect) =>
+        Effect.andThen(
+          Effect.sync(() => close(failed(defect))),
+          link.connection.close,
+        ),
+      ),
+    )
   }
 
   /** While the effect runs, updates for unknown sessions are kept for `claim`. */

@@ -3,10 +3,8 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Result from "effect/Result"
-import { AgentError, TimedOut } from "../../connection/errors.ts"
+import { TimedOut } from "../../connection/errors.ts"
 import type { Stopwatch } from "../../connection/Stopwatch.ts"
-import type * as Protocol from "../../protocol/Protocol.ts"
-import { ErrorCode } from "../../protocol/Protocol.ts"
 import type { TurnTracker } from "../../session/adapter/Adapter.ts"
 import type { Block } from "../../session/Prompt.ts"
 import type { Change } from "../../session/state/Change.ts"
@@ -15,7 +13,8 @@ import type { ConnectionClosed } from "../../transport/errors.ts"
 import { type CallError, type LoginRequired, PromptCancelled, type TurnError } from "../errors.ts"
 import type * as Session from "../Session.ts"
 import type { Feed } from "./Feed.ts"
-import { type Link, orLoginRequired } from "./Link.ts"
+import type { Link } from "./Link.ts"
+import { completedCalls, type Ending, judge, makeTurn, summarise, surplus, type Turn } from "./turnRecord.ts"
 
 /** What turns need of their session. */
 export interface Surroundings {
@@ -28,71 +27,63 @@ export interface Surroundings {
   readonly agentTime: Stopwatch
   readonly idleDeadline: Duration.Input | undefined
   readonly fork: (effect: Effect.Effect<void>) => Fiber.Fiber<void>
+  readonly audit: (call: SessionState.ToolCall) => void
   /** Runs the callback once the edits reported so far have been checked. */
   readonly afterAudits: (callback: () => void) => void
   readonly onCancel: Effect.Effect<void>
   readonly onBusyChange: () => void
 }
 
-export interface Turn {
-  readonly id: number
-  readonly accepted: Deferred.Deferred<{ readonly messageId: string | undefined }, TurnError | PromptCancelled>
-  readonly settled: Deferred.Deferred<Session.Settled, TurnError>
-  readonly written: Set<string>
-  /** Set from when the prompt is sent. */
-  sent?: { readonly tracker: TurnTracker; readonly link: Link }
-  cancelled: boolean
-  /** Takes the place of whatever outcome follows. */
-  failure?: TurnError
-  readonly timers: Partial<Record<"idle" | "cancel" | "doubt", Fiber.Fiber<void> | undefined>>
-}
-
 const method = "session/prompt"
 // How long an agent has to confirm a cancel, or to say more when it has left the outcome open.
 const graceMillis = 5000
+// How long a prompt waits behind a cancelled one that has no answer.
+const stuckMillis = 30_000
 const maxSends = 3
 
 /** The turns of one session, from submission until each has ended exactly once. */
 export class Turns {
   readonly open = new Set<Turn>()
+  /** Those whose outcome is known, but whose edits are still being checked. */
+  private readonly concluding = new Set<Turn>()
   private count = 0
   private lastActivity = 0
-  /** Completes when the next prompt may be sent. */
+  /** Completes when the latest prompt has been sent or given up, so that prompts go out in order. */
   private previous: Effect.Effect<void> = Effect.void
-  /** Version 1: a cancelled prompt has no response yet, so the agent's permission requests belong to cancelled work. */
-  cancelling = false
+  /** Where prompts cannot overlap, the one that has no answer yet. It can outlast its turn. */
+  private exclusive: { readonly turn: Turn; readonly over: Deferred.Deferred<void> } | undefined
   private readonly session: Surroundings
   constructor(session: Surroundings) {
     this.session = session
   }
 
+  /** Whatever the agent asks for now belongs to cancelled work. */
+  get cancelling(): boolean {
+    return this.exclusive?.turn.cancelled === true
+  }
+
   /** Registers a turn. The effect drives it, and ends with it. */
   submit(prompt: ReadonlyArray<Block>, options: Session.PromptOptions): readonly [Turn, Effect.Effect<void>] {
-    const id = ++this.count
-    const turn: Turn = {
-      id,
-      accepted: Deferred.makeUnsafe(),
-      settled: Deferred.makeUnsafe(),
-      written: new Set(),
-      cancelled: false,
-      timers: {},
-    }
-    const mayFollow = Deferred.makeUnsafe<void>()
+    const turn = makeTurn(++this.count)
+    const sent = Deferred.makeUnsafe<void>()
     const { previous } = this
-    this.previous = Deferred.await(mayFollow)
+    this.previous = Deferred.await(sent)
     this.open.add(turn)
     this.session.onBusyChange()
+    const release = Effect.suspend(() => {
+      const held = this.exclusive?.turn === turn ? this.exclusive : undefined
+      if (held) this.exclusive = undefined
+      return Effect.forEach(held ? [held.over, sent] : [sent], (done) => Deferred.succeed(done, undefined))
+    })
+    const attributes = { "acp.session.id": this.session.feed.root.id }
     const drive = previous.pipe(
-      Effect.andThen(this.send(turn, prompt, options, mayFollow)),
+      Effect.andThen(this.awaitClearance),
+      Effect.andThen(this.send(turn, prompt, options, sent)),
       Effect.catch((error) => Effect.sync(() => this.conclude(turn, Result.fail(error)))),
-      Effect.ensuring(Deferred.succeed(mayFollow, undefined)),
+      Effect.ensuring(release),
       Effect.andThen(Deferred.await(turn.settled)),
       Effect.flatMap(({ stopReason }) => Effect.annotateCurrentSpan("acp.stop_reason", stopReason)),
-      Effect.withSpan(
-        "acp turn",
-        { attributes: { "acp.session.id": this.session.feed.root.id } },
-        { captureStackTrace: false },
-      ),
+      Effect.withSpan("acp turn", { attributes }, { captureStackTrace: false }),
       Effect.ignore,
     )
     return [turn, drive]
@@ -104,15 +95,15 @@ export class Turns {
   }
 
   observe(before: SessionState.SessionState, change: Change, after: SessionState.SessionState): void {
-    for (const { sent } of this.open) sent?.tracker.observe(before, change, after)
+    for (const { tracker } of this.open) tracker?.observe(before, change, after)
   }
 
   /** Ends the turns whose outcome is now known. */
   review(): void {
     for (const turn of this.open) {
-      if (turn.sent === undefined) continue
-      const { accepted, outcome, doubtful } = turn.sent.tracker
-      if (accepted) Deferred.doneUnsafe(turn.accepted, Effect.succeed(accepted))
+      if (turn.tracker === undefined || this.session.feed.replaying) continue
+      const { accepted, outcome, doubtful } = turn.tracker
+      if (accepted) this.accept(turn, accepted)
       if (outcome) this.conclude(turn, Result.succeed(outcome))
       else if (doubtful) this.endAfterGrace(turn, "doubt")
       else if (turn.timers.doubt) turn.timers.doubt = void turn.timers.doubt.interruptUnsafe()
@@ -123,44 +114,47 @@ export class Turns {
   cancel(only?: Turn): Effect.Effect<void> {
     return Effect.suspend(() => {
       if (only && (!this.open.has(only) || only.cancelled)) return Effect.void
-      const withdrawn = only && only.sent === undefined
-      for (const turn of withdrawn ? [only] : this.open) {
-        if (turn.sent) this.endAfterGrace(turn, "cancel")
-        else if (only && only !== turn) continue
+      const withdrawn = only && only.tracker === undefined
+      for (const turn of withdrawn ? [only] : [...this.open].filter((turn) => turn.tracker || !only)) {
         turn.cancelled = true
-        if (turn.sent === undefined) this.conclude(turn, Result.succeed({}))
-        else this.cancelling = !turn.sent.link.adapter.promptsOverlap
+        if (turn.tracker) this.endAfterGrace(turn, "cancel")
+        else this.conclude(turn, Result.succeed({}))
       }
       if (withdrawn) return Effect.void
-      this.session.feed.apply({ _tag: "CancelRequested" })
-      const tell = Effect.flatMap(this.session.link, ({ connection }) =>
-        connection.notify("session/cancel", { sessionId: this.session.feed.root.id }),
-      )
+      const { feed, fork, link, onCancel } = this.session
+      feed.apply({ _tag: "CancelRequested" })
       // The notification may have to wait for room or for a connection, and a cancel must not.
-      this.session.fork(Effect.ignore(tell))
-      return this.session.onCancel
+      fork(
+        Effect.ignore(
+          Effect.flatMap(link, ({ connection }) => connection.notify("session/cancel", { sessionId: feed.root.id })),
+        ),
+      )
+      return onCancel
     })
   }
 
   /** Cancels the work under way, and makes its turns fail. */
   abort(failure: TurnError): Effect.Effect<void> {
     return Effect.suspend(() => {
-      for (const turn of this.open) turn.failure ??= failure
-      for (const turn of this.concluding) turn.failure ??= failure
+      for (const turn of [...this.open, ...this.concluding]) turn.failure ??= failure
       return this.open.size > 0 || this.session.feed.state.foreground.status !== "idle" ? this.cancel() : Effect.void
     })
   }
 
   /** The connection is lost but may come back. */
   disconnect(error: ConnectionClosed): void {
-    for (const turn of this.open)
-      if (turn.sent && (turn.sent.tracker.resumed === undefined || turn.cancelled))
-        this.conclude(turn, Result.fail(error))
+    for (const turn of this.open) {
+      if (turn.tracker === undefined) continue
+      // The agent has refused its prompt, so it can start afresh.
+      if (turn.loggingIn) turn.tracker = undefined
+      else if (turn.tracker.resumed === undefined || turn.cancelled) this.conclude(turn, Result.fail(error))
+      else turn.beforeLoss ??= completedCalls(turn, this.session.feed.state)
+    }
   }
 
   resume(): void {
     this.touch()
-    for (const { sent } of this.open) sent?.tracker.resumed?.(this.session.feed.state)
+    for (const { tracker } of this.open) tracker?.resumed?.(this.session.feed.state)
     this.review()
   }
 
@@ -168,21 +162,32 @@ export class Turns {
     for (const turn of this.open) this.conclude(turn, Result.fail(error))
   }
 
-  private readonly send = Effect.fnUntraced(
-    { self: this },
-    function* (
-      this: Turns,
-      turn: Turn,
-      prompt: ReadonlyArray<Block>,
-      options: Session.PromptOptions,
-      mayFollow: Deferred.Deferred<void>,
-    ) {
-      const { feed } = this.session
+  /** A new prompt is kept apart from one that has no answer in v1, and from cancelled work that is still ending. */
+  private readonly awaitClearance = Effect.gen({ self: this }, function* () {
+    for (const turn of this.open) if (turn.cancelled) yield* Effect.exit(Deferred.await(turn.settled))
+    if (this.exclusive === undefined) return
+    const { turn, over } = this.exclusive
+    const message = "The agent has still not answered the prompt that was cancelled before this one"
+    const stuck = Effect.exit(Deferred.await(turn.settled)).pipe(
+      Effect.andThen(Effect.sleep(this.session.idleDeadline ?? stuckMillis)),
+      Effect.andThen(Effect.fail(new TimedOut({ deadline: "idle", method, message }))),
+    )
+    yield* Effect.raceFirst(Deferred.await(over), stuck)
+  })
+
+  private send(
+    turn: Turn,
+    prompt: ReadonlyArray<Block>,
+    options: Session.PromptOptions,
+    sent: Deferred.Deferred<void>,
+  ) {
+    return Effect.gen({ self: this }, function* () {
+      const { agentTime, feed, login } = this.session
       let triedLogin = false
       for (let sends = 1; ; sends++) {
         const link = yield* this.session.link
         if (!this.open.has(turn)) return
-        const { tracker } = turn.sent ?? this.start(turn, link, prompt)
+        const tracker = turn.tracker ?? this.start(turn, link, prompt)
         const position = SessionState.position(feed.state)
         const mayResend = (error: CallError) => {
           if (turn.cancelled || sends >= maxSends) return false
@@ -191,61 +196,70 @@ export class Turns {
           return error._tag === "LoginRequired" && !triedLogin && SessionState.position(feed.state) === position
         }
         const answered = Deferred.makeUnsafe<CallError | undefined>()
-        const onResponse = (result: Result.Result<Protocol.Result<typeof method>, CallError>) => {
-          const resend = Result.isFailure(result) && mayResend(result.failure) ? result.failure : undefined
-          this.cancelling = false
-          this.touch()
-          if (Result.isSuccess(result)) tracker.respond(result.success)
-          else if (resend === undefined) this.conclude(turn, Result.fail(result.failure))
-          this.review()
-          return void Deferred.doneUnsafe(answered, Effect.succeed(resend))
-        }
-        // A turn is cancelled through its session, not through its request.
-        yield* Effect.asVoid(
-          link.send(method, { sessionId: feed.root.id, ...tracker.params, _meta: options.meta }, onResponse),
+        const request = link.send(
+          method,
+          { sessionId: feed.root.id, ...tracker.params, _meta: options.meta },
+          (result) => {
+            const resend = Result.isFailure(result) && mayResend(result.failure) ? result.failure : undefined
+            this.touch()
+            if (Result.isSuccess(result)) tracker.respond(result.success)
+            else if (resend === undefined) this.conclude(turn, Result.fail(result.failure))
+            this.review()
+            return void Deferred.doneUnsafe(answered, Effect.succeed(resend))
+          },
         )
+        // A turn is cancelled through its session, not through its request.
+        yield* Effect.asVoid(request)
         this.review()
-        if (link.adapter.promptsOverlap) yield* Deferred.succeed(mayFollow, undefined)
+        yield* Deferred.succeed(sent, undefined)
 
         const error = yield* Deferred.await(answered)
         if (error === undefined) return
         if (error._tag !== "LoginRequired") continue
-        triedLogin = true
-        yield* Effect.acquireUseRelease(
-          Effect.sync(() => this.session.agentTime.hold()),
-          () => this.session.login(error),
-          (release) => Effect.sync(release),
-        )
+        triedLogin = turn.loggingIn = true
+        const release = agentTime.hold()
+        yield* Effect.ensuring(login(error), Effect.sync(release))
+        turn.loggingIn = false
         if (turn.cancelled) this.conclude(turn, Result.succeed({}))
       }
-    },
-  )
+    })
+  }
 
-  private start(turn: Turn, link: Link, prompt: ReadonlyArray<Block>): NonNullable<Turn["sent"]> {
-    const { agentTime, feed, fork, idleDeadline } = this.session
-    const sent = (turn.sent = { tracker: link.adapter.track(prompt, feed.state), link })
-    feed.emit({ _tag: "TurnStarted", turnId: turn.id })
-    for (const change of sent.tracker.opening) feed.apply(change)
-    if (idleDeadline === undefined) return sent
+  private start(turn: Turn, { adapter }: Link, prompt: ReadonlyArray<Block>): TurnTracker {
+    const { feed, idleDeadline } = this.session
+    const tracker = (turn.tracker = adapter.track(prompt, feed.state))
+    if (!adapter.promptsOverlap) this.exclusive ??= { turn, over: Deferred.makeUnsafe() }
     this.touch()
-    const limit = Duration.fromInputUnsafe(idleDeadline)
+    if (!turn.started) {
+      turn.started = true
+      feed.emit({ _tag: "TurnStarted", turnId: turn.id })
+      if (idleDeadline !== undefined) this.watchIdleness(turn, Duration.fromInputUnsafe(idleDeadline))
+    }
+    for (const change of tracker.opening) feed.apply(change)
+    return tracker
+  }
+
+  private accept(turn: Turn, accepted: NonNullable<TurnTracker["accepted"]>): void {
+    const { audit, feed } = this.session
+    const seen = turn.tracker?.disconnected ? undefined : turn.beforeLoss
+    if (seen) {
+      // What the agent did while we were away came as history, but is this turn's work.
+      turn.beforeLoss = undefined
+      for (const call of surplus(completedCalls(turn, feed.state), seen)) audit(call)
+    }
+    Deferred.doneUnsafe(turn.accepted, Effect.succeed(accepted))
+  }
+
+  private watchIdleness(turn: Turn, limit: Duration.Duration): void {
+    const { agentTime, fork } = this.session
     const expire = Effect.suspend(() => {
+      const message = `The agent was silent for ${Duration.format(limit)} during ${method}`
+      const failure = (turn.failure ??= new TimedOut({ deadline: "idle", method, message }))
       turn.timers.idle = undefined
-      const failure = new TimedOut({
-        deadline: "idle",
-        method,
-        message: `The agent was silent for ${Duration.format(limit)} during ${method}`,
-      })
-      turn.failure ??= failure
       return Effect.map(this.cancel(turn), () => this.conclude(turn, Result.fail(failure)))
     })
-    turn.timers.idle = fork(
-      Effect.andThen(
-        agentTime.until(() => this.lastActivity + Duration.toMillis(limit)),
-        expire,
-      ),
-    )
-    return sent
+    const silence = agentTime.until(() => this.lastActivity + Duration.toMillis(limit))
+    turn.timers.idle = fork(Effect.andThen(silence, expire))
   }
 
   private endAfterGrace(turn: Turn, timer: "cancel" | "doubt"): void {
@@ -262,30 +276,14 @@ export class Turns {
     )
   }
 
-  /** Those whose outcome is known, but whose edits are still being checked. */
-  private readonly concluding = new Set<Turn>()
-
-  private conclude(turn: Turn, ending: Result.Result<SessionState.Outcome, TurnError>): void {
+  private conclude(turn: Turn, ending: Ending): void {
     if (!this.open.delete(turn)) return
     const { feed, afterAudits, onBusyChange } = this.session
     for (const timer of Object.values(turn.timers)) timer?.interruptUnsafe()
-    const outcome = Result.flatMap(
-      Result.orElse(ending, (error) =>
-        turn.cancelled && error._tag === "AgentError" ? Result.succeed<SessionState.Outcome>({}) : Result.fail(error),
-      ),
-      (ended) => judge(turn, ended),
-    )
-    const from = turn.sent?.tracker.from ?? SessionState.position(feed.state)
-    if (turn.sent && (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed"))
+    const outcome = judge(turn, ending)
+    if (turn.tracker && (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed"))
       feed.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
-    const { state } = feed
-    const settled = Result.map(outcome, ({ stopReason, usage }): Session.Settled => ({
-      stopReason: stopReason ?? "unknown",
-      ...SessionState.textSince(state, from),
-      usage,
-      changedFiles: [...new Set([...SessionState.changedFilesSince(state, from), ...turn.written])],
-      background: state.foreground.background,
-    }))
+    const settled = Result.map(outcome, (ended) => summarise(turn, ended, feed.state))
     this.concluding.add(turn)
     afterAudits(() => {
       this.concluding.delete(turn)
@@ -296,17 +294,4 @@ export class Turns {
       Deferred.doneUnsafe(turn.settled, Effect.fromResult(result))
     })
   }
-}
-
-/** What we did counts beside what the agent says, and a failure is an error in either version. */
-const judge = (
-  turn: Turn,
-  { stopReason, usage, error }: SessionState.Outcome,
-): Result.Result<SessionState.Outcome, TurnError> => {
-  if (turn.cancelled) return Result.succeed({ stopReason: "cancelled", usage })
-  if (stopReason !== "error") return Result.succeed({ stopReason, usage })
-  const reason = error ?? { code: ErrorCode.internalError, message: "The agent's work ended with an error" }
-  return Result.fail(
-    orLoginRequired(new AgentError({ method, code: reason.code, message: reason.message, data: reason.data })),
-  )
 }

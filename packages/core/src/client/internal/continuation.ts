@@ -61,13 +61,14 @@ export const continueSession = Effect.fnUntraced(function* (
       }),
     )
   if (feed.replaying) yield* setup.hub.demand.during(awaitQuiet(feed, atStart, link.reorders))
+  if (link.error) return yield* link.error
   endReplay()
 })
 
 /** Brings a session over to a new connection, with a replay so that what was missed is not. One that cannot come ends. */
 export const resumeAfterLoss = (session: LiveSession, link: Link): Effect.Effect<void, ConnectionClosed> =>
   Effect.suspend(() => (session.error ? Effect.void : continueSession(session, link, "preferred"))).pipe(
-    Effect.flatMap(() => (session.error ? Effect.void : configure(session, link, [...session.settings]))),
+    Effect.flatMap(() => (session.error ? Effect.void : configure(session, link, [...session.settings], "stale"))),
     Effect.catch((cause) => {
       if (cause._tag === "ConnectionClosed") return Effect.fail(cause)
       const message = `The session did not survive the reconnect: ${cause.message}`

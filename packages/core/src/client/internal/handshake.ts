@@ -9,6 +9,7 @@ import type * as Agent from "../Agent.ts"
 import { type ConnectError, ProfileFailed } from "../errors.ts"
 import type { Options } from "../options.ts"
 import * as Profile from "../Profile.ts"
+import { inChildScope } from "./inChildScope.ts"
 import type { Handshaken } from "./Link.ts"
 
 export interface Dial {
@@ -19,12 +20,6 @@ export interface Dial {
   /** The policy allows everything, so nothing depends on the agent asking. */
   readonly permissive: boolean
 }
-
-/** Runs the effect in a Scope of its own within the current one, which is closed at once if it fails. */
-export const inChildScope = <A, E, R>(make: (scope: Scope.Closeable) => Effect.Effect<A, E, R>) =>
-  Effect.flatMap(Effect.flatMap(Effect.scope, Scope.fork), (scope) =>
-    Effect.onError(Scope.provide(make(scope), scope), (cause) => Scope.close(scope, Exit.failCause(cause))),
-  )
 
 /** Gives the effect that connects. It remembers what earlier attempts showed about the agent. */
 export const dialer = ({ agent, options, offer, serves, permissive }: Dial) => {

@@ -1,4 +1,5 @@
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import { InvalidRequest } from "../../connection/errors.ts"
 import { ErrorCode } from "../../protocol/Protocol.ts"
@@ -8,8 +9,8 @@ import type { CallError, OpenError, ResumeFailed } from "../errors.ts"
 import type * as Session from "../Session.ts"
 import type { Auth } from "./auth.ts"
 import { continueSession } from "./continuation.ts"
-import { inChildScope } from "./handshake.ts"
 import type { Hub } from "./Hub.ts"
+import { inChildScope } from "./inChildScope.ts"
 import type { Lifeline } from "./lifeline.ts"
 import type { Link } from "./Link.ts"
 import { LiveSession, type Setup } from "./LiveSession.ts"
@@ -48,16 +49,18 @@ export const sessionOpeners = (hub: Hub, lifeline: Lifeline, auth: Auth) => {
 
   /** The part that is the same however the session came to be. */
   const complete = Effect.fnUntraced(function* (session: LiveSession, link: Link) {
-    const { options, id } = session.setup
+    const { options, id, dispose } = session.setup
     const leave = Effect.suspend(() => release(session, lifeline.latest()))
     yield* Effect.addFinalizer(() => waitAtMost(leave, "2 seconds"))
-    yield* configure(session, link, settingsOf(options))
+    yield* configure(session, link, settingsOf(options), "fresh")
+    // A reconnect passes over a session that is not ready, so this one would be left behind.
+    if (link.error) return yield* link.error
     session.ready = true
     return sessionHandle(session, {
       onDemand: auth.onDemand,
       capabilities: () => lifeline.latest().adapter.info.capabilities,
-      close: Effect.ensuring(leave, session.shutDown),
-      fork: (forked = options) => create(forked, id),
+      close: Effect.ensuring(leave, dispose),
+      fork: (changes) => create({ ...options, ...changes }, id),
     })
   })
 
@@ -82,7 +85,13 @@ export const sessionOpeners = (hub: Hub, lifeline: Lifeline, auth: Auth) => {
         // On the router, so that no update between the response and our return can miss the session.
         const register = (result: { readonly sessionId: string }) => {
           if (!wanted || hub.sessions.has(result.sessionId)) return undefined
-          const setup: Setup = { ...shared, id: result.sessionId, options, workspace }
+          const setup: Setup = {
+            ...shared,
+            id: result.sessionId,
+            options,
+            workspace,
+            dispose: Scope.close(scope, Exit.void),
+          }
           return Effect.flatMap(Effect.provideContext(LiveSession.open(setup, link), context), (opened) => {
             session = opened
             return Effect.map(router.claim(opened), () =>
@@ -106,11 +115,14 @@ export const sessionOpeners = (hub: Hub, lifeline: Lifeline, auth: Auth) => {
     history: "required" | "unneeded",
   ): Effect.Effect<Session.Session, OpenError | ResumeFailed, Scope.Scope> =>
     inChildScope(
-      Effect.fnUntraced(function* () {
+      Effect.fnUntraced(function* (scope) {
         const { link } = yield* lifeline.line
         const workspace = yield* resolveWorkspace(options, link.adapter.info.capabilities)
         if (hub.sessions.has(id)) return yield* alreadyOpen("session/resume", id)
-        const session = yield* LiveSession.open({ ...shared, id, options, workspace }, link)
+        const session = yield* LiveSession.open(
+          { ...shared, id, options, workspace, dispose: Scope.close(scope, Exit.void) },
+          link,
+        )
         yield* continueSession(session, link, history)
         return yield* complete(session, link)
       }),

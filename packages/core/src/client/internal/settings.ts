@@ -7,6 +7,9 @@ import { type CallError, ProfileFailed } from "../errors.ts"
 import type { Link } from "./Link.ts"
 import type { LiveSession } from "./LiveSession.ts"
 
+/** Whether the values in the state are this connection's. After a reconnect they may be those of the last. */
+type Known = "fresh" | "stale"
+
 const findOption = ({ feed }: LiveSession, name: string): ConfigOption | undefined =>
   feed.state.options.find(({ id }) => id === name) ?? feed.state.options.find(({ category }) => category === name)
 
@@ -23,6 +26,7 @@ const change = Effect.fnUntraced(function* (
   link: Link,
   name: string,
   wanted: string | boolean,
+  known: Known,
 ): Effect.fn.Return<readonly [id: string, value: string | boolean], CallError | Unsupported> {
   const { feed } = session
   const option = findOption(session, name)
@@ -33,7 +37,7 @@ const change = Effect.fnUntraced(function* (
     const offered = option.type === "select" ? option.choices.map((choice) => choice.value) : ["true", "false"]
     return yield* new Unsupported({ feature: `the ${name} ${JSON.stringify(wanted)}`, offered })
   }
-  if (value === option.value) return [option.id, value]
+  if (value === option.value && known === "fresh") return [option.id, value]
 
   const sessionId = feed.root.id
   const apply = (changes: ReadonlyArray<Change>) => changes.forEach((each) => feed.apply(each))
@@ -57,16 +61,22 @@ const change = Effect.fnUntraced(function* (
 })
 
 /** Sets an option for the application, and remembers it for a reconnect. */
-export const setOption = (session: LiveSession, link: Link, name: string, wanted: string | boolean) =>
-  Effect.map(change(session, link, name, wanted), ([id, value]) => void session.settings.set(id, value))
+export const setOption = (
+  session: LiveSession,
+  link: Link,
+  name: string,
+  wanted: string | boolean,
+  known: Known = "fresh",
+) => Effect.map(change(session, link, name, wanted, known), ([id, value]) => void session.settings.set(id, value))
 
 /** Applies the application's settings and then, unless one of them is the mode, the mode in which the agent asks. */
 export const configure = Effect.fnUntraced(function* (
   session: LiveSession,
   link: Link,
   settings: ReadonlyArray<readonly [string, string | boolean]>,
+  known: Known,
 ): Effect.fn.Return<void, CallError | Unsupported | ProfileFailed> {
-  for (const [name, value] of settings) yield* setOption(session, link, name, value)
+  for (const [name, value] of settings) yield* setOption(session, link, name, value, known)
   const { profile } = link
   const mode = profile?.ask?.mode
   const option = findOption(session, "mode")
@@ -75,7 +85,7 @@ export const configure = Effect.fnUntraced(function* (
     session.setup.hub.supervisor.allowsEverything
       ? Effect.void
       : Effect.fail(new ProfileFailed({ message: `Cannot make ${profile.names[0]} ask before it acts: ${why}`, cause }))
-  yield* change(session, link, "mode", mode).pipe(
+  yield* change(session, link, "mode", mode, known).pipe(
     Effect.flatMap(([, value]) =>
       findOption(session, "mode")?.value === value ? Effect.void : failed(`it did not enter the mode ${mode}`),
     ),

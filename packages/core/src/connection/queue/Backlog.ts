@@ -44,7 +44,7 @@ export class Backlog<A extends Tagged> {
   /** Whether the excess is large enough to be worth a write. */
   get segmentReady(): boolean {
     const { count, bytes } = this.excess
-    return count >= Math.min(this.maxEvents, 1024) || bytes >= Math.min(this.maxBytes, 256 << 10)
+    return !this.writing && (count >= Math.min(this.maxEvents, 1024) || bytes >= Math.min(this.maxBytes, 256 << 10))
   }
 
   push(entry: Entry<A>): void {
@@ -109,7 +109,7 @@ export class Backlog<A extends Tagged> {
   )
 
   /** Gives up what is spilled, leaving a gap in its place. */
-  abandonSpill(error: ConnectionClosed): Effect.Effect<void> {
+  abandonSpill(error?: ConnectionClosed): Effect.Effect<void> {
     this.spill.pinned.failWaiters(error)
     const count = this.spill.events
     if (count > 0) this.held.push(new Entry<A>({ _tag: "Gap", count }, 0))

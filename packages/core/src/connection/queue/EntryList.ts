@@ -100,7 +100,7 @@ export class EntryList<A extends Tagged> {
     return false
   }
 
-  failWaiters(error: ConnectionClosed): void {
+  failWaiters(error: ConnectionClosed | undefined): void {
     for (let entry = this.first; entry; entry = entry.next) entry.applied?.(error)
   }
 

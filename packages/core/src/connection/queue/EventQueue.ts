@@ -145,7 +145,10 @@ export class EventQueue<A extends Tagged> {
     if (!backlog.over || this.error) return undefined
     const unattended = this.consumer ? undefined : this.unattended
     const policy = unattended === "discard" ? "sliding" : (config.options.policy ?? "suspend")
-    if (policy === "fail") return void this.fail(overflow(`${backlog.maxEvents} events or ${backlog.maxBytes} bytes`))
+    if (unattended === "discard" && backlog.spill.segments > 0)
+      return Effect.flatMap(backlog.abandonSpill(), () => this.enforce() ?? Effect.void)
+    if (policy === "fail" && unattended === undefined)
+      return void this.fail(overflow(`${backlog.maxEvents} events or ${backlog.maxBytes} bytes`))
     if (policy === "coalesce" && config.similarity) backlog.coalesce(config.similarity.merge)
     if (policy === "sliding") this.meter.count("drops", backlog.slide(unattended === "discard" ? constTrue : isUpdate))
     if (!backlog.over) return undefined

@@ -17,6 +17,8 @@ export interface TurnTracker {
   readonly outcome: Outcome | undefined
   /** The work may be over, but the agent has not confirmed it. */
   readonly doubtful: boolean
+  /** The connection is lost, and `resumed` has not been called since. */
+  readonly disconnected?: boolean
   observe(before: SessionState, change: Change, after: SessionState): void
   respond(result: Protocol.Result<"session/prompt">): void
   /** The session is back on a new connection. Absent where a turn cannot outlive its connection. */

@@ -15,19 +15,20 @@ export class Settling implements TurnTracker {
   readonly params: TurnTracker["params"]
   readonly opening: ReadonlyArray<Change> = [{ _tag: "TurnStarted" }]
   accepted: { readonly messageId: string } | undefined
+  disconnected = false
 
   private step = 0
   private start: number
   private foreground: SessionState.Foreground
+  private readonly atStart: SessionState.Foreground
   private readonly echoes = new Map<string, { readonly step: number; readonly position: number }>()
   private idle: { readonly step: number; readonly outcome: SessionState.Outcome } | undefined
-  private disconnected = false
   private rebuilt = false
 
   constructor(prompt: ReadonlyArray<Block>, state: SessionState.SessionState) {
     this.params = { prompt, idempotencyKey: crypto.randomUUID() }
     this.start = SessionState.position(state)
-    this.foreground = state.foreground
+    this.foreground = this.atStart = state.foreground
   }
 
   get from(): number {
@@ -42,8 +43,12 @@ export class Settling implements TurnTracker {
 
   get doubtful(): boolean {
     if (this.disconnected || this.accepted === undefined) return false
-    const { status, reported } = this.foreground
-    return reported === "unknown" || (status === "idle" && this.idle !== undefined && this.echo === undefined)
+    const { status, reported, stopReason } = this.foreground
+    if (status !== "idle") return reported === "unknown"
+    // Work that came and went with no echo, or a failure with no work before it.
+    return this.echo === undefined
+      ? this.idle !== undefined
+      : stopReason === "error" && this.foreground !== this.atStart
   }
 
   observe(before: SessionState.SessionState, change: Change, after: SessionState.SessionState): void {
