@@ -1,22 +1,51 @@
-import { textOf } from "../session/state/SessionState.ts"
+import type { ContentBlock } from "../session/state/SessionState.ts"
 import type * as Session from "./Session.ts"
 
-// Past this, a message that the agent sends again whole is shown again whole.
-const maxRemembered = 256 << 10
+const maxMessages = 4096
 
-const remember = (known: string | undefined, more: string) =>
-  known === undefined || known.length > maxRemembered ? undefined : known + more
+const extend = (hash: number, text: string, end: number) => {
+  for (let at = 0; at < end; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193)
+  return hash
+}
+
+/** Enough of a text to know it again, whatever its size. Agents trim its end, so white space there does not count. */
+class Fingerprint {
+  private length = 0
+  private hash = 0
+  private trimmed = { length: 0, hash: 0 }
+
+  add(text: string): void {
+    const end = text.trimEnd().length
+    const hash = extend(this.hash, text, end)
+    if (end > 0) this.trimmed = { length: this.length + end, hash }
+    this.hash = extend(hash, text.slice(end), text.length - end)
+    this.length += text.length
+  }
+
+  /** What the text has beyond this one, if it starts with it. */
+  restOf(text: string): string | undefined {
+    const { length, hash } = this.trimmed
+    if (text.length < length || extend(0, text, length) !== hash) return undefined
+    const rest = text.slice(length)
+    return rest.slice(Math.min(rest.length - rest.trimStart().length, this.length - length))
+  }
+}
+
+const wordsOf = (block: ContentBlock): string => {
+  if (block.type === "text") return block.text
+  if (block.type === "resource_link") return block.uri
+  return block.type === "resource" ? ("text" in block.resource ? block.resource.text : block.resource.uri) : ""
+}
 
 /** Turns a session's events into the text to print: the agent's new messages, with a blank line between them. */
 export class TextFollower {
-  private messageId: string | undefined
-  /** What has been given out of the current message, unless that is too much to remember. */
-  private shown: string | undefined
-  /** The same for the whole turn. */
-  private shownInTurn: string | undefined
-  /** Newlines at the end of all that has been given out; `undefined` before anything has. */
-  private newlines: number | undefined
+  private current: string | undefined
+  /** What has been given out of each of the turn's messages, and of the turn as a whole. */
+  private readonly shown = new Map<string, Fingerprint>()
+  private shownInTurn: Fingerprint | undefined
   private turn: "none" | "live" | "interrupted" = "none"
+  /** Newlines at the end of all that has been given out. The start needs none. */
+  private newlines = 2
   private readonly sessionId: string
 
   constructor(sessionId: string) {
@@ -29,42 +58,54 @@ export class TextFollower {
     if (event.replayed || event.sessionId !== this.sessionId || this.turn === "interrupted") return ""
     const { change } = event
     if (change._tag === "MessageChunk")
-      return change.role === "agent" && change.content.type === "text"
-        ? this.add(change.messageId, change.content.text)
-        : ""
+      return change.role === "agent" ? this.add(change.messageId, wordsOf(change.content)) : ""
     if (change._tag !== "MessageUpserted" || change.role !== "agent" || change.content === undefined) return ""
-    const text = textOf(change.content ?? [])
-    const shown = change.messageId === this.messageId ? this.shown : undefined
-    if (shown !== undefined && text.startsWith(shown)) return this.add(change.messageId, text.slice(shown.length))
-    this.messageId = undefined
-    return this.add(change.messageId, text)
+    return this.catchUp(
+      change.messageId,
+      this.shown.get(change.messageId),
+      (change.content ?? []).map(wordsOf).join(""),
+    )
   }
 
   /** What is said while the connection is down comes only as a replay, so the rest of such a turn is given at its end. */
   private aside(event: Exclude<Session.Event, Session.Update>): string {
-    if (event._tag === "TurnStarted") [this.turn, this.messageId, this.shownInTurn] = ["live", undefined, ""]
-    else if (event._tag === "Disconnected" && this.turn === "live") this.turn = "interrupted"
+    if (event._tag === "Disconnected" && this.turn === "live") this.turn = "interrupted"
+    if (event._tag === "TurnStarted" && this.turn === "none") {
+      this.turn = "live"
+      this.current = this.shownInTurn = undefined
+      this.shown.clear()
+    }
     if (event._tag !== "TurnEnded") return ""
-    const { turn, shownInTurn, messageId = "" } = this
+    const missed =
+      this.turn === "interrupted" && event.result._tag === "Success" ? event.result.success.text : undefined
     this.turn = "none"
-    if (turn !== "interrupted" || event.result._tag === "Failure") return ""
-    const { text } = event.result.success
-    return shownInTurn !== undefined && text.startsWith(shownInTurn)
-      ? this.add(messageId, text.slice(shownInTurn.length))
-      : this.add(`${messageId} again`, text)
+    return missed === undefined ? "" : this.catchUp(this.current ?? "", this.shownInTurn, missed)
+  }
+
+  private catchUp(messageId: string, shown: Fingerprint | undefined, whole: string): string {
+    const rest = shown?.restOf(whole)
+    if (rest !== undefined) return this.add(messageId, rest)
+    this.shown.delete(messageId)
+    if (this.current === messageId) this.current = undefined
+    return this.add(messageId, whole)
   }
 
   private add(messageId: string, text: string): string {
     if (text === "") return ""
-    let separator = ""
-    if (messageId !== this.messageId) {
-      separator = "\n".repeat(2 - (this.newlines ?? 2))
-      this.messageId = messageId
-      this.shown = ""
-    }
-    this.shown = remember(this.shown, text)
-    this.shownInTurn = remember(this.shownInTurn, this.shownInTurn === "" ? text : separator + text)
-    this.newlines = !text.endsWith("\n") ? 0 : text.endsWith("\n\n") || (text === "\n" && this.newlines) ? 2 : 1
+    const separator = messageId === this.current ? "" : "\n".repeat(2 - this.newlines)
+    this.current = messageId
+    this.fingerprintOf(messageId).add(text)
+    this.shownInTurn?.add(separator)
+    ;(this.shownInTurn ??= new Fingerprint()).add(text)
+    this.newlines = !text.endsWith("\n") ? 0 : text.endsWith("\n\n") || (text === "\n" && this.newlines > 0) ? 2 : 1
     return separator + text
+  }
+
+  private fingerprintOf(messageId: string): Fingerprint {
+    let fingerprint = this.shown.get(messageId)
+    if (fingerprint) return fingerprint
+    if (this.shown.size >= maxMessages) this.shown.delete(this.shown.keys().next().value!)
+    this.shown.set(messageId, (fingerprint = new Fingerprint()))
+    return fingerprint
   }
 }

@@ -77,6 +77,8 @@ const agentError = (method: string, error: unknown) => {
 /** Our requests that have no response yet. */
 export class Calls {
   private nextId = 0
+  /** The latest request, and its place among all that we have written. */
+  private latest = { id: -1, taken: -1 }
   private alarm: { readonly due: number; readonly fiber: Fiber.Fiber<void> } | undefined
   private readonly pending = new Map<number, Call>()
   private readonly wire: Wire
@@ -105,6 +107,7 @@ export class Calls {
       }
       const register = () => {
         this.pending.set(id, call)
+        this.latest = { id, taken: this.wire.outbox.taken + 1 }
         this.wakeAt((call.due = this.wire.agentTime.now() + call.allowed))
         started?.(call)
       }
@@ -120,8 +123,7 @@ export class Calls {
   }
 
   receive(frame: Frame, bytes: number): void {
-    // Some agents echo a numeric id as a string.
-    const id = typeof frame.id === "string" && /^\d+$/.test(frame.id) ? Number(frame.id) : frame.id
+    const id = this.idOf(frame)
     const call = typeof id === "number" ? this.pending.get(id) : undefined
     if (call === undefined) {
       const error = Predicate.isNotNullish(frame.error) ? `: ${agentError("", frame.error).message}` : ""
@@ -159,6 +161,15 @@ export class Calls {
 
   withdraw(call: Call): void {
     this.wire.outbox.sendNow(encodeFrame({ method: "$/cancel_request", params: { requestId: call.id } }))
+  }
+
+  private idOf({ id, error }: Frame): unknown {
+    // Some agents echo a numeric id as a string.
+    if (typeof id === "string" && /^\d+$/.test(id)) return Number(id)
+    if (id !== null || !Predicate.isObject(error)) return id
+    // An agent that could not read a request cannot name it. With nothing else that it could mean, it is this one.
+    const unread = error.code === Protocol.ErrorCode.parseError || error.code === Protocol.ErrorCode.invalidRequest
+    return unread && this.pending.size === 1 && this.latest.taken === this.wire.outbox.taken ? this.latest.id : id
   }
 
   private decode(method: string, raw: unknown): Result.Result<unknown, InvalidResponse> {

@@ -33,6 +33,8 @@ const reserveBytes = 16 << 20
 export class Outbox {
   /** Set once no more frames are taken. */
   error: ConnectionClosed | undefined
+  /** How many frames have been taken. */
+  taken = 0
   private waiting: Array<string> = []
   private bytes = 0
   private reserveUsed = 0
@@ -118,6 +120,7 @@ export class Outbox {
   }
 
   private add(frame: string): void {
+    this.taken++
     this.waiting.push(frame)
     this.bytes += frame.length
     if (this.filled.isOpen()) this.meter.level(this.waiting.length, this.bytes)

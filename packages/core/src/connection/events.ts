@@ -75,7 +75,8 @@ export interface Notification {
 /** Something was wrong, and the connection went on. */
 export interface Diagnostic {
   readonly _tag: "Diagnostic"
-  readonly kind: "not-a-frame" | "stray-response" | "invalid" | "repaired" | "too-deep" | "refused"
+  /** `unsupervised` is a permission request for no known session, which the client has answered `cancelled`. */
+  readonly kind: "not-a-frame" | "stray-response" | "invalid" | "repaired" | "too-deep" | "refused" | "unsupervised"
   readonly message: string
 }
 

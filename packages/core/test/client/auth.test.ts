@@ -91,3 +91,10 @@ describe.each(versions)("v%i", (protocol) => {
     }),
   )
 })
+
+it.effect("an HTTP 401 that the agent passes on means a login too", () =>
+  Effect.gen(function* () {
+    const { session } = yield* opened(Sim.fail("API key not valid", { code: 401 }))
+    expect((yield* Effect.flip(session.ask("go")))._tag).toBe("LoginRequired")
+  }),
+)

@@ -228,7 +228,7 @@ describe.each(versions)("v%i", (protocol) => {
       })
       expect(yield* Stream.runCollect(Stream.take(client.events, 2))).toMatchObject([
         { message: expect.stringContaining("stranger") },
-        { kind: "invalid" },
+        { kind: "unsupervised" },
       ])
     }),
   )

@@ -166,3 +166,15 @@ it.effect("the handshake and control calls have their own deadlines, and a promp
     expect(yield* Fiber.join(turn)).toEqual({ stopReason: "end_turn" })
   }),
 )
+
+it.effect("an error with no id fails the one request that it can mean, and otherwise none", () =>
+  Effect.gen(function* () {
+    const unreadable = Sim.raw('{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Parse error"}}\n')
+    const handlers = { _garbled: Effect.andThen(unreadable, Sim.handled), _note: unreadable }
+    const { connection, prompt } = yield* connected({ handlers, prompt: Sim.wait("1 second") })
+    expect(yield* Effect.flip(connection.request("_garbled", {}))).toMatchObject({ code: -32700 })
+    const turn = yield* connection.send("session/prompt", prompt)
+    yield* Effect.all([connection.notify("_note", {}), settle, TestClock.adjust("1 second")])
+    expect(yield* turn.result).toEqual({ stopReason: "end_turn" })
+  }),
+)

@@ -25,7 +25,8 @@ export interface Handshaken {
 }
 
 export const orLoginRequired = (error: AgentError): AgentError | LoginRequired =>
-  error.code === ErrorCode.authenticationRequired
+  // Gemini passes on the HTTP status of a key that was refused.
+  error.code === ErrorCode.authenticationRequired || error.code === 401
     ? new LoginRequired({ method: error.method, message: error.message, data: error.data })
     : error
 

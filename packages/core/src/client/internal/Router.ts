@@ -106,7 +106,7 @@ export class Router {
         const session = hub.sessions.get(event.sessionId)
         if (session) return session.permission(event, link)
         Deferred.doneUnsafe(event.decision, Effect.succeed({ outcome: "cancelled" }))
-        return this.unknown(event.sessionId, "A permission request")
+        return this.unknown(event.sessionId, "A permission request", "unsupervised")
       }
       case "Request":
         return this.request(event)
@@ -127,9 +127,9 @@ export class Router {
     return void this.early.push(event)
   }
 
-  private unknown(sessionId: string, what: string): Wait {
+  private unknown(sessionId: string, what: string, kind: Connection.Diagnostic["kind"] = "invalid"): Wait {
     const message = `${what} came for the unknown session ${excerpt(sessionId)}`
-    this.hub.events.offer({ _tag: "Diagnostic", kind: "invalid", message }, message.length)
+    this.hub.events.offer({ _tag: "Diagnostic", kind, message }, message.length)
     return this.hub.events.relieve()
   }
 
