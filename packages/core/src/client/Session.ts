@@ -7,6 +7,7 @@ import type * as Stream from "effect/Stream"
 import type * as Connection from "../connection/Connection.ts"
 import type { ConsumerConflict, InvalidRequest } from "../connection/errors.ts"
 import type * as Host from "../host/Host.ts"
+import type { Violation } from "../permission/audit.ts"
 import type { PermissionEvent } from "../permission/model.ts"
 import type * as Protocol from "../protocol/Protocol.ts"
 import type { Unsupported } from "../session/errors.ts"
@@ -67,12 +68,7 @@ export type Event =
   | { readonly _tag: "TurnEnded"; readonly turnId: number; readonly result: Result.Result<Settled, TurnError> }
   | PermissionEvent
   | Host.Event
-  | {
-      readonly _tag: "ChangedWithoutPermission"
-      readonly toolCallId: string
-      readonly title: string
-      readonly paths: ReadonlyArray<string>
-    }
+  | ({ readonly _tag: "ChangedWithoutPermission" } & Violation)
   | Connection.Notification
   /** The connection is lost, and the client is trying to get it back. */
   | { readonly _tag: "Disconnected"; readonly error: ConnectionClosed }

@@ -25,14 +25,16 @@ export class ResumeFailed extends Schema.TaggedError<ResumeFailed>()("ResumeFail
   cause: Schema.Defect(),
 }) {}
 
-/** The agent changed files without a permission that the policy requires. The turn was cancelled. */
+/** The agent changed files without a permission that the policy requires, or ran a command that a rule denies. The turn was cancelled. */
 export class UnpermittedChange extends Schema.TaggedError<UnpermittedChange>()("UnpermittedChange", {
   toolCallId: Schema.String,
   title: Schema.String,
-  /** Empty if the tool call named no file. */
+  /** Empty for a command, and if the tool call named no file. */
   paths: Schema.Array(Schema.String),
+  command: Schema.optional(Schema.String),
 }) {
   override get message(): string {
+    if (this.command !== undefined) return `The agent ran \`${this.command}\` without permission; a rule denies it`
     return `The agent changed ${this.paths.length > 0 ? this.paths.join(", ") : `files (${this.title})`} without permission`
   }
 }

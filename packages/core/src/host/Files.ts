@@ -45,13 +45,14 @@ export interface Options {
 
 const byteOrderMark = "\uFEFF"
 
-const fromPlatform = (path: string) => (error: PlatformError) =>
-  Effect.fail(
-    new FileError({
-      reason: error.reason._tag === "NotFound" ? "NotFound" : "Failed",
-      message: `Cannot use ${path}: ${error.reason.description ?? error.reason._tag}`,
-    }),
-  )
+const fromPlatform =
+  (verb: string, path: string) =>
+  ({ reason }: PlatformError) => {
+    // The rest of the system's message names a call, and perhaps a temporary file.
+    const said = reason.cause instanceof Error ? /^\w+: [^,]+/.exec(reason.cause.message)?.[0] : undefined
+    const message = `Cannot ${verb} ${path}: ${said ?? reason.description ?? reason._tag}`
+    return Effect.fail(new FileError({ reason: reason._tag === "NotFound" ? "NotFound" : "Failed", message }))
+  }
 
 /** UTF-8 files on disk. A byte order mark is hidden from the agent and kept; line endings pass as they are. */
 export const make = Effect.fnUntraced(function* ({ maxBytes = 16 * 1024 * 1024, buffers }: Options = {}) {
@@ -124,12 +125,12 @@ export const make = Effect.fnUntraced(function* ({ maxBytes = 16 * 1024 * 1024, 
   return Files.of({
     read: Effect.fn("Files.read")(function* (path) {
       const open = buffers && (yield* buffers.read(path))
-      return open ?? (yield* Effect.catchTag(read(path), "PlatformError", fromPlatform(path)))
+      return open ?? (yield* Effect.catchTag(read(path), "PlatformError", fromPlatform("read", path)))
     }),
     write: Effect.fn("Files.write")(function* (path, content) {
       if (content.length > maxBytes) return yield* tooLarge(path)
       if (buffers && (yield* buffers.write(path, content))) return
-      yield* Effect.catchTag(write(path, content), "PlatformError", fromPlatform(path))
+      yield* Effect.catchTag(write(path, content), "PlatformError", fromPlatform("write", path))
     }),
   })
 })

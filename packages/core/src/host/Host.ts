@@ -4,15 +4,15 @@ import type * as Scope from "effect/Scope"
 import type * as Supervisor from "../permission/Supervisor.ts"
 import { ErrorCode, type RpcError } from "../protocol/Protocol.ts"
 import type * as Files from "./Files.ts"
-import { failure } from "./refusals.ts"
+import { failure, type HostFailed } from "./refusals.ts"
 import { type FileWritten, serveFiles } from "./serveFiles.ts"
 import { serveTerminals, type TerminalEnded, type TerminalStarted } from "./serveTerminals.ts"
 import type * as Terminals from "./Terminals.ts"
 
-export type { FileWritten, TerminalEnded, TerminalStarted }
+export type { FileWritten, HostFailed, TerminalEnded, TerminalStarted }
 
 /** What was done for the agent. Plain JSON. */
-export type Event = FileWritten | TerminalStarted | TerminalEnded
+export type Event = FileWritten | TerminalStarted | TerminalEnded | HostFailed
 
 /** The services on offer. */
 export interface Services {
@@ -22,6 +22,7 @@ export interface Services {
 
 /** What to serve, and for which session. */
 export interface Options extends Services {
+  /** Where `files` are not the disk, open it with a `read` that sees the same text. */
   readonly session: Supervisor.Session
   /** Called synchronously; for a write, before the agent is answered. */
   readonly onEvent?: ((event: Event) => void) | undefined

@@ -9,6 +9,7 @@ import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
+import { whyNotStarted } from "../transport/process.ts"
 import { waitAtMost } from "../transport/realTime.ts"
 
 /** A command could not be started. The agent is told the message. */
@@ -96,7 +97,7 @@ export const make = Effect.fnUntraced(function* ({ maxOutputBytes = 1024 * 1024,
     const options = { cwd, env, extendEnv: true, shell: args.length === 0, stdin: "ignore", ...termination } as const
     const child = yield* Effect.mapError(
       spawner.spawn(ChildProcess.make(command, args, options)),
-      ({ reason }) => new TerminalError({ message: `Cannot start the command: ${reason.description ?? reason._tag}` }),
+      (cause) => new TerminalError({ message: whyNotStarted({ command, cwd }, cause) }),
     )
     const tail = makeTail(Math.max(0, Math.min(outputByteLimit ?? maxOutputBytes, maxOutputBytes)))
     // Each pipe is decoded alone, so that the other cannot split one of its characters.

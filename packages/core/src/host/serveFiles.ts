@@ -2,10 +2,12 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Semaphore from "effect/Semaphore"
+import { bare } from "../permission/describe.ts"
 import type * as Supervisor from "../permission/Supervisor.ts"
 import type * as V1 from "../protocol/generated/V1.ts"
+import { sleepReal } from "../transport/realTime.ts"
 import type * as Files from "./Files.ts"
-import { failure, notFound, permit } from "./refusals.ts"
+import { failure, type HostFailed, notFound, permit, reporting } from "./refusals.ts"
 
 /** A file was written for the agent. */
 export interface FileWritten {
@@ -24,10 +26,17 @@ const skipLines = (text: string, from: number, count: number) => {
   return at
 }
 
+/** Whether the file could be `content` half written, perhaps up to the middle of a character. */
+const isPartOf = (content: string, found: Result.Result<string, Files.FileError>) => {
+  if (Result.isFailure(found)) return found.failure.reason === "NotText"
+  const [whole, part] = [bare(content), bare(found.success)]
+  return part.length < whole.length && whole.startsWith(part)
+}
+
 export const serveFiles = (
   files: Files.Service,
   session: Supervisor.Session,
-  onEvent: (event: FileWritten) => void,
+  onEvent: (event: FileWritten | HostFailed) => void,
 ) => {
   const writing = Semaphore.makeUnsafe(1)
   const lastWrites = new Map<string, Deferred.Deferred<void>>()
@@ -62,14 +71,21 @@ export const serveFiles = (
       const description = hidden ? `What it would replace cannot be shown: ${before.failure.message}` : undefined
       return { _tag: "Write", path: named, oldText, newText: content, description } as const
     })
-    const { path, by } = yield* permit(session, named, call)
+    const failed = reporting(onEvent, "write", named)
+    const { path, by, basis } = yield* permit(session, named, call, failed)
+    const allowedOver = by._tag === "Person" ? { text: oldText } : basis
+    const isChanged = (now: string | undefined) => allowedOver !== undefined && now !== allowedOver.text
     yield* Effect.gen(function* () {
-      const found = yield* Effect.result(files.read(path))
+      const look = Effect.result(files.read(path))
+      let found = yield* look
+      // Some agents write the file themselves as well, and may be halfway through.
+      for (let tries = 0; tries < 10 && isChanged(Result.getOrUndefined(found)) && isPartOf(content, found); tries++)
+        found = yield* Effect.andThen(sleepReal(25), look)
       const now = Result.getOrUndefined(found)
-      if (by._tag === "Person" && now !== oldText && now !== content)
-        return yield* Effect.fail(failure(`${named} changed while the write waited for permission; read it again`))
-      // Some agents write the file themselves as well, and replacing it under their hands would gain nothing.
-      if (now !== content) yield* Effect.mapError(files.write(path, content), toRpcError(named))
+      if (isChanged(now)) {
+        if (now === undefined || bare(now) !== bare(content))
+          return yield* Effect.fail(failed(`${named} changed while the write waited for permission; read it again`))
+      } else if (now !== content) yield* Effect.mapError(files.write(path, content), ({ message }) => failed(message))
       onEvent({ _tag: "FileWritten", path, created: Result.isFailure(found) && found.failure.reason === "NotFound" })
     }).pipe(Effect.uninterruptible, writing.withPermits(1))
     return {}

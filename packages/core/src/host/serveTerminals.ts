@@ -4,7 +4,7 @@ import * as Scope from "effect/Scope"
 import { toLine } from "../permission/shell.ts"
 import type * as Supervisor from "../permission/Supervisor.ts"
 import type * as V1 from "../protocol/generated/V1.ts"
-import { failure, notFound, permit } from "./refusals.ts"
+import { failure, type HostFailed, notFound, permit, reporting } from "./refusals.ts"
 import type * as Terminals from "./Terminals.ts"
 
 /** A command was started for the agent. */
@@ -19,6 +19,7 @@ export interface TerminalStarted {
 export interface TerminalEnded extends Terminals.Output {
   readonly _tag: "TerminalEnded"
   readonly terminalId: string
+  readonly command: string
 }
 
 type ById = { readonly terminalId: string }
@@ -26,7 +27,7 @@ type ById = { readonly terminalId: string }
 export const serveTerminals = Effect.fnUntraced(function* (
   terminals: Terminals.Service,
   session: Supervisor.Session,
-  onEvent: (event: TerminalStarted | TerminalEnded) => void,
+  onEvent: (event: TerminalStarted | TerminalEnded | HostFailed) => void,
 ) {
   const all = yield* Scope.fork(yield* Effect.scope, "parallel")
   const held = new Map<string, { readonly terminal: Terminals.Terminal; readonly release: Effect.Effect<void> }>()
@@ -44,16 +45,18 @@ export const serveTerminals = Effect.fnUntraced(function* (
     const env = Object.fromEntries((params.env ?? []).map(({ name, value }) => [name, value]))
     const command = args.length === 0 ? params.command : toLine([params.command, ...args])
     const folder = params.cwd ?? "."
-    const { path: cwd } = yield* permit(session, folder, Effect.succeed({ _tag: "Run", command, env, cwd: folder }))
+    const failed = reporting(onEvent, "run", command)
+    const call = Effect.succeed({ _tag: "Run", command, env, cwd: folder } as const)
+    const { path: cwd } = yield* permit(session, folder, call, failed)
     const outputByteLimit = params.outputByteLimit ?? undefined
     const terminal = yield* Effect.mapError(
       terminals.start({ command: params.command, args, env, cwd, outputByteLimit }),
-      ({ message }) => failure(message),
+      ({ message }) => failed(message),
     )
     const terminalId = `terminal-${++started}`
     let reported = false
     const report = Effect.map(terminal.output, (output) => {
-      if (!reported) onEvent({ _tag: "TerminalEnded", terminalId, ...output })
+      if (!reported) onEvent({ _tag: "TerminalEnded", terminalId, command, ...output })
       reported = true
     })
     held.set(terminalId, { terminal, release: Scope.close(scope, Exit.void) })

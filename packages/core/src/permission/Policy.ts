@@ -57,6 +57,11 @@ const CommandPattern = Schema.String.check(
       plainWords(text) !== undefined ||
       `${JSON.stringify(text)} is not one command: it is empty, or it chains, redirects or substitutes`,
   ),
+  Schema.makeFilter(
+    (text) =>
+      !text.trimEnd().endsWith(":*") ||
+      `${JSON.stringify(text)} ends in ":*": write ${JSON.stringify(text.replace(/:\*\s*$/, " *"))} for any further arguments, or put the last word in single quotes if the colon is part of it`,
+  ),
 )
 const MatchSchema = Schema.Struct({
   name: Schema.optionalKey(Schema.NonEmptyString),
@@ -92,12 +97,12 @@ export const rule = <R = never>(name: string, judge: Rule<R>["judge"]): Rule<R> 
 
 const declared = (
   verdict: Verdict,
-  input: Match,
+  { from, ...input }: Match,
   judgeWith: (match: Match) => (request: PermissionRequest) => Verdict | undefined,
 ) => {
   const match = Result.getOrThrow(decode(MatchSchema, input))
   const summary = [match.kind, match.paths, match.commands].flatMap((part) => (part ? [[part].flat().join(", ")] : []))
-  const judge = judgeWith(match)
+  const judge = judgeWith({ ...match, from })
   return rule(match.name ?? `${verdict} ${summary.join(": ")}`, (request) => Effect.sync(() => judge(request)))
 }
 
@@ -180,10 +185,13 @@ export const make = <R = never>(
   }
 }
 
-/** Gives each request the stricter of two rulings, so that neither policy can widen the other. */
+/** Gives each request the stricter of two rulings, so that neither policy can widen the other. A rule's denial is kept. */
 export const stricter = <R1, R2>(self: Policy<R1>, that: Policy<R2>): Policy<R1 | R2> => ({
   allowsEverything: self.allowsEverything && that.allowsEverything,
-  judge: (request) => Effect.zipWith(self.judge(request), that.judge(request), stricterOf),
+  judge: (request) =>
+    Effect.zipWith(self.judge(request), that.judge(request), (a, b) =>
+      a.by._tag === "Mode" && b.by._tag === "Rule" && b.verdict === "deny" ? b : stricterOf(a, b),
+    ),
 })
 
 /** The policy that a document describes. Spread another `mode` over the document to replace its own. */

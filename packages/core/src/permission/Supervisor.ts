@@ -23,6 +23,8 @@ export type Options<R = never> = Limits & {
    * so requests wait even before anything watches them. With neither, such requests are rejected at once.
    */
   readonly reviewer?: Answerer<PermissionRequest, Answer, R>
+  /** More files and folders to count as protected, such as the one that the policy was read from. Absolute. */
+  readonly protect?: ReadonlyArray<string> | undefined
 } & (
     | { readonly mode?: Policy.Mode | undefined; readonly policy?: undefined }
     | { readonly policy: Policy.Policy<R>; readonly mode?: undefined }
@@ -63,6 +65,7 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
         platform: { fs: yield* find(FileSystem.FileSystem), path: (yield* find(Path.Path)) ?? (yield* posixPath) },
         judge: (request) => Effect.provideContext(policy.judge(request), context),
         room,
+        protect: options.protect ?? [],
         allowsEverything: policy.allowsEverything,
         cancelAtDeadline: options.onDeadline === "cancel",
         nextId: () => `permission-${++requests}`,

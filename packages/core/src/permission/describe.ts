@@ -1,9 +1,9 @@
-// @effect-diagnostics experimentalApiUsage:off
 import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
-import * as TextDiff from "effect/TextDiff"
-import { type Diff, type Edit, type Input, isLooking, type Option, type PermissionRequest } from "./model.ts"
+import * as Predicate from "effect/Predicate"
+import { type Diff, type Edit, type Input, isLooking, mayWrite, type Option, type PermissionRequest } from "./model.ts"
 import { anchor, follow, locate, type Platform } from "./paths.ts"
+import { unifiedDiff } from "./unifiedDiff.ts"
 
 /** A session, as far as judging its requests goes. */
 export interface Place {
@@ -11,7 +11,9 @@ export interface Place {
   readonly agent: string
   readonly cwd: string
   readonly roots: ReadonlyArray<string>
+  readonly protect: ReadonlyArray<string>
   readonly plainOptionIds: ReadonlyArray<string>
+  readonly read: ((path: string) => Effect.Effect<string | undefined>) | undefined
 }
 
 /** An edit with its path resolved. `whole` when `newText` is known to be the entire new file. */
@@ -23,6 +25,8 @@ export interface Described {
   readonly request: PermissionRequest
   readonly callKey: string | undefined
   readonly edits: ReadonlyArray<ShownEdit>
+  /** What the files that the agent asks to write held when it asked; `undefined` for no text. */
+  readonly held: ReadonlyMap<string, string | undefined>
   /** The diffs that hold nothing but the agent's own words. */
   readonly ownDiffs: ReadonlyArray<Diff>
 }
@@ -30,6 +34,7 @@ export interface Described {
 const maxPaths = 4096
 const maxPathLength = 4096
 const maxCommandLength = 256 * 1024
+const maxShownLength = 64 * 1024
 const maxComparedBytes = 16 * 1024 * 1024
 
 /** Why a request is too large to judge, if it is. */
@@ -60,13 +65,34 @@ const textOnDisk = Effect.fnUntraced(
   Effect.orElseSucceed(() => undefined),
 )
 
-const unified = (path: string, before: string | undefined, after: string) => {
-  // Past this much work the diff is still right, only longer than it need be.
-  const maxEdits = Math.max(8, Math.floor(2e8 / ((before?.length ?? 0) + after.length + 1)))
-  const name = /\p{Cc}/u.test(path) ? JSON.stringify(path) : path
-  const files = { fromFile: before === undefined ? "/dev/null" : name, toFile: name }
-  return TextDiff.unified(TextDiff.lines(before ?? "", after, { maxEdits }), files)
+/** The text after an edit, without a byte order mark or CRs. */
+export const applyEdit = (text: string, { oldText = "", newText, whole }: ShownEdit): string =>
+  whole ? bare(newText) : bare(text).replace(bare(oldText), () => bare(newText))
+
+/** An edit of a file that holds `text`, with a replacement throughout spelled out as the whole file. */
+const spellOut = ({ path, oldText, newText, everywhere }: Edit, text: string | undefined): ShownEdit => {
+  if (oldText === undefined || text === undefined) return { path, oldText, newText, whole: oldText === undefined }
+  const [before, old] = [bare(text), bare(oldText)]
+  const parts = everywhere && before !== old ? before.split(old) : []
+  // One short replacement can multiply into more than any file that we would write.
+  return parts.length > 2 && (parts.length - 1) * newText.length <= maxComparedBytes
+    ? { path, oldText: before, newText: parts.join(bare(newText)), whole: true }
+    : { path, oldText, newText, whole: before === old }
 }
+
+const cut = (text: string) =>
+  text.length <= maxShownLength
+    ? text
+    : `${text.slice(0, maxShownLength).toWellFormed()}\n… and ${text.length - maxShownLength} more characters`
+
+const argumentLines = (rawInput: unknown) =>
+  Predicate.isObject(rawInput)
+    ? Object.entries(rawInput)
+        .map(([name, value]) => `${JSON.stringify(name).slice(1, -1)}: ${JSON.stringify(value)}`)
+        .join("\n")
+    : Predicate.isNullish(rawInput)
+      ? ""
+      : JSON.stringify(rawInput)
 
 /** Resolves what the agent said into the request that rules and people judge. */
 export const describe = Effect.fnUntraced(function* (
@@ -82,25 +108,41 @@ export const describe = Effect.fnUntraced(function* (
   }
   const from = input.cwd === undefined ? place.cwd : anchor(platform.path, place.cwd, input.cwd)
   const texts = input.cwd === undefined ? input.paths : [...input.paths, input.cwd.startsWith("~") ? input.cwd : from]
-  const paths = yield* locate(platform, { cwd: from, roots: place.roots }, texts, kinds.every(isLooking))
+  const paths = yield* locate(platform, { ...place, cwd: from }, texts, kinds.every(isLooking))
+
+  const { read = (path) => textOnDisk(platform, path) } = place
+  const held = new Map<string, string | undefined>()
+  let heldLength = 0
+  for (const { path } of source === "agent" && options.length > 0 && mayWrite(kinds) ? paths : []) {
+    if (heldLength > maxComparedBytes) break
+    held.set(path, yield* read(path))
+    heldLength += held.get(path)?.length ?? 0
+  }
 
   const edits: Array<ShownEdit> = []
   const diffs = [...(input.diffs ?? [])]
   const ownDiffs = [...diffs]
   let last: { path: string; text: string | undefined } | undefined
-  for (const { oldText, newText, ...edit } of input.edits ?? []) {
-    const path = yield* resolve(from, edit.path)
-    if (last?.path !== path) last = { path, text: source === "agent" ? yield* textOnDisk(platform, path) : oldText }
-    const current = last.text
-    const whole = oldText === undefined || (current !== undefined && bare(current) === bare(oldText))
-    edits.push({ path, oldText, newText, whole })
+  for (const given of input.edits ?? []) {
+    const path = yield* resolve(from, given.path)
+    if (last?.path !== path)
+      last = {
+        path,
+        text: source === "agent" ? (held.get(path) ?? (yield* textOnDisk(platform, path))) : given.oldText,
+      }
+    const current: string | undefined = last.text
+    const edit = spellOut({ ...given, path }, current)
+    edits.push(edit)
+    if (current !== undefined) last.text = applyEdit(current, edit)
     if (input.diffs?.length) continue
     // Some agents present overwriting a file as creating it; the reviewer must see what would be lost.
-    const diff = { paths: [path], text: unified(path, oldText ?? current, newText), fragment: !whole }
+    const before = edit.oldText ?? current
+    const diff = { paths: [path], text: unifiedDiff(path, before, edit.newText), fragment: !edit.whole }
     diffs.push(diff)
-    if (current === undefined || (source === "agent" && oldText !== undefined)) ownDiffs.push(diff)
+    if (current === undefined || (source === "agent" && before === given.oldText)) ownDiffs.push(diff)
   }
 
+  const args = argumentLines(input.rawInput)
   const allowOptionId = allowOption(options, place.plainOptionIds)?.optionId
   const request: PermissionRequest = {
     id,
@@ -117,8 +159,10 @@ export const describe = Effect.fnUntraced(function* (
     ...(command !== undefined && { command }),
     ...(env !== undefined && Object.keys(env).length > 0 && { env }),
     diffs,
+    ...(args && { input: cut(args) }),
+    ...(input.content && { content: cut(input.content) }),
     options,
     ...(allowOptionId !== undefined && { allowOptionId }),
   }
-  return { request, callKey: input.callKey, edits, ownDiffs }
+  return { request, callKey: input.callKey, edits, held, ownDiffs }
 })

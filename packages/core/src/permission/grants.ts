@@ -1,4 +1,5 @@
-import { bare, type Described, type ShownEdit } from "./describe.ts"
+import * as Hash from "effect/Hash"
+import { applyEdit, bare, type Described, type ShownEdit } from "./describe.ts"
 import { setsOnly } from "./matching.ts"
 import {
   type Decision,
@@ -13,13 +14,18 @@ import { plainWords, toLine, unwrap } from "./shell.ts"
 
 const lifetimeMillis = 10 * 60 * 1000
 const maxGrants = 64
+const maxHeldLength = 64 * 1024 * 1024
 const maxRemembered = 16_384
 
 /** What the agent was just allowed, and may now do through the files and terminals that we serve. */
 interface Grant {
   readonly expires: number
   readonly request: Pick<PermissionRequest, "kinds" | "paths" | "cwd" | "env">
-  readonly unwritten: Set<string>
+  readonly byPerson: boolean
+  /** The files that may still be written, and what each held when the agent asked. */
+  readonly unwritten: Map<string, string | undefined>
+  /** What was shown, where that came ready-made and not as `edits`. */
+  readonly patch: string
   edits: ReadonlyArray<ShownEdit>
   command: string | undefined
 }
@@ -27,16 +33,39 @@ interface Grant {
 /** `exact` when this very thing was allowed; `implied` when a grant stands in for a person, and the policy may still deny. */
 type Cover = "exact" | "implied" | undefined
 
-/** Whether writing `newText` over `oldText` is the change that was shown. */
-const isAsShown = (shown: ReadonlyArray<ShownEdit>, write: ShownEdit) => {
-  const before = bare(write.oldText ?? "")
-  const after = bare(write.newText)
-  const apply = (method: "replace" | "replaceAll") =>
-    shown.reduce((text, { oldText = "", newText, whole }) => {
-      const replacement = bare(newText)
-      return whole ? replacement : text[method](bare(oldText), () => replacement)
-    }, before)
-  return shown.length === 0 || after === apply("replace") || after === apply("replaceAll")
+/** A grant that covers a call, and for a write what the file must still hold. */
+export interface Redeemed {
+  readonly cover: NonNullable<Cover>
+  readonly basis?: Basis | undefined
+}
+
+/** The text that a write was allowed to replace; `undefined` for a file that was absent or not text. */
+export interface Basis {
+  readonly text: string | undefined
+}
+
+/** Whether a ready-made patch accounts for every line that a write adds and removes. Agents re-indent their patches. */
+const fitsPatch = (patch: string, before: string, after: string) => {
+  const balance = new Map<string, number>()
+  const count = (line: string, step: number) => balance.set(line.trim(), (balance.get(line.trim()) ?? 0) + step)
+  for (const line of before.split("\n")) count(line, 1)
+  for (const line of after.split("\n")) count(line, -1)
+  for (const line of patch.replace(/^--- .*\n\+\+\+ .*$/gm, "").split("\n"))
+    if (/^[+-]/.test(line)) count(line.slice(1), line.startsWith("+") ? 1 : -1)
+  return [...balance].every(([line, surplus]) => line === "" || surplus === 0)
+}
+
+/** What the file held, if the write makes the change that was shown to that text. */
+const basisOf = (grant: Grant, { path, oldText, newText }: ShownEdit): Basis | undefined => {
+  if (!grant.unwritten.has(path)) return undefined
+  const held = grant.unwritten.get(path)
+  const edits = grant.edits.filter((edit) => edit.path === path)
+  const yields = (text = "") =>
+    edits.length > 0 ? edits.reduce(applyEdit, text) === bare(newText) : fitsPatch(grant.patch, text, newText)
+  if (edits.length === 0 && grant.patch === "") return { text: grant.byPerson ? held : oldText }
+  if (yields(held)) return { text: held }
+  // A fragment that is replaced in the file as it is now loses nothing that has changed around it.
+  return edits.every(({ whole }) => !whole) && yields(oldText) ? { text: oldText } : undefined
 }
 
 const isSameCommand = (granted: string, wanted: string) => {
@@ -48,6 +77,9 @@ const remember = (set: Set<string>, key: string) => {
   set.add(key)
   for (const oldest of set) if (set.size <= maxRemembered || !set.delete(oldest)) break
 }
+
+const heldLength = (grants: ReadonlyArray<Grant>) =>
+  grants.flatMap(({ unwritten }) => [...unwritten.values()]).reduce((sum, text = "") => sum + text.length, 0)
 
 const mayChangeFiles = (kind: Kind) => isChanging(kind) || kind === "other" || kind === "execute"
 
@@ -63,16 +95,21 @@ export const makeGrants = () => {
   /** What a person's "always" covers: the agent will not ask again, so we must not expect it to. */
   const alwaysKinds = new Set<Kind>()
   const alwaysPaths = new Set<string>()
+  /** Tool calls that were allowed to run a command, and which. */
+  const allowedCommands = new Set<string>()
 
   const key = (callKey: string | undefined, path: string) => JSON.stringify([callKey, path])
+  const runKey = ({ callKey, request }: Described) => key(callKey, `${Hash.string(request.command ?? "")}`)
   const isAlways = (kinds: ReadonlyArray<Kind>, target: Target) =>
     kinds.every((kind) => alwaysKinds.has(kind)) && (isOrdinary(target) || alwaysPaths.has(target.path))
 
-  const record = ({ request, callKey, edits }: Described, { verdict, option, by }: Decision, now: number) => {
+  const record = (described: Described, { verdict, option, by }: Decision, now: number) => {
+    const { request, callKey, edits, held } = described
     const { kinds, cwd, env, command } = request
     // Once a link has been deleted or moved, its name no longer leads where it did.
     const removes = kinds.some(isRemoving)
     const paths = request.paths.flatMap(({ path, named }) => (removes ? [path, named] : [path]))
+    if (verdict === "allow" && kinds.includes("execute")) remember(allowedCommands, runKey(described))
     if (verdict !== "allow") {
       if (request.source !== "agent") return
       for (const path of [...paths, ""]) permitted.delete(key(callKey, path))
@@ -95,17 +132,26 @@ export const makeGrants = () => {
       for (const kind of kinds) alwaysKinds.add(kind)
       for (const path of paths) remember(alwaysPaths, path)
     }
-    const unwritten = new Set(kinds.includes("edit") || request.kind === "other" ? paths : [])
     const granted = { kinds, paths: request.paths, cwd, ...(env && { env }) }
     grants = grants.filter(({ expires }) => expires > now).slice(1 - maxGrants)
-    grants.push({ expires: now + lifetimeMillis, request: granted, unwritten, edits, command })
+    while (heldLength(grants) > maxHeldLength) grants.shift()
+    grants.push({
+      expires: now + lifetimeMillis,
+      request: granted,
+      byPerson: by._tag === "Person",
+      unwritten: new Map(held),
+      patch: edits.length > 0 ? "" : request.diffs.map(({ text }) => text).join("\n"),
+      edits,
+      command,
+    })
   }
 
   /** Uses up the grant that covers a call to a host service. */
-  const redeem = ({ request, edits }: Described, now: number): Cover => {
+  const redeem = ({ request, edits }: Described, now: number): Redeemed | undefined => {
     const [target] = request.paths
     const [write] = edits
     if (target === undefined) return undefined
+    let basis: Basis | undefined
     const use = (grant: Grant) => {
       if (request.command !== undefined) {
         if (grant.command === undefined || !isSameCommand(grant.command, request.command)) return false
@@ -125,14 +171,15 @@ export const makeGrants = () => {
         const looks = grant.request.kinds.some((kind) => kind === "read" || kind === "edit")
         return looks && grant.request.paths.some(({ path }) => path === target.path)
       }
-      const shown = grant.edits.filter(({ path }) => path === target.path)
-      if (!isAsShown(shown, write) || !grant.unwritten.delete(target.path)) return false
-      grant.edits = grant.edits.filter((edit) => !shown.includes(edit))
+      basis = basisOf(grant, write)
+      if (basis === undefined) return false
+      grant.unwritten.delete(write.path)
+      grant.edits = grant.edits.filter(({ path }) => path !== write.path)
       return true
     }
     const grant = grants.findLast((it) => it.expires > now && use(it))
-    if (grant !== undefined) return grant.request.kinds.includes(request.kind) ? "exact" : "implied"
-    return write !== undefined && isAlways(["edit"], target) ? "implied" : undefined
+    if (grant !== undefined) return { cover: grant.request.kinds.includes(request.kind) ? "exact" : "implied", basis }
+    return write !== undefined && isAlways(["edit"], target) ? { cover: "implied" } : undefined
   }
 
   /** How a finished tool call's change to one path was allowed, if it was. */
@@ -143,5 +190,7 @@ export const makeGrants = () => {
     return permitted.has(key(callKey, "")) || isAlways(kinds, target) ? "implied" : undefined
   }
 
-  return { record, redeem, account, revoke: () => void (grants = []) }
+  const allowedToRun = (described: Described) => allowedCommands.has(runKey(described))
+
+  return { record, redeem, account, allowedToRun, revoke: () => void (grants = []) }
 }

@@ -3,7 +3,8 @@ import * as Record from "effect/Record"
 import type * as V1 from "../protocol/generated/V1.ts"
 import type * as V2 from "../protocol/generated/V2.ts"
 import type { Diff, ToolCall } from "../session/state/model.ts"
-import { type Input, isChanging, type Kind, type Option } from "./model.ts"
+import { textOf } from "../session/state/SessionState.ts"
+import { type Edit, type Input, isChanging, type Kind, type Option } from "./model.ts"
 import { toLine } from "./shell.ts"
 
 /** A call to one of the host services. */
@@ -29,6 +30,7 @@ const pathKey =
   /^((abs|absolute|file|dir|directory|folder|notebook|old|new|source|src|destination|dest|target|move|from|to)?paths?|(target|source)?(files?|dir|directory)|filename|parentdir)$/
 const moveKey = /^(source|src|destination|dest|target|from|to)$/
 const cwdKey = /^(cwd|workdir|workingdir|workingdirectory|dirpath|directory)$/
+const oldTextKey = /^old(string|str|text)$/
 // Editor tools use `command` for the name of an operation.
 const editorOperation = /^(view|create|str_?replace|insert|append|undo_edit)$/i
 
@@ -88,11 +90,21 @@ const changeIn = (rawInput: unknown, paths: ReadonlyArray<string>): Pick<Input, 
   const patch = text(/^(diff|patch)$/)
   if (patch !== undefined) return { diffs: [{ paths, text: patch, fragment: false }] }
   const [path] = pathsIn(rawInput, "edit")
-  const oldText = text(/^old(string|str|text)$/)
+  const oldText = text(oldTextKey)
   const newText = text(oldText === undefined ? /^(content|filetext)$/ : /^new(string|str|text)$/)
   return path === undefined || newText === undefined
     ? {}
     : { edits: [{ path, oldText: oldText || undefined, newText }] }
+}
+
+/** A diff shows one replacement even where the tool's input says to make it throughout the file. */
+const withReach = (rawInput: unknown) => {
+  const throughout = new Set(
+    [rawInput, ...valuesAt(rawInput, /^edits$/).flat()]
+      .filter((entry) => valuesAt(entry, /^(replaceall|allowmultiple)$/).includes(true))
+      .flatMap((entry) => valuesAt(entry, oldTextKey)),
+  )
+  return (edit: Edit): Edit => ({ ...edit, everywhere: throughout.has(edit.oldText) })
 }
 
 export const fromToolCall = (call: ToolCall): Input => {
@@ -110,6 +122,8 @@ export const fromToolCall = (call: ToolCall): Input => {
   const patches = diffs.flatMap((diff) =>
     diff.patch ? [{ paths: pathsOf(diff), text: diff.patch.text, fragment: false }] : [],
   )
+  const change =
+    edits.length + patches.length === 0 && kind === "edit" ? changeIn(rawInput, paths) : { edits, diffs: patches }
   return {
     source: "agent",
     toolCallId: call.id,
@@ -120,7 +134,10 @@ export const fromToolCall = (call: ToolCall): Input => {
     cwd: command === undefined && kind !== "execute" ? undefined : valuesAt(rawInput, cwdKey).flatMap(strings)[0],
     command,
     env: envIn(rawInput),
-    ...(edits.length + patches.length === 0 && kind === "edit" ? changeIn(rawInput, paths) : { edits, diffs: patches }),
+    edits: change.edits?.map(withReach(rawInput)),
+    diffs: change.diffs,
+    rawInput,
+    content: call.content.flatMap((part) => (part.type === "content" ? textOf([part.content]) : [])).join("\n"),
     incomplete: call.truncated,
     options: [],
   }

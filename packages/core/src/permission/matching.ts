@@ -19,6 +19,8 @@ export interface Match {
   readonly kind?: Kind | ReadonlyArray<Kind>
   /** Globs, from a root of the session or absolute. */
   readonly paths?: ReadonlyArray<string>
+  /** The real path of a folder that the globs start from, in place of the session's roots. */
+  readonly from?: string | undefined
   /** Commands such as `npm test`, or `git diff *` for any further arguments. */
   readonly commands?: ReadonlyArray<string>
   /** Variables that the agent may set for allowed `commands`. */
@@ -38,13 +40,20 @@ const kindsOf = (match: Match) => (match.kind === undefined ? undefined : [match
 const wordsOf = (match: Match) => match.commands?.map((command) => plainWords(command) ?? [])
 const isAboutFiles = (kind: Kind) => isLooking(kind) || isChanging(kind)
 
-const coversTarget = (text: string) => {
+/** The path from a folder, if it is inside. */
+const below = (folder: string, path: string) => {
+  const [start, full] = [`${slashed(folder).replace(/\/$/, "")}/`, `${slashed(path)}/`]
+  return full.startsWith(start) ? full.slice(start.length, -1) || "." : undefined
+}
+
+const coversTarget = (text: string, from: string | undefined) => {
   const pattern = tidy(text)
   const globs = [pattern, pattern.replace(/\/\*\*$/, "")].map((it) => Glob.make(it, { dot: true }))
   const namesProtected = isProtected(pattern, false)
   return (target: Target) => {
-    const path = isAbsolute(pattern) ? slashed(target.path) : target.relative
-    if (path === undefined || (target.protected && !namesProtected)) return false
+    const relative = from === undefined ? target.relative : below(from, target.path)
+    const path = isAbsolute(pattern) ? slashed(target.path) : relative
+    if (path === undefined || (target.protected && !namesProtected && path !== pattern)) return false
     return path === "." ? pattern === "**" || pattern === "." : globs.some(Glob.match(path))
   }
 }
@@ -52,7 +61,7 @@ const coversTarget = (text: string) => {
 /** The narrow reading, for rules that allow: all that the request does must be covered. */
 export const covers = (match: Match): ((request: PermissionRequest) => boolean) => {
   const commands = wordsOf(match)
-  const paths = match.paths?.map(coversTarget) ?? [isOrdinary]
+  const paths = match.paths?.map((text) => coversTarget(text, match.from)) ?? [isOrdinary]
   const listed = kindsOf(match)
   // Agents read a file before they edit it.
   const coversKind = (kind: Kind) =>
@@ -64,7 +73,8 @@ export const covers = (match: Match): ((request: PermissionRequest) => boolean) 
     if (!kinds.every(coversKind) || !request.paths.every((target) => paths.some((test) => test(target)))) return false
     if (request.paths.length === 0 && (match.paths !== undefined || kinds.some(isAboutFiles))) return false
     // A root holds the protected files, and would take them along.
-    if (kinds.some(isRemoving) && request.paths.some(({ relative }) => relative === ".")) return false
+    if (kinds.some(isRemoving) && request.paths.some(({ path, relative }) => relative === "." || path === match.from))
+      return false
     if (commands === undefined) return true
     // Windows shells quote differently, so there an operator counts even inside quotes.
     if (command === undefined || (!request.cwd.startsWith("/") && /[&|<>^%;()\n]/.test(command))) return false
@@ -72,22 +82,26 @@ export const covers = (match: Match): ((request: PermissionRequest) => boolean) 
   }
 }
 
-const touchesTarget = (text: string) => {
+/** What a glob's author may have meant: its brackets and braces as part of a name, and a leading `/` as the root. */
+const readingsOf = (text: string) =>
+  new Set(
+    (text.startsWith("/") ? [text, `.${text}`] : [text]).flatMap((glob) => [
+      glob,
+      glob.replace(/(?<!\\)[[\]]/g, "\\$&"),
+      glob.replace(/(?<!\\)[[\]{}]/g, "\\$&"),
+    ]),
+  )
+
+const touchesTarget = (text: string, from: string | undefined) => {
   const pattern = foldCase(tidy(text)).replace(/\/\*\*$/, "")
   const anywhere = text.replace(/\/$/, "").includes("/") ? pattern : `**/${pattern}`
   const globs = [anywhere, `${anywhere}/**`].map((it) => Glob.make(it, { dot: true }))
   return (target: Target, request: PermissionRequest) => {
-    const absolute = [target.path, target.named].map(slashed)
-    const folder = `${slashed(request.cwd)}/`
+    const relative = (from === undefined ? undefined : below(from, target.path)) ?? target.relative
+    const spell = (path: string) => below(from ?? request.cwd, path) ?? relative ?? slashed(path).replace(/^\//, "")
     const spellings = isAbsolute(pattern)
-      ? absolute
-      : absolute.map((path, index) =>
-          index === 0 && target.relative !== undefined
-            ? target.relative
-            : path.startsWith(folder)
-              ? path.slice(folder.length)
-              : (target.relative ?? path.replace(/^\//, "")),
-        )
+      ? [target.path, target.named].map(slashed)
+      : [relative ?? spell(target.path), spell(target.named)]
     // Removing a folder removes what is in it.
     const takesContents = request.kinds.some(isRemoving)
     return spellings
@@ -101,7 +115,7 @@ const touchesTarget = (text: string) => {
 /** The broad reading, for rules that deny or ask: any part of the request may match. `maybe` when it does not say. */
 export const touches = (match: Match): ((request: PermissionRequest) => "yes" | "maybe" | "no") => {
   const commands = wordsOf(match)
-  const paths = match.paths?.map(touchesTarget)
+  const paths = match.paths?.flatMap((text) => [...readingsOf(text)].map((glob) => touchesTarget(glob, match.from)))
   const listed = kindsOf(match)
   const byPath = (request: PermissionRequest) => {
     if (paths === undefined || request.paths.some((target) => paths.some((test) => test(target, request)))) return "yes"

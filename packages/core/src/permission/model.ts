@@ -67,6 +67,10 @@ export interface PermissionRequest {
   /** Variables that the agent sets for the command. */
   readonly env?: Readonly<Record<string, string>>
   readonly diffs: ReadonlyArray<Diff>
+  /** The tool's arguments, one a line as `name: JSON`. Past 64 Ki characters it is cut, and ends by saying so. */
+  readonly input?: string
+  /** The text that the tool call shows, such as a plan. It is cut in the same way. */
+  readonly content?: string
   readonly options: ReadonlyArray<Option>
   /** The option that the answer `"allow"` sends. Absent when there are several, and one has to be picked. */
   readonly allowOptionId?: string
@@ -110,8 +114,8 @@ export interface PermissionAsked {
 }
 
 /**
- * A request was settled; each is, exactly once. Made for logs: the values of `request.env` are hidden, and so is a
- * diff that quotes the disk unless it was allowed.
+ * A request was settled; each is, exactly once. Made for logs: the values of `request.env` are hidden, `input`
+ * and `content` are left out, and so is a diff that quotes the disk unless it was allowed.
  */
 export interface PermissionDecided extends Decision {
   readonly _tag: "PermissionDecided"
@@ -126,6 +130,8 @@ export interface Edit {
   readonly path: string
   readonly oldText: string | undefined
   readonly newText: string
+  /** Every occurrence of `oldText` is replaced, not only the first. */
+  readonly everywhere?: boolean
 }
 
 /** What the agent said it wants to do, before its paths are resolved. */
@@ -144,6 +150,8 @@ export interface Input {
   readonly edits?: ReadonlyArray<Edit> | undefined
   /** Diffs that came ready-made. */
   readonly diffs?: ReadonlyArray<Diff> | undefined
+  readonly rawInput?: unknown
+  readonly content?: string | undefined
   /** Part of what it would do is unknown, so only a person or a policy that allows everything may allow it. */
   readonly incomplete?: boolean | undefined
   readonly options: ReadonlyArray<Option>
@@ -157,3 +165,6 @@ export const isChanging = (kind: Kind): boolean => kind === "edit" || isRemoving
 
 /** Inside the roots and not protected. */
 export const isOrdinary = (target: Target): boolean => target.relative !== undefined && !target.protected
+
+/** Whether allowing a request lets the agent write to the files that it names. */
+export const mayWrite = (all: ReadonlyArray<Kind>): boolean => all.includes("edit") || all[0] === "other"

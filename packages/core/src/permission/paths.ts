@@ -89,19 +89,22 @@ export const anchor = (path: Path.Path, cwd: string, text: string): string =>
 /** Resolves paths against the roots as they are now. The first target is where the first path really leads. */
 export const locate = Effect.fnUntraced(function* (
   platform: Platform,
-  place: { readonly cwd: string; readonly roots: ReadonlyArray<string> },
+  place: { readonly cwd: string; readonly roots: ReadonlyArray<string>; readonly protect: ReadonlyArray<string> },
   texts: ReadonlyArray<string>,
   readOnly: boolean,
 ) {
   if (texts.length === 0) return []
   const { path } = platform
   const roots = (yield* Effect.forEach(place.roots, (root) => follow(platform, root))).filter((it) => it !== undefined)
-  const guarded = (yield* Effect.forEach(roots, (root) => protectedElsewhere(platform, root, readOnly))).flat()
+  const guarded = [
+    ...(yield* Effect.forEach(roots, (root) => protectedElsewhere(platform, root, readOnly))).flat(),
+    ...(yield* Effect.forEach(place.protect, (file) => follow(platform, file))),
+  ]
   const fromRoots = (from: ReadonlyArray<string>, target: string) =>
     from.map((root) => within(path, root, target)).find((names) => names !== undefined)
   const isGuarded = (target: string) =>
     isProtected(fromRoots([...roots, ...place.roots], target) ?? target.split(path.sep).join("/"), readOnly) ||
-    guarded.some((folder) => folder !== undefined && within(path, folder, target) !== undefined)
+    guarded.some((folder) => folder !== undefined && within(path, foldCase(folder), foldCase(target)) !== undefined)
 
   const targets = new Map<string, Target>()
   for (const text of new Set(texts)) {

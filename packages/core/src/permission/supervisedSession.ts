@@ -5,16 +5,16 @@ import * as Exit from "effect/Exit"
 import * as Record from "effect/Record"
 import type { PermissionOutcome } from "../connection/events.ts"
 import type { ToolCall } from "../session/state/model.ts"
+import { makeAudit, type Violation } from "./audit.ts"
 import { describe, type Described, pastLimit, type Place } from "./describe.ts"
-import { makeGrants } from "./grants.ts"
-import { fromHostCall, fromToolCall, type HostCall } from "./inputs.ts"
+import { type Basis, makeGrants, type Redeemed } from "./grants.ts"
+import { fromHostCall, type HostCall } from "./inputs.ts"
 import type { Answer, Decider, Decision, Input, Option, PermissionEvent, PermissionRequest } from "./model.ts"
-import { isChanging } from "./model.ts"
 import { anchor, follow, type Platform } from "./paths.ts"
 import type { Ruling } from "./Policy.ts"
 import { type Case, InvalidAnswer, type WaitingRoom } from "./waitingRoom.ts"
 
-export type { HostCall }
+export type { HostCall, Violation }
 
 /** The session to supervise. */
 export interface SessionOptions {
@@ -26,6 +26,8 @@ export interface SessionOptions {
   readonly roots?: ReadonlyArray<string> | undefined
   /** Which allow option to pick where the agent offers several of one kind. */
   readonly plainOptionIds?: ReadonlyArray<string> | undefined
+  /** A file's text as the agent is served it, where that can differ from the disk. `undefined` if it has none. */
+  readonly read?: Place["read"]
   /** Called synchronously, and for a decision before the agent can learn of it. */
   readonly onEvent?: ((event: PermissionEvent) => void) | undefined
 }
@@ -33,14 +35,8 @@ export interface SessionOptions {
 /** The decision on a call to a host service, and the request that it was made about. */
 export interface Authorization extends Decision {
   readonly request: PermissionRequest
-}
-
-/** The agent changed files that nobody had allowed it to. */
-export interface Violation {
-  readonly toolCallId: string
-  readonly title: string
-  /** Empty when the tool call named no file. */
-  readonly paths: ReadonlyArray<string>
+  /** For a write that an earlier permission covers, what the file must still hold. */
+  readonly basis?: Basis | undefined
 }
 
 /** The supervisor's view of one session. */
@@ -54,7 +50,7 @@ export interface Session {
    * that a `cancel` while it is being prepared still reaches it.
    */
   readonly authorize: <R>(call: Effect.Effect<HostCall, never, R>) => Effect.Effect<Authorization, never, R>
-  /** Checks a completed tool call. `undefined` if it changed nothing, or only what it was allowed to. */
+  /** Checks a completed tool call. `undefined` if it changed only what it was allowed to, and ran nothing that a rule denies. */
   readonly audit: (toolCall: ToolCall) => Effect.Effect<Violation | undefined>
   /** For a cancelled turn: cancels the waiting calls to host services, and takes back unused grants. */
   readonly cancel: Effect.Effect<void>
@@ -64,6 +60,7 @@ interface Shared {
   readonly platform: Platform
   readonly judge: (request: PermissionRequest) => Effect.Effect<Ruling>
   readonly room: WaitingRoom<PermissionRequest, Answer, PermissionOutcome, never>
+  readonly protect: ReadonlyArray<string>
   readonly allowsEverything: boolean
   readonly cancelAtDeadline: boolean
   readonly nextId: () => string
@@ -83,7 +80,10 @@ const selection = (options: ReadonlyArray<Option>, id: string | undefined, by: D
   return option && { verdict: option.kind.startsWith("reject") ? "reject" : "allow", option, by }
 }
 
-const forLogs = ({ request, ownDiffs }: Described, { verdict }: Decision): PermissionRequest => ({
+const forLogs = (
+  { request: { input: _input, content: _content, ...request }, ownDiffs }: Described,
+  { verdict }: Decision,
+): PermissionRequest => ({
   ...request,
   ...(request.env && { env: Record.map(request.env, () => "<redacted>") }),
   ...(verdict !== "allow" && { diffs: ownDiffs }),
@@ -97,7 +97,9 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
     agent: options.agent,
     cwd,
     roots: [cwd, ...(options.roots ?? []).map((root) => platform.path.resolve(cwd, root))],
+    protect: shared.protect.map((file) => anchor(platform.path, cwd, file)),
     plainOptionIds: options.plainOptionIds ?? [],
+    read: options.read,
   }
   const clock = yield* Clock.Clock
   const grants = makeGrants()
@@ -114,13 +116,13 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
 
   /** Applies a grant, the policy or a person's answer, whichever is the first to have a say. */
   const deliberate = Effect.fnUntraced(function* (
-    described: Described,
+    request: PermissionRequest,
+    grant: Redeemed["cover"] | undefined,
     incomplete: boolean,
     outcome: Deferred.Deferred<PermissionOutcome>,
     settle: (decision: Decision) => boolean,
     onSettled: Effect.Effect<unknown>,
   ) {
-    const { request } = described
     const { options: offered, allowOptionId } = request
     const entry: Case<PermissionRequest, Answer, PermissionOutcome, never> = {
       question: request,
@@ -140,7 +142,6 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
         }),
     }
     const work = Effect.gen(function* () {
-      const grant = request.source === "agent" ? undefined : grants.redeem(described, clock.currentTimeMillisUnsafe())
       const granted: Ruling = { verdict: "allow", by: { _tag: "Grant" } }
       const ruled = grant === "exact" ? granted : yield* judge(request)
       const { verdict, by } = grant === "implied" && ruled.verdict === "ask" ? granted : ruled
@@ -164,6 +165,7 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
   ): Effect.fn.Return<Authorization> {
     let described: Described | undefined
     let decided: Decision | undefined
+    let redeemed: Redeemed | undefined
 
     const report = (about: Described, decision: Decision) => {
       grants.record(about, decision, clock.currentTimeMillisUnsafe())
@@ -212,41 +214,27 @@ export const superviseSession = Effect.fnUntraced(function* (options: SessionOpt
       ),
       // Every request is reported, and there is nothing to report until it has been described.
       Effect.uninterruptible,
-      Effect.tap((about) =>
-        Deferred.isDoneUnsafe(outcome)
-          ? Effect.void
-          : deliberate(about, input.incomplete ?? false, outcome, settle, finish),
-      ),
+      Effect.tap((about) => {
+        if (Deferred.isDoneUnsafe(outcome)) return Effect.void
+        if (source !== "agent") redeemed = grants.redeem(about, clock.currentTimeMillisUnsafe())
+        return deliberate(about.request, redeemed?.cover, input.incomplete ?? false, outcome, settle, finish)
+      }),
       Effect.map((about) => about.request),
       Effect.ensuring(finish),
     )
-    return { ...(yield* finish), request }
+    return { ...(yield* finish), request, basis: redeemed?.basis }
   })
 
-  const audit = Effect.fnUntraced(function* (toolCall: ToolCall) {
-    const { edits: _edits, diffs: _diffs, cwd: _cwd, ...input } = fromToolCall(toolCall)
-    if (!input.kinds.some(isChanging)) return undefined
-    const violation = (paths: ReadonlyArray<string>): Violation => ({
-      toolCallId: toolCall.id,
-      title: input.title,
-      paths,
-    })
-    // A change that names no file is judged as one to the workspace.
-    const paths = input.paths.length === 0 ? [cwd] : input.paths
-    const described = yield* describe(platform, place, shared.nextId(), { ...input, paths })
-    const { request } = described
-    const unallowed = new Set<string>()
-    for (const target of request.paths) {
-      const grant = grants.account(described, target)
-      if (grant === "exact") continue
-      const verdict = grant === "refused" ? "deny" : (yield* judge({ ...request, paths: [target] })).verdict
-      if (verdict === "deny" || (verdict === "ask" && grant === undefined)) unallowed.add(target.path)
-    }
-    return unallowed.size === 0 ? undefined : violation(input.paths.length === 0 ? [] : [...unallowed])
+  const audit = makeAudit({
+    cwd,
+    grants,
+    judge,
+    describe: (input) => describe(platform, place, shared.nextId(), input),
   })
 
   const session: Session = {
-    decide: (input, outcome) => Effect.map(run(input, outcome), ({ request: _request, ...decision }) => decision),
+    decide: (input, outcome) =>
+      Effect.map(run(input, outcome), ({ request: _request, basis: _basis, ...decision }) => decision),
     resolve: (path) => follow(platform, anchor(platform.path, cwd, path)),
     authorize: Effect.fnUntraced(function* (prepare) {
       const before = cancels

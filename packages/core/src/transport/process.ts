@@ -23,14 +23,15 @@ export interface Command {
   readonly env?: Readonly<Record<string, string | Redacted.Redacted | undefined>> | undefined
   /** `false` gives the agent `env` alone. */
   readonly extendEnv?: boolean | undefined
-  /** Sees stderr as it is written. If it falls behind it misses text; the agent never waits for it. */
+  /** Sees stderr as it is written. The agent never waits for it: over 4 Mi characters behind, it misses the oldest. */
   readonly onStderr?: ((text: string) => Effect.Effect<void>) | undefined
 }
 
 const stderrTailLength = 8 * 1024
+const maxUnseenLength = 4 * 1024 * 1024
 const grace = "2 seconds"
 
-const startFailed = ({ command, cwd }: Command, cause: PlatformError) => {
+export const whyNotStarted = ({ command, cwd }: Command, cause: PlatformError): string => {
   const { _tag, module } = cause.reason
   const why =
     module === "FileSystem"
@@ -40,7 +41,7 @@ const startFailed = ({ command, cwd }: Command, cause: PlatformError) => {
         : _tag === "PermissionDenied"
           ? "it is not an executable file"
           : cause.message
-  return new ConnectFailed({ message: `Cannot start ${command}: ${why}`, cause })
+  return `Cannot start ${command}: ${why}`
 }
 
 const gone = (status: ExitStatus | undefined, stderr: string) =>
@@ -75,18 +76,30 @@ const stdoutUntilExit = (child: ChildProcessHandle, exited: Effect.Effect<unknow
 
 const drainStderr = Effect.fnUntraced(function* (child: ChildProcessHandle, onStderr: Command["onStderr"]) {
   let tail = ""
-  const observed = yield* Queue.sliding<string>(64)
-  if (onStderr) yield* Effect.forkScoped(Stream.runForEach(Stream.fromQueue(observed), onStderr))
-  const fiber = yield* child.stderr.pipe(
+  let unseen = ""
+  const bell = yield* Queue.sliding<void, Cause.Done>(1)
+  const observe = () => {
+    const text = unseen
+    unseen = ""
+    return onStderr && text !== "" ? onStderr(text) : Effect.void
+  }
+  const observer = yield* Effect.forkScoped(Stream.runForEach(Stream.fromQueue(bell), observe))
+  const reader = yield* child.stderr.pipe(
     Stream.decodeText(),
     Stream.runForEach((text) => {
       tail = (tail + text).slice(-stderrTailLength)
-      return onStderr ? Queue.offer(observed, text) : Effect.void
+      unseen += text
+      if (unseen.length > 2 * maxUnseenLength) unseen = unseen.slice(-maxUnseenLength)
+      return Queue.offer(bell, undefined)
     }),
     Effect.ignore,
     Effect.forkScoped,
   )
-  return { stderrTail: Effect.map(waitAtMost(Fiber.await(fiber), 200), () => tail) }
+  const stderrTail = Effect.map(waitAtMost(Fiber.await(reader), 200), () => tail)
+  const stderrSeen = onStderr
+    ? stderrTail.pipe(Effect.andThen(Queue.end(bell)), Effect.andThen(waitAtMost(Fiber.await(observer), "1 second")))
+    : Effect.void
+  return { stderrTail, stderrSeen: Effect.asVoid(stderrSeen) }
 })
 
 /** Starts an agent and speaks over its stdio. The Scope owns its whole process group. */
@@ -97,8 +110,8 @@ export const spawn = Effect.fnUntraced(function* (command: Command) {
     extendEnv: command.extendEnv ?? true,
     // By the time that the spawner's own release runs, `stop` has been patient.
     forceKillAfter: 0,
-  }).pipe(Effect.mapError((cause) => startFailed(command, cause)))
-  const { stderrTail } = yield* drainStderr(child, command.onStderr)
+  }).pipe(Effect.mapError((cause) => new ConnectFailed({ message: whyNotStarted(command, cause), cause })))
+  const { stderrTail, stderrSeen } = yield* drainStderr(child, command.onStderr)
 
   let status: ExitStatus | undefined
   const exit = yield* Effect.forkScoped(Effect.map(child.exitStatus, (ended) => void (status = ended)))
@@ -120,7 +133,10 @@ export const spawn = Effect.fnUntraced(function* (command: Command) {
   )
   const stop = yield* Effect.cached(
     Effect.uninterruptible(
-      Effect.andThen(waitAtMost(exited, grace), Effect.ignore(child.kill({ forceKillAfter: grace }))),
+      waitAtMost(exited, grace).pipe(
+        Effect.andThen(Effect.ignore(child.kill({ forceKillAfter: grace }))),
+        Effect.andThen(stderrSeen),
+      ),
     ),
   )
   yield* Effect.addFinalizer(() => stop)

@@ -84,3 +84,19 @@ layer(NodeServices.layer, { excludeTestServices: true, concurrent: true })((it) 
     }),
   )
 })
+
+layer(NodeServices.layer, { excludeTestServices: true })((it) => {
+  it.effect("a slow observer of stderr gets a whole burst, and the last words", () =>
+    Effect.gen(function* () {
+      let seen = ""
+      const onStderr = (text: string) =>
+        Effect.delay(
+          Effect.sync(() => void (seen += text)),
+          "100 millis",
+        )
+      const script = "i=0; while [ $i -lt 20000 ]; do echo $i >&2; i=$((i + 1)); done; read -r _; printf bye >&2"
+      yield* Effect.scoped(Connection.spawn({ command: "sh", args: ["-c", script], onStderr }))
+      expect(seen).toBe(`${Array.from({ length: 20_000 }, (_, at) => at).join("\n")}\nbye`)
+    }),
+  )
+})

@@ -175,3 +175,19 @@ it.effect("only the services given are served, and they need no disk", () =>
     expect((yield* Effect.flip(serve("terminal/create", { command: "ls" }))).code).toBe(-32601)
   }),
 )
+
+it.effect("an allowed write or command that fails is reported, with the path and the system's reason", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ file: "" })
+    const { write, create, done } = yield* host(cwd)
+    const calls = [write("file/a", ""), create("nowhere", { args: ["-l"] }), create("ls", { cwd: `${cwd}/absent` })]
+    const errors = yield* Effect.forEach(calls, (call) => Effect.flip(call))
+    const reports = [
+      { action: "write", subject: `${cwd}/file/a`, message: `Cannot write ${cwd}/file/a: ENOTDIR: not a directory` },
+      { action: "run", subject: "nowhere -l", message: "Cannot start nowhere: no such program" },
+      { action: "run", subject: "ls", message: `Cannot start ls: the folder ${cwd}/absent does not exist` },
+    ]
+    expect(done).toMatchObject(reports)
+    expect(errors).toMatchObject(reports.map(({ message }) => ({ message })))
+  }).pipe(onNode),
+)

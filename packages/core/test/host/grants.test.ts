@@ -27,7 +27,8 @@ it.effect("a granted fragment covers the file with that replacement made", () =>
     const { ask, write } = yield* host(yield* workspace({ a: "x y x" }), { reviewer })
     yield* ask(change("a", "x", "$&z"))
     expect(yield* Effect.isSuccess(write("a", "$&z"))).toBe(false)
-    expect(yield* Effect.isSuccess(write("a", "$&z y $&z"))).toBe(true)
+    expect(yield* Effect.isSuccess(write("a", "$&z y $&z"))).toBe(false)
+    expect(yield* Effect.isSuccess(write("a", "$&z y x"))).toBe(true)
   }).pipe(onNode),
 )
 
@@ -103,5 +104,78 @@ it.effect(
       yield* session.cancel
       expect((yield* Fiber.join(calling)).map(({ code }) => code)).toEqual([-32800, -32800, -32800])
       expect(yield* supervisor.pending).toMatchObject([{ source: "agent" }])
+    }).pipe(onNode),
+)
+
+const replaceAll = { file_path: "a", old_string: "x", new_string: "z", replace_all: true }
+
+it.effect.each([
+  { kind: "edit" as const, rawInput: replaceAll },
+  { ...change("a", "x", "z"), rawInput: replaceAll },
+  { ...change("a", "x", "z"), rawInput: { edits: [replaceAll] } },
+])("a replacement throughout a file is shown in full, and only that is granted (%#)", (call) =>
+  Effect.gen(function* () {
+    const { ask, write } = yield* host(yield* workspace({ a: "x\ny\nx\n" }), { reviewer })
+    expect((yield* ask(call)).request.diffs).toMatchObject([
+      { fragment: false, text: expect.stringContaining("-x\n+z\n y\n-x\n+z\n") },
+    ])
+    expect(yield* Effect.isSuccess(write("a", "z\ny\nx\n"))).toBe(false)
+    expect(yield* Effect.isSuccess(write("a", "z\ny\nz\n"))).toBe(true)
+  }).pipe(onNode),
+)
+
+const patch = { kind: "edit" as const, rawInput: { path: "a", diff: "--- a\n+++ a\n@@ -1 +1 @@\n-old\n+new\n" } }
+
+it.effect("a granted patch covers no other lines", () =>
+  Effect.gen(function* () {
+    const { ask, write } = yield* host(yield* workspace({ a: "old\n" }), { reviewer })
+    yield* ask(patch)
+    expect(yield* Effect.isSuccess(write("a", "new\nmore\n"))).toBe(false)
+    expect(yield* Effect.isSuccess(write("a", "new\n"))).toBe(true)
+  }).pipe(onNode),
+)
+
+it.effect.each([
+  { shown: "the whole file", call: change("a", "old\n", "new\n"), files: { a: "old\n" } },
+  { shown: "a fragment", call: change("a", "old", "new"), files: { a: "old\n" } },
+  { shown: "a patch", call: patch, files: { a: "old\n" } },
+  { shown: "a new file", call: change("a", null, "new\n"), files: {} },
+  { shown: "nothing", call: at("edit", "a"), files: { a: "old\n" } },
+])("a grant that showed $shown does not overwrite what the user saved during the question", ({ call, files }) =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace(files)
+    const saving = () => Effect.sync(() => (writeFileSync(`${cwd}/a`, "old\nmine\n"), "allow" as const))
+    const { ask, write, onDisk, done } = yield* host(cwd, { reviewer: saving })
+    yield* ask(call)
+    expect((yield* Effect.flip(write("a", "new\n"))).message).toContain("changed while")
+    expect([onDisk("a"), done]).toMatchObject(["old\nmine\n", [{ _tag: "HostFailed", action: "write" }]])
+  }).pipe(onNode),
+)
+
+it.effect("a granted fragment may be replaced in a file that has changed around it", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old\n" })
+    const { ask, write, onDisk } = yield* host(cwd, { reviewer })
+    yield* ask(change("a", "old", "new"))
+    writeFileSync(`${cwd}/a`, "old\nmine\n")
+    yield* write("a", "new\nmine\n")
+    expect(onDisk("a")).toBe("new\nmine\n")
+  }).pipe(onNode),
+)
+
+it.effect.each([{ stages: ["new\n"] }, { stages: ["\uFEFFnew\r\n"] }, { stages: ["", "", "ne", "new\n"] }])(
+  "an agent's own write of the same text, seen as $stages, is neither asked about nor a failure",
+  ({ stages }) =>
+    Effect.gen(function* () {
+      const seen = ["old\n", ...stages]
+      const buffers = {
+        read: () => Effect.sync(() => (seen.length > 1 ? seen.shift() : seen[0])),
+        write: () => Effect.die("The file is written already"),
+      }
+      const cwd = yield* workspace({ a: "old\n" })
+      const { ask, write, done } = yield* host(cwd, { reviewer }, { buffers })
+      yield* ask(change("a", "old", "new"))
+      yield* write("a", "new\n")
+      expect(done).toMatchObject([{ _tag: "FileWritten" }])
     }).pipe(onNode),
 )

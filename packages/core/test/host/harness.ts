@@ -9,11 +9,13 @@ export const host = Effect.fnUntraced(function* (
   options: Supervisor.Options = { mode: "allow-all" },
   services: Files.Options & Terminals.Options = {},
 ) {
-  const supervised = yield* supervise(options, { cwd })
+  const files = yield* Files.make(services)
+  const read = (path: string) => Effect.orElseSucceed(files.read(path), () => undefined)
+  const supervised = yield* supervise(options, { cwd, read })
   const done: Array<Host.Event> = []
   const serve = yield* Host.serve({
     session: supervised.session,
-    files: yield* Files.make(services),
+    files,
     terminals: yield* Terminals.make(services),
     onEvent: (event) => done.push(event),
   })

@@ -2,7 +2,7 @@ import { Policy } from "@acp-effect/core"
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { rmSync } from "node:fs"
-import { at, onNode, supervise, workspace } from "./harness.ts"
+import { at, onNode, shell, supervise, workspace } from "./harness.ts"
 
 const approving = { reviewer: () => Effect.succeed("allow" as const) }
 
@@ -78,4 +78,25 @@ it.effect("deleting a link that was granted is no violation", () =>
     rmSync(`${cwd}/link`)
     expect(yield* complete({ toolCallId: "t" })).toBeUndefined()
   }).pipe(onNode),
+)
+
+it.effect("a command run without asking is a violation where a rule denies it, and not where only the mode would", () =>
+  Effect.gen(function* () {
+    const rules = Policy.make({ mode: "allow-all", rules: [Policy.deny({ commands: ["git push"] })] })
+    const { complete } = yield* supervise({ policy: Policy.stricter(Policy.make({ mode: "read-only" }), rules) })
+    expect(yield* complete(shell("make && git push"))).toMatchObject({ command: "make && git push", paths: [] })
+    for (const call of [shell("ls"), shell("$TOOL push"), at("execute")]) expect(yield* complete(call)).toBeUndefined()
+  }),
+)
+
+it.effect("a command that was allowed is no violation, even if a rule has changed its mind since", () =>
+  Effect.gen(function* () {
+    let frozen = false
+    const freeze = Policy.rule("freeze", () => Effect.succeed(frozen ? "deny" : "allow"))
+    const { ask, complete } = yield* supervise({ policy: Policy.make({ rules: [freeze] }) })
+    yield* ask({ toolCallId: "t", ...shell("make") })
+    frozen = true
+    expect(yield* complete({ toolCallId: "t" })).toBeUndefined()
+    expect(yield* complete(shell("make"))).toBeDefined()
+  }),
 )

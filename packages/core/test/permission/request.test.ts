@@ -107,3 +107,16 @@ it.effect("a reviewer sees the values of variables, and the record does not", ()
     expect([events[0]?.request.env, request.env]).toEqual([{ TOKEN: "hunter2" }, { TOKEN: "<redacted>" }])
   }),
 )
+
+it.effect("a reviewer sees a tool's input and text, within a limit, and the record holds neither", () =>
+  Effect.gen(function* () {
+    const { ask, events } = yield* supervise({ reviewer: () => Effect.succeed("allow") })
+    const content = [{ type: "content" as const, content: { type: "text" as const, text: "x".repeat(65_546) } }]
+    const { request } = yield* ask({ kind: "other", rawInput: { sql: "DROP\nTABLE", limit: 1 }, content })
+    expect(events[0]?.request).toMatchObject({
+      input: 'sql: "DROP\\nTABLE"\nlimit: 1',
+      content: `${"x".repeat(65_536)}\n… and 10 more characters`,
+    })
+    expect([request.input, request.content]).toEqual([undefined, undefined])
+  }),
+)

@@ -291,3 +291,46 @@ describe("policy files", () => {
     expect(() => Policy.allow({ commands: ["ls | wc"] })).toThrow(Policy.PolicyError)
   })
 })
+
+it.effect.each([
+  { glob: "/secrets/**", path: "secrets/key", other: "src/secrets/key" },
+  { glob: "app/[id]/page.tsx", path: "app/[id]/page.tsx", other: "app/id/page.tsx" },
+  { glob: "/app/[id]/*.{ts,tsx}", path: "app/[id]/page.ts", other: "app/[id]/page.js" },
+  { glob: "{a,b}/**", path: "{a,b}/a", other: "c/a" },
+])("a deny rule reads $glob as its author may have meant it, and an allow rule does not", ({ glob, path, other }) =>
+  Effect.gen(function* () {
+    const under = (mode: Policy.Mode, rule: Policy.Rule) => supervise({ policy: Policy.make({ mode, rules: [rule] }) })
+    const { verdict } = yield* under("allow-edits", Policy.deny({ paths: [glob] }))
+    expect([yield* verdict(at("edit", path)), yield* verdict(at("edit", other))]).toEqual(["reject", "allow"])
+    expect(yield* (yield* under("review", Policy.allow({ paths: [glob] }))).verdict(at("edit", path))).toBe("ask")
+  }),
+)
+
+it("a command pattern that ends in :* is an error with a hint, unless it is quoted", () => {
+  expect(() => Policy.deny({ commands: ["git push:*"] })).toThrow('write "git push *"')
+  expect(Policy.allow({ commands: ["npm run 'test:*'"] }).name).toContain("test:*")
+})
+
+it.effect("globs start from the folder that a rule names", () =>
+  Effect.gen(function* () {
+    const rules = [
+      Policy.deny({ from: "/repo", paths: ["sub/secrets/**", "/sub/keys", "*.pem"] }),
+      Policy.allow({ from: "/repo", paths: ["sub/src/**", "docs/**"] }),
+    ]
+    const { verdict } = yield* supervise({ policy: Policy.make({ rules }) }, { cwd: "/repo/sub" })
+    const paths = ["secrets/a", "keys/a", "src/a.pem", "src/a", "docs/a"]
+    const verdicts = yield* Effect.forEach(paths, (path) => verdict(at("edit", path)))
+    expect(verdicts).toEqual(["reject", "reject", "reject", "allow", "ask"])
+  }),
+)
+
+it.effect("more files can be protected, and a rule allows one only by its name", () =>
+  Effect.gen(function* () {
+    const policy = Policy.make({ mode: "allow-edits", rules: [Policy.allow({ paths: ["**", "b.json"] })] })
+    const { verdict } = yield* supervise({ policy, protect: ["/work/a.json", "/work/b.json"] })
+    const verdicts = yield* Effect.forEach(["a.json", "A.json", "b.json", "c.json"], (path) =>
+      verdict(at("edit", path)),
+    )
+    expect(verdicts).toEqual(["ask", "ask", "allow", "allow"])
+  }),
+)

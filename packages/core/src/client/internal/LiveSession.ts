@@ -65,6 +65,7 @@ export class LiveSession {
     link: Link,
   ): Effect.fn.Return<LiveSession, never, Scope.Scope> {
     const { hub, id, workspace } = setup
+    const { files } = hub.host
     let session: LiveSession | undefined
     yield* Effect.addFinalizer(() => session?.feed.queue.dispose(shutdown()) ?? Effect.void)
     const work = yield* Effect.flatMap(Effect.scope, Scope.fork)
@@ -77,6 +78,7 @@ export class LiveSession {
         cwd: workspace.cwd,
         roots: workspace.additionalDirectories,
         plainOptionIds: link.profile?.plainOptionIds,
+        read: files && ((path) => Effect.orElseSucceed(files.read(path), () => undefined)),
         onEvent: (event) => live.feed.emit(event),
       })
       .pipe(inWork)
