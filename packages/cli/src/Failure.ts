@@ -17,6 +17,7 @@ const exitCodes = {
   stopped: 7,
   hangup: 129,
   interrupted: 130,
+  quit: 131,
   pipe: 141,
   terminated: 143,
 }
@@ -35,9 +36,11 @@ export class Failure extends Data.TaggedError("Failure")<{
 
 export const exitCodeOf = (failure: Failure | undefined): number => (failure ? exitCodes[failure.kind] : 0)
 
+export const isSignal = ({ kind }: Failure): boolean => exitCodes[kind] > 128 && kind !== "pipe"
+
 export const usage = (message: string, hint?: string) => new Failure({ kind: "usage", message, hint })
 
-export const amend = (failure: Failure, more: Pick<Failure, "hint" | "stderr">) => {
+export const amend = (failure: Failure, more: Partial<Pick<Failure, "message" | "hint" | "stderr">>) => {
   const { kind, message, hint, stderr, rpc } = failure
   return new Failure({ kind, message, hint, stderr, rpc, ...more })
 }
@@ -89,7 +92,7 @@ export const explain = (error: ClientError | Failure): Failure => {
     case "ResumeFailed":
       return new Failure({ kind: "session", message })
     case "UnpermittedChange":
-      return new Failure({ kind: "permission", message })
+      return new Failure({ kind: "permission", message: shorten(message, 2000) })
   }
 }
 

@@ -21,6 +21,7 @@ export class Stop {
     }
     process.on("SIGINT", () => this.interceptInterrupt() || signalled("interrupted", "Interrupted"))
     process.on("SIGTERM", () => signalled("terminated", "Terminated"))
+    process.on("SIGQUIT", () => signalled("quit", "Quit"))
     process.on("SIGHUP", () => signalled("hangup", "The terminal has gone"))
     stdout.onFailure = (failure) => this.request(failure)
   }

@@ -25,7 +25,8 @@ const returnToCaller = () => {
 
 // Only `run` is loaded at once: it is the one command whose start-up time adds up.
 const dispatch = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
-  if (invocation.command === "run" && !invocation.flags.help) return yield* run(invocation, stop)
+  if (invocation.command === "run" && (invocation.mistake || !invocation.flags.help))
+    return yield* run(invocation, stop)
   const { others } = yield* Effect.promise(() => import("./commands/index.ts"))
   return yield* others(invocation, stop)
 })

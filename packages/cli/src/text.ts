@@ -23,13 +23,17 @@ export const shorten = (text: string, length: number): string =>
 export const oneLine = (text: string, length = 500): string =>
   harmless(shorten(text, length).replace(/\s+/g, " ").trim())
 
-/** The end of a program's output, without its colours and the progress that it wrote over. */
-export const lastLines = (output: string, count: number): ReadonlyArray<string> =>
-  stripVTControlCharacters(output.slice(-8192))
-    .split(/\r*\n/)
-    .map((line) => harmless(shorten(line.slice(line.trimEnd().lastIndexOf("\r") + 1).trimEnd(), 500)))
+/** A program's output, without its colours, its blank lines and the progress that it wrote over. */
+export const linesOf = (output: string): ReadonlyArray<string> =>
+  stripVTControlCharacters(output)
+    .split("\n")
+    .map((line) => harmless(line.slice(line.trimEnd().lastIndexOf("\r") + 1).trimEnd()))
     .filter((line) => line !== "")
+
+export const lastLines = (output: string, count: number): ReadonlyArray<string> =>
+  linesOf(output.slice(-8192))
     .slice(-count)
+    .map((line) => shorten(line, 500))
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
 

@@ -118,3 +118,37 @@ it("does not read a device that a checkout passes off as its config", async () =
   symlinkSync("/dev/zero", box.path(".acpe.json"))
   expect(await box.run([])).toMatchObject({ code: 2, stderr: expect.stringContaining("not a regular file") })
 })
+
+it("a project's globs start from its own folder, wherever the run does", async () => {
+  const box = new Sandbox()
+  box.write(".acpe.json", { deny: [{ paths: ["sub/secrets/**"] }], allow: [{ paths: ["sub/src/**", "docs/**"] }] })
+  box.write("sub/secrets/key", "old")
+  await box.run([edit("secrets/key")], "-p", "allow-edits", "--cwd", "sub")
+  await box.acpe("trust")
+  await box.run([edit("secrets/key")], "-p", "allow-edits", "--cwd", "sub")
+  await box.run([edit("src/a"), edit("docs/a")], "--cwd", "sub")
+  expect(["secrets/key", "src/a", "docs/a"].map((name) => box.read(`sub/${name}`))).toEqual(["old", "new\n", undefined])
+})
+
+it("of several policy files, the tightest mode counts", async () => {
+  const box = new Sandbox()
+  box.write("tight.json", { version: 1, mode: "read-only" })
+  box.write("wide.json", { version: 1, mode: "allow-all" })
+  const { code } = await box.run([edit("a.txt")], "--policy", "tight.json", "--policy", "wide.json")
+  expect([code, box.read("a.txt")]).toEqual([0, undefined])
+})
+
+it("the policy and MCP files in use are protected", async () => {
+  const box = new Sandbox()
+  box.write("policy.json", { version: 1, mode: "allow-edits" })
+  box.write("servers.json", { mcpServers: {} })
+  const flags = ["--policy", "policy.json", "--mcp-config", "servers.json", "--format", "json"]
+  const ended = await box.run([edit("policy.json"), edit("servers.json"), edit("a.json")], ...flags)
+  expect(resultOf(ended)).toMatchObject({ exitCode: 5, changedFiles: [box.path("a.json")] })
+})
+
+it("a config with nothing but comments is empty", async () => {
+  const box = new Sandbox()
+  box.write(".acpe.json", "\ufeff/* Nothing */\r\n// yet")
+  expect(await box.run([])).toMatchObject({ code: 0, stderr: "" })
+})

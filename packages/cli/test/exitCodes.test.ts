@@ -49,6 +49,7 @@ it.each([
   ["SIGINT", 130],
   ["SIGTERM", 143],
   ["SIGHUP", 129],
+  ["SIGQUIT", 131],
 ] as const)("%s cancels the turn first, even if the agent calls it finished", async (signal, code) => {
   const box = new Sandbox()
   const agent = box.agent([{ ignoreCancel: true }, say("working"), { awaitCancel: true }, say(" bye")])
@@ -59,4 +60,35 @@ it.each([
   expect(ended.code).toBe(code)
   expect(resultOf(ended)).toMatchObject({ exitCode: code, stopReason: "cancelled", text: "working bye" })
   expect(box.survivors()).toEqual([])
+})
+
+it("names a command that a rule denies and that the agent ran without asking", async () => {
+  const box = new Sandbox()
+  box.write(".acpe.json", { deny: [{ commands: ["git push"] }] })
+  const ran = (command: string) =>
+    box.run([{ tool: { title: "Shell", kind: "execute", input: { command }, ask: false } }])
+  expect(await ran("git push")).toMatchObject({ code: 5, stderr: expect.stringContaining("ran `git push` without") })
+  expect((await ran("git status")).code).toBe(0)
+})
+
+it.each(["text", "pretty", "json"])("a request for an unknown session is unanswered (%s)", async (format) => {
+  const options = [{ optionId: "yes", name: "Yes", kind: "allow_once" }]
+  const params = { sessionId: "stranger", toolCall: { toolCallId: "t" }, options }
+  const steps = [{ request: { method: "session/request_permission", params } }]
+  const { code, stdout, stderr } = await new Sandbox().run(steps, "--protocol", "1", "--format", format)
+  expect([code, format === "text" ? stderr : stdout]).toEqual([5, expect.stringMatching(/stranger.*was refused/)])
+})
+
+it("neither the deadline nor a signal hides an edit made without asking", async () => {
+  const box = new Sandbox()
+  const unasked = { edit: { path: "a.txt", text: "x", ask: false } }
+  const agent = box.agent([{ ignoreCancel: true }, unasked, { awaitCancel: true }, say("noticed"), { hang: true }])
+  const flags = ["run", "--agent", agent, "--protocol", "2", "-p", "read-only", "go"]
+  const [late, signalled] = [box.start(...flags, "--timeout", "3"), box.start(...flags)]
+  await signalled.says("noticed")
+  signalled.child.kill("SIGTERM")
+  expect(await Promise.all([late.ended, signalled.ended])).toMatchObject([
+    { code: 5, stderr: expect.stringMatching(/a\.txt without permission\. Timed out/) },
+    { code: 143, stderr: expect.stringMatching(/a\.txt without permission\. Terminated/) },
+  ])
 })

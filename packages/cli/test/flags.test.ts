@@ -1,13 +1,16 @@
+import { createNodeHttpHandler } from "@agentclientprotocol/sdk/experimental/node"
+import { AcpServer } from "@agentclientprotocol/sdk/experimental/server"
 import { expect, it } from "@effect/vitest"
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { statSync } from "node:fs"
-import type { IncomingMessage } from "node:http"
+import { createServer, type IncomingMessage } from "node:http"
 import type { AddressInfo } from "node:net"
 import { join } from "node:path"
 import { createInterface } from "node:readline"
 import { onTestFinished } from "vitest"
 import { WebSocketServer } from "ws"
+import { agentV1, agentV2 } from "../../core/test/fixtures/sdkAgent.ts"
 import manifest from "../package.json" with { type: "json" }
 import { bin, Running, Sandbox, say } from "./harness.ts"
 
@@ -139,6 +142,28 @@ it("reaches an agent behind a URL with headers, and shows them nowhere", async (
   expect(box.read("log")).not.toContain("Bearer s3cret")
   const refused = await run("wr0ng")
   expect([refused.code, refused.stderr.includes("401"), refused.stderr.includes("wr0ng")]).toEqual([1, true, false])
+})
+
+it.each([agentV1, agentV2])("reaches an agent over HTTP (%#)", async (agent) => {
+  const acp = new AcpServer({ createAgent: () => agent(0) })
+  const handle = createNodeHttpHandler(acp)
+  const server = createServer((request, response) =>
+    request.headers["x-key"] === "a b" ? handle(request, response) : response.writeHead(401).end(),
+  ).listen(0, "127.0.0.1")
+  onTestFinished(() => acp.close().then(() => server.close().closeAllConnections()))
+  await once(server, "listening")
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/acp`
+  const ended = await new Sandbox().acpe("run", "--agent", url, "-HX-Key: a b", "hello")
+  expect(ended).toEqual({ code: 0, stdout: "echo hello\n", stderr: "" })
+})
+
+it("takes words that start with a dash for a prompt, and a mistake for more than a wish for help", async () => {
+  const box = new Sandbox()
+  const run = (...words: Array<string>) => box.acpe("run", "--agent", box.agent(echo), ...words)
+  for (const prompt of ["- check the tests", "--help is wrong\n- fix it", "-p does nothing"])
+    expect(await run(prompt)).toMatchObject({ code: 0, stdout: `${prompt}\n` })
+  expect(await run("explain", "ls", "-lh")).toMatchObject({ code: 2, stdout: "" })
+  expect(await box.acpe("agents", "-h", "--bogus")).toMatchObject({ code: 2, stdout: "" })
 })
 
 it("says which Node it needs", async () => {

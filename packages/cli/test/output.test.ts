@@ -88,6 +88,9 @@ it("shows the output that a v1 agent puts in a tool call's metadata", async () =
   expect((await new Sandbox().run(steps, "--protocol", "1", "--format", "pretty")).stdout).toContain(
     "✓ $ make\n  built\n",
   )
+  expect(jsonLines((await new Sandbox().run(steps, "--protocol", "1", "--format", "json")).stdout)).toContainEqual(
+    expect.objectContaining({ type: "terminal_output", terminalId: "t", text: "built\n" }),
+  )
 })
 
 it("keeps the agent's stderr and the diagnostics for --verbose", async () => {
@@ -116,4 +119,45 @@ it("pretty shows an edit that nobody was asked about, and a command's output onc
       "✓ Edit a.txt\n  a.txt\n  1 - old\n  1 + new\n✓ $ echo $((6 * 7))\n  42\n\n● Done · changed a.txt",
     )
   }
+})
+
+it("--verbose shows all of the agent's stderr, in whole lines", async () => {
+  const lines = [...Array.from({ length: 8000 }, (_, at) => `line ${at} of the log`), "x".repeat(9000), "no end"]
+  const { stderr } = await new Sandbox().run([{ stderr: lines.join("\n") }], "--verbose")
+  expect([...stderr.matchAll(/^\[agent\] (.*)/gm)].map(([, line]) => line)).toEqual(lines)
+})
+
+const hostCommand = (command: string, args: Array<string> = []) => ({
+  request: { method: "terminal/create", params: { sessionId: "session-1", command, args } },
+})
+const exitOfFirst = {
+  request: { method: "terminal/wait_for_exit", params: { sessionId: "session-1", terminalId: "terminal-1" } },
+}
+
+it("pretty shows a write and a command that come with no tool call", async () => {
+  const box = new Sandbox()
+  box.write("a.txt", "old\n")
+  const steps = [{ writeFile: { path: "a.txt", text: "new\n" } }, hostCommand("echo $((6 * 7))"), exitOfFirst]
+  expect((await box.run(steps, "--format", "pretty", "-p", "allow-all", "--protocol", "1")).stdout).toContain(
+    "✓ Write a.txt\n  a.txt\n  1 - old\n  1 + new\n✓ $ echo $((6 * 7))\n  42\n",
+  )
+})
+
+it.each([
+  [
+    "text",
+    /\[failed\] write file\/a: .*not a directory\n\[failed\] run nowhere -l: .*no such program\n\[exit 3\] exit 3/,
+  ],
+  ["pretty", /✗ failed: write file\/a: .*directory\n✗ failed: run nowhere -l: .*program\n✗ \$ exit 3/s],
+  ["json", /"write_failed","path":.*not a directory.*"command_failed","command":"nowhere -l".*"exitCode":3/s],
+])("%s shows an allowed write or command that fails", async (format, wanted) => {
+  const box = new Sandbox()
+  box.write("file", "")
+  const write = {
+    method: "fs/write_text_file",
+    params: { sessionId: "session-1", path: box.path("file/a"), content: "" },
+  }
+  const steps = [{ request: write }, hostCommand("nowhere", ["-l"]), hostCommand("exit 3"), exitOfFirst]
+  const { stdout, stderr } = await box.run(steps, "--format", format, "-p", "allow-all", "--protocol", "1")
+  expect(format === "text" ? stderr : stdout).toMatch(wanted)
 })

@@ -43,6 +43,27 @@ describe.skipIf(noTerminal)("on a terminal", () => {
     expect([await terminal.exit(), box.read("a.txt")]).toEqual([0, "same\nold\n"])
   })
 
+  it("shows the input and the text of a tool that has neither a command nor a diff", async () => {
+    const content = [{ type: "content", content: { type: "text", text: "Tidy up\x1b[2J" } }]
+    const toolCall = { toolCallId: "t", title: "query", kind: "other", rawInput: { sql: "DROP TABLE users" }, content }
+    const { terminal } = start([{ ask: { toolCall } }])
+    await terminal.answer("n")
+    expect(await terminal.exit()).toBe(0)
+    expect(await terminal.text()).toContain('│   sql: "DROP TABLE users"\n│\n│ Tidy up␛[2J\n')
+  })
+
+  it("keeps what the user saves while the question is open", async () => {
+    const { box, terminal } = start(change, ["--protocol", "1"])
+    await terminal.shows(listening)
+    box.write("a.txt", "mine\n")
+    terminal.type("y")
+    await terminal.exit()
+    expect([box.read("a.txt"), await terminal.text()]).toEqual([
+      "mine\n",
+      expect.stringContaining("✗ failed: write a.txt"),
+    ])
+  })
+
   it("asks on stderr while stdout is redirected", async () => {
     const { box, terminal } = start(change, ["--format", "json"], { redirect: "> ../out" })
     await terminal.answer("y")

@@ -38,8 +38,8 @@ const perform = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop)
 /** Every command but `run`, each loaded when it is called. */
 export const others = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
   const { command, flags, mistake } = invocation
+  if (mistake) return yield* mistake
   if (flags.help) stdout.write((yield* help).help(command))
-  else if (mistake) return yield* mistake
   else if (command === "chat") return yield* (yield* Effect.promise(() => import("./chat.ts"))).chat(invocation, stop)
   else yield* stop.guard(perform(invocation, stop))
   return undefined

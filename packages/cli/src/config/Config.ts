@@ -1,6 +1,8 @@
 /** The user's config and the project's, and how far the project's is believed. */
+import { parseConfig } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
+import * as Result from "effect/Result"
 import { dirname, join, resolve } from "node:path"
 import { cannot, usage } from "../Failure.ts"
 import type { Flags } from "../usage/parse.ts"
@@ -44,11 +46,9 @@ export const workspaceFolder = (path: string, { agent = "" }: Flags) =>
 const readSource = Effect.fnUntraced(function* (path: string) {
   const text = yield* readIfPresent(path)
   if (text === undefined) return undefined
-  const source: Source = {
-    path,
-    text,
-    values: text.trim() === "" ? {} : yield* (yield* schemas).decodeConfig(text, path),
-  }
+  // A value can follow only where there is nothing but space and comments.
+  const isEmpty = Result.isSuccess(parseConfig(`${text}\n{}`))
+  const source: Source = { path, text, values: isEmpty ? {} : yield* (yield* schemas).decodeConfig(text, path) }
   return source
 })
 

@@ -1,13 +1,16 @@
 import { Policy } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
+import { dirname, resolve } from "node:path"
 import type { Flags } from "../usage/parse.ts"
 import { type Config, schemas, setting, type Source } from "./Config.ts"
 
-type Rules = Pick<Policy.Document, "allow" | "ask" | "deny">
+/** One file's rules, and the folder that their globs start from if that is not the workspace. */
+type Rules = Pick<Policy.Document, "allow" | "ask" | "deny"> & { readonly from?: string | undefined }
 
 const policyOf = (mode: Policy.Mode, all: ReadonlyArray<Rules>) => {
-  const gather = (verdict: keyof Rules) => all.flatMap((rules) => rules[verdict] ?? [])
-  return Policy.fromDocument({ version: 1, mode, allow: gather("allow"), ask: gather("ask"), deny: gather("deny") })
+  const gather = (verdict: Policy.Verdict) =>
+    all.flatMap(({ from, [verdict]: matches = [] }) => matches.map((match) => Policy[verdict]({ ...match, from })))
+  return Policy.make({ mode, rules: [...gather("deny"), ...gather("ask"), ...gather("allow")] })
 }
 
 const tightestFirst: ReadonlyArray<Policy.Mode> = ["deny-all", "read-only", "review", "allow-edits", "allow-all"]
@@ -31,19 +34,27 @@ export const resolvePermissions = Effect.fnUntraced(function* (flags: Flags, con
   const files = yield* Effect.forEach(flags.policy ?? [], (path) =>
     Effect.flatMap(schemas, ({ readPolicy }) => readPolicy(path)),
   )
-  const named = flags.permissions ?? files.findLast(({ mode }) => mode)?.mode
+  const named = flags.permissions ?? tightestFirst.find((mode) => files.some((file) => file.mode === mode))
   const mode = named ?? setting(config, "permissions") ?? "review"
   // Whoever asks for a run that changes nothing does not mean "except what my config allows".
   const locked = named !== undefined && isTighter(named, "review")
-  const standing = config.sources.map(({ values }) => (locked ? { ...values, allow: [] } : values))
+  const rulesOf = (source: Source, mayAllow: boolean): Rules => ({
+    ...source.values,
+    ...(!mayAllow && { allow: [] }),
+    from: source === config.project ? dirname(source.path) : undefined,
+  })
+  const standing = config.sources.map((source) => rulesOf(source, !locked))
   const policy = policyOf(mode, [...files, ...standing])
   if (config.untrusted === undefined) return { mode, policy, warnings: [] }
 
-  const { values } = config.untrusted
-  const limit = values.permissions ?? "allow-all"
+  const limit = config.untrusted.values.permissions ?? "allow-all"
   return {
     mode: isTighter(limit, mode) ? limit : mode,
-    policy: Policy.stricter(policy, policyOf(limit, [{ ...values, allow: [] }])),
+    policy: Policy.stricter(policy, policyOf(limit, [rulesOf(config.untrusted, false)])),
     warnings: warningsAbout(config.untrusted, mode),
   }
 })
+
+/** The files that say what this run may do and start, which the agent must not rewrite for the next one. */
+export const filesInUse = (flags: Flags, { sources }: Config): ReadonlyArray<string> =>
+  [...(flags.policy ?? []), ...(flags["mcp-config"] ?? []), ...sources.map(({ path }) => path)].map((it) => resolve(it))

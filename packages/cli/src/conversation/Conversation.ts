@@ -3,7 +3,6 @@ import {
   type Client,
   Elicitations,
   Files,
-  type PermissionRequest,
   type Policy,
   type Session,
   SessionState,
@@ -16,7 +15,7 @@ import * as Fiber from "effect/Fiber"
 import * as Latch from "effect/Latch"
 import * as Stream from "effect/Stream"
 import { type Config, setting } from "../config/Config.ts"
-import { resolvePermissions } from "../config/permissions.ts"
+import { filesInUse, resolvePermissions } from "../config/permissions.ts"
 import { sessionOptions } from "../config/sessionOptions.ts"
 import { parseTime } from "../config/time.ts"
 import { amend, exitCodeOf, explain, Failure, usage } from "../Failure.ts"
@@ -25,9 +24,10 @@ import type { Stop } from "../Stop.ts"
 import { plural } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
 import type { View } from "../views/View.ts"
-import { subjectOf } from "../views/wording.ts"
 import { chooseAgent, connect, type Named } from "./agent.ts"
+import { AgentLog } from "./AgentLog.ts"
 import { Floor, type Person } from "./Floor.ts"
+import { Objections } from "./Objections.ts"
 import type { Attachments } from "./prompt.ts"
 import { Tally } from "./Tally.ts"
 
@@ -74,25 +74,19 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
   let client: Client.Service | undefined
   let session: Session.Session | undefined
   let turn: Session.Turn | undefined
-  let stderrTail = ""
-  /** What the user wants said to the agent in place of the rest of this turn. */
-  let objection: { readonly requestId: string; readonly text: string } | undefined
   let unlogged = false
-
-  const review = Effect.fnUntraced(function* (reviewer: Person, request: PermissionRequest.PermissionRequest) {
-    const question = Effect.suspend(() => (objection ? Effect.undefined : reviewer.review(request)))
-    const answer = yield* floor.ask(question, request.id)
-    // The turn is about to be cancelled, and this request with it.
-    if (answer === undefined) return yield* Effect.never
-    if (typeof answer === "string" || !("reason" in answer)) return answer
-    const text = `I rejected this: ${subjectOf(request, config.cwd)}\n\n${answer.reason}`
-    if (turn) objection = { requestId: request.id, text }
-    else view.warn("No turn is under way, so the reason was not sent")
-    return "reject"
+  const log = new AgentLog(flags.verbose ? (lines) => floor.show(() => view.agentStderr(lines)) : undefined)
+  const objections = new Objections(floor, config.cwd, () => {
+    if (turn === undefined) view.warn("No turn is under way, so the reason was not sent")
+    return turn !== undefined
   })
 
   const services = Effect.fnUntraced(function* (policy: Policy.Policy) {
-    const supervisor = yield* Supervisor.make({ policy, reviewer: person && ((request) => review(person, request)) })
+    const supervisor = yield* Supervisor.make({
+      policy,
+      protect: filesInUse(flags, config),
+      reviewer: person && ((request) => objections.review(person, request)),
+    })
     const context = Context.make(Supervisor.Supervisor, supervisor).pipe(
       Context.add(Files.Files, yield* Files.make()),
       Context.add(Terminals.Terminals, yield* Terminals.make()),
@@ -130,15 +124,16 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
           if (event._tag === "Closed" && (event.error.reason === "Overflow" || event.error.reason === "SpillFailed"))
             stop.request(explain(event.error))
           ended ||= event._tag === "TurnEnded"
-          objected ||= event._tag === "PermissionDecided" && event.request.id === objection?.requestId
+          objected ||= objections.endsTurn(event)
         }
         return ended ? Effect.asVoid(turnOver.open) : objected && turn ? turn.cancel : Effect.void
       },
     )
 
-  const onStderr = (text: string) => {
-    stderrTail = (stderrTail + text).slice(-4096)
-    return flags.verbose ? floor.show(() => view.agentStderr(text)) : Effect.void
+  const onAside = (event: Client.Event) => {
+    const unsupervised = event._tag === "Diagnostic" && event.kind === "unsupervised"
+    if (unsupervised) tally.unsupervised()
+    return floor.show(() => (unsupervised ? view.warn(`${event.message}, and was refused`) : view.aside(event)))
   }
 
   /** Checks all that the user gave, and only then starts the agent. */
@@ -159,9 +154,9 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
 
     stop.phase = "initialize"
     view.busy("Starting the agent")
-    const connecting = connect({ choice, flags, cwd, onStderr }, { deadlines: { idle } })
+    const connecting = connect({ choice, flags, cwd, onStderr: log.add }, { deadlines: { idle } })
     client = yield* Effect.provideContext(connecting, yield* services(policy))
-    yield* consume(client.events, (event) => floor.show(() => view.aside(event)))
+    yield* consume(client.events, onAside)
     const settings = { model: flags.model ?? choice.model, mode: flags.mode ?? choice.mode }
     const opened = (session = yield* openSession(client, { ...options, ...settings }, claim, stop))
     const state = yield* opened.state
@@ -175,12 +170,6 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
     return { client, session: opened }
   })
 
-  const takeObjection = () => {
-    const prompt = objection ? [objection.text] : []
-    objection = undefined
-    return prompt
-  }
-
   /** Plays one turn, and those that the user's objections add. Ask `conclude` how it went. */
   const ask = Effect.fnUntraced(function* (to: Session.Session, text: string, attachments: Attachments) {
     stop.phase = "session/prompt"
@@ -188,7 +177,7 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
     if (claim && agent) yield* claim.turnStarted({ agent, sessionId: to.id }, text)
     unlogged = true
     view.busy("Working")
-    for (let prompt = [text, ...attachments]; prompt.length > 0; prompt = takeObjection()) {
+    for (let prompt = [text, ...attachments]; prompt.length > 0; prompt = objections.take()) {
       turnOver.closeUnsafe()
       // Awaiting `turn.settled` would tell the connection to read on, however slow the output is.
       turn = yield* Effect.mapError(to.prompt(prompt), explain)
@@ -200,7 +189,7 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
   })
 
   const cancel = Effect.suspend(() => {
-    objection = undefined
+    objections.take()
     cancelled.openUnsafe()
     if (turn === undefined) return Effect.void
     view.busy("Cancelling")
@@ -215,7 +204,7 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
     const background = session && (yield* session.state).foreground.background
     if (background?.length) view.warn(`Stopping the agent's ${plural(background.length, "background task")}`)
     if (client) yield* client.close
-    return yield* stop.briefly(Fiber.awaitAll(consumers))
+    return yield* stop.briefly(Effect.andThen(Fiber.awaitAll(consumers), log.flush))
   })
 
   /** Sums up what has happened since it was last called, and notes it in the saved session. */
@@ -231,7 +220,7 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
     }
     unlogged = false
     if (failure?.kind !== "agent" && failure?.kind !== "timeout") return summary
-    return { ...summary, failure: amend(failure, { stderr: flags.verbose ? undefined : failure.stderr || stderrTail }) }
+    return { ...summary, failure: amend(failure, { stderr: flags.verbose ? undefined : failure.stderr || log.tail }) }
   })
 
   return { open, ask, cancel, close, conclude, startAfresh: () => void (tally = new Tally()) }

@@ -1,6 +1,6 @@
 import { type Client, type PermissionRequest, type Session, SessionState, UnpermittedChange } from "@acp-effect/core"
 import * as Result from "effect/Result"
-import { explain, Failure } from "../Failure.ts"
+import { amend, explain, Failure, isSignal } from "../Failure.ts"
 import { plural } from "../text.ts"
 import { subjectOf } from "../views/wording.ts"
 
@@ -28,9 +28,15 @@ const earlyStops: Readonly<Record<string, string>> = {
 
 const maxWritten = 10_000
 
+/** No other ending hides what the agent did without permission. Only a signal keeps its own exit code. */
+const together = (unpermitted: Failure, other: Failure | undefined) =>
+  other
+    ? amend(isSignal(other) ? other : unpermitted, { message: `${unpermitted.message}. ${other.message}` })
+    : unpermitted
+
 /** Counts what happens from one prompt on, and judges the turn by it. */
 export class Tally {
-  /** `unanswered` counts those of the rejected that needed a person and had none. */
+  /** `unanswered` counts those of the refused that needed a person and had none, or that no session could judge. */
   readonly permissions = { allowed: 0, rejected: 0, cancelled: 0, unanswered: 0 }
   /** Where the turn starts in the session's timeline; nothing counts before it has. */
   from = Infinity
@@ -38,24 +44,27 @@ export class Tally {
   private readonly startedAt = performance.now()
   private readonly written = new Set<string>()
   private firstUnanswered: PermissionRequest.PermissionRequest | undefined
-  private unpermitted: UnpermittedChange | undefined
+  private unpermitted: Failure | undefined
 
   observe(event: Session.Event): void {
     if (event._tag === "TurnEnded") this.ending = event.result
     else if (event._tag === "FileWritten" && this.written.size < maxWritten) this.written.add(event.path)
-    else if (event._tag === "ChangedWithoutPermission")
-      this.unpermitted ??= new UnpermittedChange({
-        toolCallId: event.toolCallId,
-        title: event.title,
-        paths: event.paths,
-      })
-    else if (event._tag === "PermissionDecided") {
+    else if (event._tag === "ChangedWithoutPermission") {
+      const { toolCallId, title, paths, command } = event
+      this.unpermitted ??= explain(new UnpermittedChange({ toolCallId, title, paths, command }))
+    } else if (event._tag === "PermissionDecided") {
       const unanswered = ["Nobody", "Deadline", "Overflow", "ReviewerFailed"].includes(event.by._tag)
       this.permissions[({ allow: "allowed", reject: "rejected", cancel: "cancelled" } as const)[event.verdict]]++
       if (!unanswered) return
       this.permissions.unanswered++
       this.firstUnanswered ??= event.request
     }
+  }
+
+  /** A request for a session that we do not know, which the client has answered `cancelled`. */
+  unsupervised(): void {
+    this.permissions.cancelled++
+    this.permissions.unanswered++
   }
 
   summarize(
@@ -68,7 +77,7 @@ export class Tally {
     const { text, truncated } = SessionState.textSince(state, from)
     return {
       ...known,
-      failure: known.failure ?? this.judge(cwd),
+      failure: this.unpermitted ? together(this.unpermitted, known.failure) : (known.failure ?? this.judge(cwd)),
       stopReason: settled?.stopReason,
       text,
       textTruncated: truncated,
@@ -81,8 +90,7 @@ export class Tally {
   }
 
   private judge(cwd: string): Failure | undefined {
-    const { ending, unpermitted, firstUnanswered, permissions } = this
-    if (unpermitted) return explain(unpermitted)
+    const { ending, firstUnanswered, permissions } = this
     if (ending === undefined) return undefined
     if (Result.isFailure(ending)) return explain(ending.failure)
     const { stopReason } = ending.success
@@ -98,6 +106,10 @@ export class Tally {
         message: `Nobody was there to approve: ${subjectOf(firstUnanswered, cwd)}${more}`,
         hint: "Run it in a terminal, or say what is allowed with --permissions or --policy.",
       })
+    }
+    if (permissions.unanswered > 0) {
+      const message = `Nobody could answer ${plural(permissions.unanswered, "permission request")} for an unknown session`
+      return new Failure({ kind: "permission", message })
     }
     if (early === undefined) return undefined
     const why = stopReason === "cancelled" && permissions.rejected > 0 ? " after a rejection" : ""

@@ -35,7 +35,7 @@ const optionKinds = new Map([
 const bodyOf =
   (request: Request, cwd: string, { style }: Screen): Body =>
   (columns) => {
-    const { agent, kinds, title, description, command, env = {}, paths, diffs } = request
+    const { agent, kinds, title, description, command, env = {}, paths, diffs, input, content } = request
     const prose = (text: string) => text.split("\n").flatMap((line) => wrap(expandTabs(exact(line)), columns))
     const verbatim = (line: string, lead: string) =>
       split(exact(line).replaceAll("\t", "⇥"), columns - 2).map((row, at) => style.dim(at === 0 ? lead : "↪ ") + row)
@@ -62,6 +62,11 @@ const bodyOf =
       ...diffRows(text, cwd, style, columns),
       ...(fragment ? prose("Part of the file; lines count from its start.").map(style.dim) : []),
     ])
+    // A command or a diff says it all only for the kind of tool that it is typical of.
+    const evident = request.kind === "execute" ? command !== undefined : request.kind !== "other" && diffs.length > 0
+    const details = evident
+      ? []
+      : [input?.split("\n").flatMap((line) => verbatim(line, "  ")) ?? [], content ? prose(content) : []]
     const unseen = kinds.includes("edit") && command === undefined && diffs.length === 0
     const wish = [...new Set(kinds.map((kind) => actions[kind]))].join(" and ")
     // A command may stand in the title alone, and then it must stay as it is.
@@ -75,7 +80,7 @@ const bodyOf =
       ...(description ? prose(description).map(style.dim) : []),
     ]
     const warning = unseen ? prose("The agent did not say what would change.").map(style.yellow) : []
-    return [heading, commandRows, targets, ...changes, warning]
+    return [heading, commandRows, targets, ...details, ...changes, warning]
       .filter((part) => part.length > 0)
       .flatMap((part, at) => (at === 0 ? part : ["", ...part]))
   }

@@ -46,22 +46,32 @@ const checkOperands = (command: CommandName | undefined, operands: ReadonlyArray
   return choices && !choices.includes(first) ? `${operand} is one of ${choices.join(", ")}` : undefined
 }
 
+/** No flag's name has whitespace, so `"- check the tests"` is text. `-H'Name: value'` is still a flag and its value. */
+const isText = (arg: string) =>
+  /^-[^=]*\s/.test(arg) &&
+  !Object.values(specs).some(({ short, value }) => value && /^-(.)\S/.exec(arg)?.[1] === (short ?? ""))
+
+// No argument can hold a NUL, so one in front hides the dash from `parseArgs`.
+const hide = (arg: string) => (isText(arg) ? `\0${arg}` : arg)
+const reveal = (arg: string) => arg.replace("\0", "")
+
 export const parse = (args: ReadonlyArray<string>): Invocation => {
   const options = Object.fromEntries(
     Object.entries(specs).map(
       ([name, { value, short }]) => [name, { type: value ? "string" : "boolean", ...(short && { short }) }] as const,
     ),
   )
-  const { tokens, positionals } = parseArgs({ args: [...args], options, strict: false, tokens: true })
+  const { tokens, positionals } = parseArgs({ args: args.map(hide), options, strict: false, tokens: true })
   const wantsHelp = positionals[0] === "help"
-  const [command, operands] = findCommand(positionals.slice(wantsHelp ? 1 : 0))
+  const [command, operands] = findCommand(positionals.slice(wantsHelp ? 1 : 0).map(reveal))
   const allowed: ReadonlyArray<string> = ["help", ...(command ? commands[command].flags : ["version"])]
   const values: Record<string, string | true | ReadonlyArray<string>> = wantsHelp ? { help: true } : {}
   const mistakes: Array<string> = []
 
   for (const token of tokens) {
     if (token.kind !== "option") continue
-    const { name, rawName, value, inlineValue, index } = token
+    const { name, rawName, inlineValue, index } = token
+    const value = token.value && reveal(token.value)
     const spec = allowed.includes(name) ? specs[name] : undefined
     if (spec === undefined) {
       const near = allowed.find((known) => name.length > 2 && known.startsWith(name.slice(0, 4)))
@@ -79,7 +89,7 @@ export const parse = (args: ReadonlyArray<string>): Invocation => {
     }
   }
 
-  const aboutOperands = checkOperands(command, operands)
+  const aboutOperands = values.help && operands.length === 0 ? undefined : checkOperands(command, operands)
   const mistake = command ? (mistakes[0] ?? aboutOperands) : (aboutOperands ?? mistakes[0])
   return {
     command,

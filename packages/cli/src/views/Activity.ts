@@ -2,6 +2,9 @@ import { type Session, SessionState } from "@acp-effect/core"
 
 export type Changed = Extract<Session.Event, { _tag: "Update" | "Changed" }>
 
+/** As much of a tool call as it takes to show it. */
+export type Call = Pick<SessionState.ToolCall, "title" | "name" | "kind" | "status" | "locations" | "content">
+
 const maxSessions = 257
 
 /** The tool calls and terminals as of the event being shown, which the session's own state can be ahead of. */
@@ -32,10 +35,10 @@ export class Activity {
   }
 }
 
-export const isOver = ({ status, cancelledLocally }: SessionState.ToolCall): boolean =>
+export const isOver = ({ status, cancelledLocally }: Call & { readonly cancelledLocally?: boolean }): boolean =>
   status === "completed" || status === "failed" || (status === "cancelled" && !cancelledLocally)
 
-export const pathsOf = ({ locations, content }: SessionState.ToolCall): ReadonlyArray<string> => [
+export const pathsOf = ({ locations, content }: Call): ReadonlyArray<string> => [
   ...new Set([
     ...locations.map(({ path }) => path),
     ...content.flatMap((part) => (part.type === "diff" ? part.changes.flatMap(({ path }) => path ?? []) : [])),

@@ -87,8 +87,16 @@ const lineOf = (event: Exclude<Session.Event | Client.Event, Changed>): Line | u
       }
       return { type: "permission", ...requestOf(event.request), ...decided, optionId: option?.optionId ?? null }
     }
-    case "ChangedWithoutPermission":
-      return { type: "unpermitted_change", toolCallId: event.toolCallId, title: event.title, paths: event.paths }
+    case "ChangedWithoutPermission": {
+      const { toolCallId, title, paths, command = null } = event
+      return { type: "unpermitted_change", toolCallId, title, paths, command }
+    }
+    case "HostFailed": {
+      const { action, subject, message } = event
+      return action === "write"
+        ? { type: "write_failed", path: subject, message }
+        : { type: "command_failed", command: subject, message }
+    }
     case "FileWritten":
       return { type: "file_written", path: event.path, created: event.created }
     case "TerminalStarted":
@@ -160,7 +168,13 @@ export const jsonView = (): View => {
       const { role, messageId, content } = change
       return `${JSON.stringify({ type: "message_chunk", role, messageId, text: content.text, sessionId, raw, time })}\n`
     }
-    return encode({ ...meaningOf(change, activity.apply(event)?.call), sessionId, raw }, time)
+    const output = change._tag === "ToolCallChanged" ? (change.terminal ?? []) : []
+    return [
+      ...output.flatMap((each) => (each._tag === "TerminalChunk" ? [meaningOf(each, undefined)] : [])),
+      meaningOf(change, activity.apply(event)?.call),
+    ]
+      .map((line) => encode({ ...line, sessionId, raw }, time))
+      .join("")
   }
 
   return {

@@ -1,25 +1,28 @@
-import { type Change, type PermissionRequest, type Session, SessionState, TextFollower } from "@acp-effect/core"
+import {
+  type Change,
+  type Host,
+  type PermissionRequest,
+  type Session,
+  SessionState,
+  TextFollower,
+} from "@acp-effect/core"
 import { homedir } from "node:os"
 import { report } from "../Failure.ts"
 import { stderr } from "../stdio.ts"
 import { clip, expandTabs, type Paint } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
-import { lastLines, oneLine } from "../text.ts"
-import { Activity, type Changed, isOver } from "./Activity.ts"
+import { linesOf, oneLine } from "../text.ts"
+import { Activity, type Call, type Changed, isOver } from "./Activity.ts"
+import { commandCall, remember, showsCommand, UnseenWrites } from "./HostWork.ts"
 import { Prose } from "./Prose.ts"
 import { changeRows, closingRows, elapsed, marked, outputRows, planRows, toolTitle } from "./rows.ts"
 import type { Opened, View } from "./View.ts"
-import { asideOf, deciderOf, listOf, nearby, noticeOf, subjectOf, verdicts } from "./wording.ts"
+import { asideOf, deciderOf, hostFailureOf, listOf, nearby, noticeOf, subjectOf, verdicts } from "./wording.ts"
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 const tickMillis = 100
 const maxLiveTools = 6
 const maxOutputLength = 2048
-const maxRemembered = 1000
-
-const remember = <A>(map: Map<string, A>, key: string, value: A) => {
-  if (map.set(key, value).size > maxRemembered) map.delete(map.keys().next().value ?? "")
-}
 
 const keyOf = (sessionId: string, toolCallId = "") => `${sessionId}\n${toolCallId}`
 
@@ -34,10 +37,11 @@ export class PrettyView implements View {
   private prose: Prose | undefined
   private plan: SessionState.Plan | undefined
   private status: { readonly label: string; readonly since: number; readonly timer: NodeJS.Timeout } | undefined
-  private readonly running = new Map<string, { readonly call: SessionState.ToolCall; readonly child: boolean }>()
+  private readonly running = new Map<string, { readonly call: Call; readonly child: boolean }>()
   /** Tool calls whose refusal, or whose diff, the user has already seen. */
   private readonly judged = new Map<string, PermissionRequest.Decision["verdict"]>()
   private readonly outputs = new Map<string, string>()
+  private readonly writes = new UnseenWrites()
 
   constructor(screen: Screen, verbose: boolean) {
     this.screen = screen
@@ -86,7 +90,11 @@ export class PrettyView implements View {
   }
 
   agentStderr(text: string): void {
-    for (const line of lastLines(text, Infinity)) this.note("|", expandTabs(line))
+    const { dim } = this.screen.style
+    this.print(
+      "step",
+      linesOf(text).flatMap((line) => marked(this.screen, dim("|"), expandTabs(line), dim)),
+    )
   }
 
   endLine(): void {
@@ -142,6 +150,7 @@ export class PrettyView implements View {
         return this.changed(event)
       case "PermissionDecided": {
         const { request, verdict, by } = event
+        this.writes.decided(event)
         if (verdict !== "allow" || (by._tag === "Person" && request.diffs.length > 0))
           remember(this.judged, keyOf(request.sessionId, request.toolCallId), verdict)
         if (by._tag === "Person" || (verdict === "allow" && !this.verbose)) return
@@ -150,15 +159,41 @@ export class PrettyView implements View {
       }
       case "ChangedWithoutPermission":
         return this.warn(
-          `Changed without permission: ${listOf(event.paths.map((it) => nearby(it, cwd))) || event.title}`,
+          event.command !== undefined
+            ? `Ran without permission: ${event.command}`
+            : `Changed without permission: ${listOf(event.paths.map((it) => nearby(it, cwd))) || event.title}`,
         )
+      case "FileWritten":
+      case "TerminalStarted":
       case "TerminalEnded":
-        return remember(this.outputs, event.terminalId, event.output.slice(-maxOutputLength))
+      case "HostFailed":
+        return this.hosted(event)
       case "Notification":
         return this.aside(event)
       case "TurnEnded":
         return this.settle()
     }
+  }
+
+  /** Shows what we did for the agent, where no tool call does. */
+  private hosted(event: Host.Event): void {
+    const { screen, running } = this
+    if (event._tag === "HostFailed")
+      return this.add(
+        "step",
+        marked(screen, screen.style.red("✗"), `failed: ${hostFailureOf(event, this.session.cwd)}`),
+      )
+    const key = keyOf("", event._tag === "FileWritten" ? event.path : event.terminalId)
+    const wasLive = running.delete(key)
+    const calls = [...running.values()].map(({ call }) => call)
+    if (event._tag === "FileWritten") {
+      const call = this.writes.written(event.path, calls)
+      return call && this.toolEnded(key, call, false)
+    }
+    if (event._tag === "TerminalEnded") remember(this.outputs, event.terminalId, event.output.slice(-maxOutputLength))
+    if (calls.some((call) => showsCommand(call, event))) return
+    if (event._tag === "TerminalStarted") remember(running, key, { call: commandCall(event), child: false })
+    else if (wasLive) this.toolEnded(key, commandCall(event), false)
   }
 
   private changed(event: Changed): void {
@@ -168,6 +203,8 @@ export class PrettyView implements View {
     if (change._tag === "ToolCallChanged") for (const each of change.terminal ?? []) this.keepOutput(each)
     if (tool) {
       const key = keyOf(sessionId, tool.call.id)
+      for (const part of tool.call.content)
+        if (part.type === "terminal") this.running.delete(keyOf("", part.terminalId))
       if (tool.ended) this.toolEnded(key, tool.call, child)
       else if (!isOver(tool.call)) remember(this.running, key, { call: tool.call, child })
     } else if (change._tag === "TerminalChunk" || change._tag === "TerminalChanged") this.keepOutput(change)
@@ -207,7 +244,7 @@ export class PrettyView implements View {
       this.note("·", "The agent has shortened its context")
   }
 
-  private toolEnded(key: string, call: SessionState.ToolCall, child: boolean): void {
+  private toolEnded(key: string, call: Call, child: boolean): void {
     const { screen } = this
     const { style } = screen
     const verdict = this.judged.get(key)

@@ -1,12 +1,12 @@
 /** How tool calls, plans and the closing line look in the `pretty` format. */
-import { SessionState } from "@acp-effect/core"
-import * as TextDiff from "effect/TextDiff"
+import { SessionState, unifiedDiff } from "@acp-effect/core"
 import type { Summary } from "../conversation/Tally.ts"
 import type { Failure } from "../Failure.ts"
 import { diffRows } from "../terminal/diff.ts"
 import { clip, expandTabs, type Paint, wrap } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { harmless, lastLines, oneLine } from "../text.ts"
+import type { Call } from "./Activity.ts"
 import { listOf, nearby, titleOf } from "./wording.ts"
 
 const maxDiffRows = 24
@@ -19,7 +19,7 @@ export const marked = ({ columns }: Screen, mark: string, text: string, paint: P
 
 const verbs: Partial<Record<SessionState.ToolKind, string>> = { read: "Read", edit: "Edit", search: "Search" }
 
-export const toolTitle = (call: SessionState.ToolCall, cwd: string): string => {
+export const toolTitle = (call: Call, cwd: string): string => {
   const title = titleOf(call, cwd)
   if (call.kind === "execute" && !/^[A-Z$]/.test(title)) return `$ ${title}`
   // Some agents give only a file's name or a pattern.
@@ -30,16 +30,11 @@ const unified = ({ patch, changes }: SessionState.Diff) =>
   patch?.text ??
   changes
     .map(({ path = "", oldText, newText = "" }) =>
-      (oldText ?? "").length + newText.length > maxDiffLength
-        ? ""
-        : TextDiff.unified(TextDiff.lines(oldText ?? "", newText, { maxEdits: 500 }), {
-            fromFile: oldText === undefined ? "/dev/null" : path,
-            toFile: path,
-          }),
+      (oldText ?? "").length + newText.length > maxDiffLength ? "" : unifiedDiff(path, oldText, newText),
     )
     .join("")
 
-export const changeRows = ({ style, columns }: Screen, call: SessionState.ToolCall, cwd: string) => {
+export const changeRows = ({ style, columns }: Screen, call: Call, cwd: string) => {
   const texts = call.content.flatMap((part) => (part.type === "diff" ? unified(part) || [] : []))
   const rows = texts.flatMap((text) => diffRows(text.slice(0, maxDiffLength), cwd, style, columns - 2))
   const more =
@@ -50,7 +45,7 @@ export const changeRows = ({ style, columns }: Screen, call: SessionState.ToolCa
 /** The end of what a command printed, or of why a tool failed. */
 export const outputRows = (
   { style, columns }: Screen,
-  call: SessionState.ToolCall,
+  call: Call,
   outputOf: (terminalId: string) => string | undefined,
 ) => {
   if (call.kind !== "execute" && call.status !== "failed") return []
@@ -100,6 +95,7 @@ const money = ({ amount, currency }: NonNullable<SessionState.Usage["cost"]>) =>
 
 const endings: Partial<Record<Failure["kind"], string>> = {
   interrupted: "Cancelled",
+  quit: "Cancelled",
   terminated: "Cancelled",
   timeout: "Timed out",
   stopped: "Stopped early",

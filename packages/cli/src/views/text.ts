@@ -1,10 +1,10 @@
 import { type Session, TextFollower } from "@acp-effect/core"
 import { report } from "../Failure.ts"
 import { outputsAreJoined, stderr, stdout } from "../stdio.ts"
-import { harmless, lastLines, oneLine } from "../text.ts"
+import { harmless, linesOf, oneLine } from "../text.ts"
 import { Activity } from "./Activity.ts"
 import type { View } from "./View.ts"
-import { asideOf, deciderOf, listOf, nearby, noticeOf, subjectOf, titleOf, verdicts } from "./wording.ts"
+import { asideOf, deciderOf, hostFailureOf, listOf, nearby, noticeOf, subjectOf, titleOf, verdicts } from "./wording.ts"
 
 /** The agent's messages on stdout, and a line on stderr for each thing that it does. */
 export const textView = (verbose: boolean): View => {
@@ -39,6 +39,9 @@ export const textView = (verbose: boolean): View => {
       const routine = event.by._tag === "Person" || (event.verdict === "allow" && !verbose)
       return routine ? undefined : `[${verdicts[event.verdict]}] ${subjectOf(event.request, cwd)} (${deciderOf(event)})`
     }
+    if (event._tag === "HostFailed") return `[failed] ${hostFailureOf(event, cwd)}`
+    if (event._tag === "TerminalEnded" && event.exitStatus?.exitCode)
+      return `[exit ${event.exitStatus.exitCode}] ${oneLine(event.command)}`
     if (event._tag === "Notification") return verbose ? `[debug] ${asideOf(event)}` : undefined
     if (event._tag !== "Changed" && (event._tag !== "Update" || event.replayed)) return undefined
     const tool = activity.apply(event)
@@ -74,7 +77,7 @@ export const textView = (verbose: boolean): View => {
       if (line) note(`[debug] ${line}`)
     },
     warn: (message) => note(`acpe: ${harmless(message)}`),
-    agentStderr: (text) => lastLines(text, Infinity).forEach((line) => note(`[agent] ${line}`)),
+    agentStderr: (text) => linesOf(text).forEach((line) => note(`[agent] ${line}`)),
     endLine,
     finish: ({ failure, changedFiles }) => {
       if (unfinished.alone) say("\n")

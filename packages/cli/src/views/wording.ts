@@ -1,8 +1,8 @@
 /** The phrases that the formats for people share. Each is one harmless line. */
-import type { Client, PermissionRequest, SessionState } from "@acp-effect/core"
+import type { Client, Host, PermissionRequest, SessionState } from "@acp-effect/core"
 import { basename } from "node:path"
 import { oneLine } from "../text.ts"
-import { pathsOf } from "./Activity.ts"
+import { type Call, pathsOf } from "./Activity.ts"
 
 export const nearby = (path: string, cwd: string): string =>
   path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path
@@ -20,7 +20,7 @@ export const subjectOf = (
   return oneLine(`${kind === "other" ? "use" : kind} ${listOf(paths.map(({ path }) => nearby(path, cwd)))}`)
 }
 
-export const titleOf = (call: SessionState.ToolCall, cwd: string): string => {
+export const titleOf = (call: Call, cwd: string): string => {
   const title = oneLine(call.title ?? call.name ?? call.kind).replaceAll(`${cwd}/`, "")
   const unnamed = pathsOf(call).filter((path) => path !== cwd && !title.includes(basename(path)))
   return unnamed.length === 0 ? title : `${title} (${oneLine(listOf(unnamed.map((path) => nearby(path, cwd))))})`
@@ -49,6 +49,9 @@ export const deciderOf = ({ by }: PermissionRequest.Decision): string => {
       return oneLine(by.message)
   }
 }
+
+export const hostFailureOf = ({ action, subject, message }: Host.HostFailed, cwd: string): string =>
+  `${oneLine(`${action} ${nearby(subject, cwd)}`)}: ${oneLine(message, 2000)}`
 
 export const verdicts = { allow: "allowed", reject: "rejected", cancel: "withdrawn" }
 
