@@ -152,3 +152,14 @@ it("a config with nothing but comments is empty", async () => {
   box.write(".acpe.json", "\ufeff/* Nothing */\r\n// yet")
   expect(await box.run([])).toMatchObject({ code: 0, stderr: "" })
 })
+
+it("a file in a subfolder does not lift the limits of one further up", async () => {
+  const box = new Sandbox()
+  box.write(".acpe.json", { permissions: "read-only" })
+  box.write("sub/.acpe.json", {})
+  const ended = await box.acpe("run", "-a", box.agent([edit("a.txt")]), "-C", "sub", "-p", "allow-all", "go")
+  expect([ended.stderr, box.read("sub/a.txt")]).toEqual([
+    expect.stringContaining("limits permissions to read-only"),
+    undefined,
+  ])
+})

@@ -20,8 +20,8 @@ export interface Config {
   /** The workspace. */
   readonly cwd: string
   readonly project: Source | undefined
-  /** The project's file, unless the user has trusted it as it now is. It can only tighten permissions. */
-  readonly untrusted: Source | undefined
+  /** Those that can only tighten permissions: the project's unless it is trusted as it now is, and any further up. */
+  readonly untrusted: ReadonlyArray<Source>
   /** The files that count in full, the strongest first. */
   readonly sources: ReadonlyArray<Source>
 }
@@ -52,13 +52,14 @@ const readSource = Effect.fnUntraced(function* (path: string) {
   return source
 })
 
-/** The nearest `.acpe.json`, looking no higher than the checkout's root. */
-const findProject = Effect.fnUntraced(function* (cwd: string) {
+/** Each `.acpe.json`, the nearest first, looking no higher than the checkout's root. */
+const findProjects = Effect.fnUntraced(function* (cwd: string) {
   const fs = yield* FileSystem.FileSystem
+  const found: Array<Source> = []
   for (let at = cwd; ; at = dirname(at)) {
     const source = yield* readSource(join(at, ".acpe.json"))
-    if (source || at === dirname(at)) return source
-    if (yield* Effect.orElseSucceed(fs.exists(join(at, ".git")), () => true)) return undefined
+    if (source) found.push(source)
+    if (at === dirname(at) || (yield* Effect.orElseSucceed(fs.exists(join(at, ".git")), () => true))) return found
   }
 })
 
@@ -67,12 +68,13 @@ export const load = Effect.fnUntraced(function* (flags: Flags) {
   // Without a home there is no user's config, which is no reason not to run.
   const home = yield* Effect.orElseSucceed(userFolder("config"), () => undefined)
   const user = home === undefined ? undefined : yield* readSource(join(home, "config.json"))
-  const project = yield* findProject(cwd)
+  const found = yield* findProjects(cwd)
+  const [project] = found
   const trusted = project !== undefined && (yield* isTrusted(project))
   const config: Config = {
     cwd,
     project,
-    untrusted: trusted ? undefined : project,
+    untrusted: found.slice(trusted ? 1 : 0),
     sources: [trusted ? project : undefined, user].filter((source) => source !== undefined),
   }
   return config

@@ -18,12 +18,12 @@ const tightestFirst: ReadonlyArray<Policy.Mode> = ["deny-all", "read-only", "rev
 const isTighter = (mode: Policy.Mode, than: Policy.Mode) => tightestFirst.indexOf(mode) < tightestFirst.indexOf(than)
 
 /** Says where an untrusted file does not get its way, or gets it against the user's choice. */
-const warningsAbout = ({ path, values }: Source, mode: Policy.Mode) => {
+const warningsAbout = ({ path, values }: Source, mode: Policy.Mode, nearest: boolean) => {
   const { version: _, permissions = mode, ask: _ask, deny: _deny, ...rest } = values
   const ignored = [...(isTighter(mode, permissions) ? ["permissions"] : []), ...Object.keys(rest)]
   return [
     ...(isTighter(permissions, mode) ? [`${path} limits permissions to ${permissions}`] : []),
-    ...(ignored.length > 0
+    ...(nearest && ignored.length > 0
       ? [`Ignoring ${ignored.join(", ")} in ${path}, which is not trusted. Read it, then run \`acpe trust\`.`]
       : []),
   ]
@@ -41,17 +41,18 @@ export const resolvePermissions = Effect.fnUntraced(function* (flags: Flags, con
   const rulesOf = (source: Source, mayAllow: boolean): Rules => ({
     ...source.values,
     ...(!mayAllow && { allow: [] }),
-    from: source === config.project ? dirname(source.path) : undefined,
+    from: source === config.project || config.untrusted.includes(source) ? dirname(source.path) : undefined,
   })
   const standing = config.sources.map((source) => rulesOf(source, !locked))
-  const policy = policyOf(mode, [...files, ...standing])
-  if (config.untrusted === undefined) return { mode, policy, warnings: [] }
-
-  const limit = config.untrusted.values.permissions ?? "allow-all"
+  const limitOf = (source: Source) => source.values.permissions ?? "allow-all"
+  const { untrusted } = config
   return {
-    mode: isTighter(limit, mode) ? limit : mode,
-    policy: Policy.stricter(policy, policyOf(limit, [rulesOf(config.untrusted, false)])),
-    warnings: warningsAbout(config.untrusted, mode),
+    mode: untrusted.map(limitOf).reduce((tightest, limit) => (isTighter(limit, tightest) ? limit : tightest), mode),
+    policy: untrusted.reduce(
+      (policy, source) => Policy.stricter(policy, policyOf(limitOf(source), [rulesOf(source, false)])),
+      policyOf(mode, [...files, ...standing]),
+    ),
+    warnings: untrusted.flatMap((source) => warningsAbout(source, mode, source === config.project)),
   }
 })
 

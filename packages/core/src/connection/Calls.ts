@@ -57,9 +57,12 @@ export const encodeOutgoing = (
   const problem = unchecked
     ? undefined
     : problemWith(wire, id === undefined ? "agentNotification" : "agentRequest", method, params)
-  return problem === undefined
-    ? Effect.try({ try: () => encodeFrame(message), catch: () => invalid("its params are not JSON") })
-    : Effect.fail(invalid(problem))
+  if (problem !== undefined) return Effect.fail(invalid(problem))
+  try {
+    return Effect.succeed(encodeFrame(message))
+  } catch {
+    return Effect.fail(invalid("its params are not JSON"))
+  }
 }
 
 const agentError = (method: string, error: unknown) => {
@@ -111,9 +114,10 @@ export class Calls {
         this.wakeAt((call.due = this.wire.agentTime.now() + call.allowed))
         started?.(call)
       }
-      return encodeOutgoing(this.wire, { id, method, params }, options?.unchecked).pipe(
-        Effect.flatMap((frame) => this.wire.outbox.send(frame, register)),
-        Effect.as(call),
+      const encoded = encodeOutgoing(this.wire, { id, method, params }, options?.unchecked)
+      return Effect.as(
+        Effect.flatMapEager(encoded, (frame) => this.wire.outbox.send(frame, register)),
+        call,
       )
     })
   }

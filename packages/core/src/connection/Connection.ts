@@ -137,12 +137,8 @@ export const make = Effect.fnUntraced(function* (
         outbox.sendNow(encodeFrame({ method: "session/cancel", params: { sessionId } }))
         afterCancel(sessionId)
       }
-      return calls
-        .start(method, params, options, undefined, (call) => (sent = call))
-        .pipe(
-          Effect.flatMap((call) => demand.during(resultOf<M>(call))),
-          Effect.onInterrupt(() => Effect.sync(giveUp)),
-        )
+      const started = calls.start(method, params, options, undefined, (call) => (sent = call))
+      return demand.during(Effect.flatMap(started, resultOf<M>), giveUp)
     })
 
   const send: Service["send"] = <M extends Method>(method: M, params: unknown, options?: CallOptions) =>

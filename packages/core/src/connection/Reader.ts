@@ -3,7 +3,7 @@ import * as Protocol from "../protocol/Protocol.ts"
 import type { Calls } from "./Calls.ts"
 import { ChunkPattern } from "./ChunkPattern.ts"
 import type { Update } from "./events.ts"
-import { type Frame, maxDepth, parseFrame, pruneDeep, salvageFrame } from "./frames.ts"
+import { type Frame, maxDepth, parseFrame, pruneDeep, salvageFrames } from "./frames.ts"
 import type { Inbound } from "./Inbound.ts"
 import { diagnose, excerpt, type Wire } from "./Wire.ts"
 
@@ -36,8 +36,13 @@ export class Reader {
     const chunk = this.chunks.match(line)
     if (chunk) return this.wire.queue.offer(chunk, line.length)
     const clean = parseFrame(line)
-    const frame = clean ?? salvageFrame(line)
-    if (frame === undefined) return this.junk(line)
+    if (clean) return this.frame(clean, line, true)
+    const salvaged = salvageFrames(line)
+    if (salvaged.length === 0) this.junk(line)
+    for (const frame of salvaged) this.frame(frame, line, false)
+  }
+
+  private frame(frame: Frame, line: string, intact: boolean): void {
     if (!this.spoke) {
       this.spoke = true
       this.openingJunk = undefined
@@ -48,7 +53,7 @@ export class Reader {
 
     if (typeof method !== "string") this.notACall(frame, line.length)
     else if (id === undefined || id === null) {
-      if (method === "session/update") this.update(params, line, clean !== undefined && !tooDeep)
+      if (method === "session/update") this.update(params, line, intact && !tooDeep)
       else this.notification(method, params, line.length)
     } else if (!isRequestId(id)) this.inbound.refuse(null, method, Protocol.ErrorCode.invalidRequest, "Invalid id")
     // A request is never judged or served on a part of what it says.

@@ -22,7 +22,7 @@ export interface Wire {
   readonly fork: (effect: Effect.Effect<void>) => Fiber.Fiber<void>
 }
 
-export const encodeFrame = (message: object): string => JSON.stringify({ jsonrpc: "2.0", ...message })
+export const encodeFrame = (message: object): string => `{"jsonrpc":"2.0",${JSON.stringify(message).slice(1)}`
 
 /** A bounded copy: a slice would keep the whole read that it came from alive. */
 export const excerpt = (text: string): string => structuredClone(text.slice(0, 200)) + (text.length > 200 ? "…" : "")

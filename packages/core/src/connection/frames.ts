@@ -35,15 +35,22 @@ const parseObject = (text: string): Frame | undefined => {
 export const parseFrame = (line: string): Frame | undefined =>
   line.charCodeAt(0) === 123 ? parseObject(line) : undefined
 
-/** The frame in a line that also holds terminal escapes, or the start of a log line that was never finished. */
-export const salvageFrame = (line: string): Frame | undefined => {
+/** The frames in a line that also holds terminal escapes or an unfinished log line, or that lost a newline between two. */
+export const salvageFrames = (line: string): ReadonlyArray<Frame> => {
   const clean = line.replace(terminalNoise, "").trim()
   const start = clean.startsWith("{") ? 0 : clean.search(/\{\s*"(?:jsonrpc|id|method|result|error|params)"\s*:/)
-  if (start < 0) return undefined
-  const frame = parseObject(clean.slice(start))
+  if (start < 0) return []
+  const whole = parseObject(clean.slice(start))
+  const frames = whole
+    ? [whole]
+    : clean
+        .slice(start)
+        .split(/(?<=\})(?=\{"jsonrpc")/)
+        .map(parseObject)
+  if (!frames.every((frame) => frame !== undefined)) return []
   // "sent: {...}" is a log of a frame, and acting on it would do the thing twice. A second response is harmless.
-  const quoted = start > 0 && /[\s:=>\]|]/.test(clean.charAt(start - 1))
-  return quoted && frame?.method !== undefined ? undefined : frame
+  const quoted = /[:=>\]|]\s*$|[\w)-]\s+$/.test(clean.slice(Math.max(start - 16, 0), start))
+  return quoted ? frames.filter(({ method }) => method === undefined) : frames
 }
 
 /** Replaces whatever is nested past the limit with `null`, and says whether there was any. */

@@ -161,9 +161,11 @@ const reachable = (line: string, depth: number): ReadonlyArray<Words> =>
     return [words, ...inner, ...(fed ? [[unknown]] : [])]
   })
 
+const isShortFlags = (word: string) => /^-[a-z]+$/i.test(word)
+
 /**
  * Whether the line runs one of these commands anywhere: the same program, with the pattern's other words among its
- * arguments in that order. `maybe` when that depends on text which only the shell will know.
+ * arguments in that order, short flags in any. `maybe` when that depends on text which only the shell will know.
  */
 export const runsCommand = (patterns: ReadonlyArray<Words>, line: string): "yes" | "maybe" | "no" => {
   let found: "maybe" | "no" = "no"
@@ -173,12 +175,17 @@ export const runsCommand = (patterns: ReadonlyArray<Words>, line: string): "yes"
     for (const [name = "", ...parts] of patterns) {
       if (expandsTo.includes("*") && fits(expandsTo, programName(name))) found = "maybe"
       if (!fits(programName(name), programName(program))) continue
-      const wanted = parts.filter((part) => part !== "*")
+      const wanted = parts.filter((part) => part !== "*" && !isShortFlags(part))
+      // `-rf`, `-fr` and `-r -f` are the same.
+      const letters = args.filter(isShortFlags).join("")
+      const flagged = parts
+        .filter(isShortFlags)
+        .every((flags) => flags.split("").every((flag) => letters.includes(flag)))
       const matched = args.reduce(
         (count, arg) => (count < wanted.length && fits(wanted[count] ?? "", arg) ? count + 1 : count),
         0,
       )
-      if (matched === wanted.length) return "yes"
+      if (flagged && matched === wanted.length) return "yes"
       if (args.some((arg) => arg.includes(unknown))) found = "maybe"
     }
   }

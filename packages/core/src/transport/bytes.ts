@@ -14,13 +14,25 @@ export interface ByteStreams<E = never> {
 }
 
 const encoder = new TextEncoder()
+const slabBytes = 16 << 10
+let slab = new Uint8Array(0)
+
+/** Small frames share a buffer, because making one for each costs more than all the rest of writing it. */
+const encode = (text: string): Uint8Array => {
+  const most = text.length * 3
+  if (most > slabBytes) return encoder.encode(text)
+  if (most > slab.length) slab = new Uint8Array(slabBytes)
+  const bytes = slab.subarray(0, encoder.encodeInto(text, slab).written)
+  slab = slab.subarray(bytes.length)
+  return bytes
+}
 
 /** Newline-delimited JSON over any pair of byte streams. */
 export const fromBytes = <E>({ input, output }: ByteStreams<E>): Transport => ({
   incoming: ({ maxFrameBytes }) => splitLines(Stream.mapError(input, failed), maxFrameBytes),
   send: (frames) =>
     frames.pipe(
-      Stream.mapArray((batch) => [encoder.encode(`${batch.join("\n")}\n`)]),
+      Stream.mapArray((batch) => [encode(`${batch.join("\n")}\n`)]),
       Stream.run(output),
       Effect.mapBoth({ onFailure: failed, onSuccess: () => undefined }),
     ),

@@ -26,6 +26,7 @@ class Splitter {
     const first = bytes.indexOf(newline)
     if (this.length + (first < 0 ? bytes.length : first) > this.limit) return undefined
     const last = first < 0 ? -1 : bytes.lastIndexOf(newline)
+    if (this.length === 0 && last === bytes.length - 1) return decoder.decode(bytes).slice(0, -1).split("\n")
     this.keep(bytes.subarray(0, last + 1))
     const lines = last < 0 ? [] : this.rest().split("\n")
     lines.pop()
@@ -73,8 +74,9 @@ export const splitLines = (bytes: Stream.Stream<Uint8Array, ConnectionClosed>, l
       })
       const next: Pull.Pull<Arr.NonEmptyReadonlyArray<string>, ConnectionClosed> = Effect.suspend(() => {
         for (let chunk = unread.pop(); chunk; chunk = unread.pop()) {
+          if (chunk.length === 0) continue
           if (chunk.length > size) unread.push(chunk.subarray(size))
-          const lines = splitter.feed(chunk.subarray(0, size))
+          const lines = splitter.feed(chunk.length > size ? chunk.subarray(0, size) : chunk)
           if (lines === undefined) return Effect.fail(frameTooLarge(limit))
           if (Arr.isArrayNonEmpty(lines)) return Effect.succeed(lines)
         }

@@ -1,4 +1,4 @@
-import * as Cause from "effect/Cause"
+import type * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import type { PlatformError } from "effect/PlatformError"
@@ -11,8 +11,9 @@ import * as Sink from "effect/Sink"
 import * as Stream from "effect/Stream"
 import { fromBytes } from "./bytes.ts"
 import { ConnectFailed, ConnectionClosed, failed } from "./errors.ts"
-import { sleepReal, waitAtMost } from "./realTime.ts"
+import { waitAtMost } from "./realTime.ts"
 import type { Transport } from "./Transport.ts"
+import { untilExit } from "./untilExit.ts"
 
 /** An agent's process. */
 export interface Command {
@@ -51,27 +52,6 @@ const gone = (status: ExitStatus | undefined, stderr: string) =>
       : status._tag === "Exited"
         ? { reason: "Exited", message: `The agent exited with code ${status.code}`, exitCode: status.code, stderr }
         : { reason: "Exited", message: `The agent was killed by ${status.signal}`, signal: status.signal, stderr },
-  )
-
-/**
- * A grandchild can keep stdout open, so the exit ends it too. What the agent wrote must survive that: only time
- * spent waiting for more counts, in ticks so that a busy event loop still gets to read between them.
- */
-const stdoutUntilExit = (child: ChildProcessHandle, exited: Effect.Effect<unknown>, hasExited: () => boolean) =>
-  Stream.transformPull(child.stdout, (read) =>
-    Effect.sync(() => {
-      let ticks = 20
-      let bytes = 4 << 20
-      const spent = Effect.whileLoop({ while: () => ticks > 0, body: () => sleepReal(15), step: () => ticks-- })
-      const readOrEnd = Effect.raceFirst(read, exited.pipe(Effect.andThen(spent), Effect.andThen(Cause.done())))
-      const counted = Effect.tap(readOrEnd, (chunks) =>
-        // Each read costs at least 64 KiB, so that a grandchild that chatters in small writes runs out too.
-        Effect.sync(() => {
-          for (const chunk of chunks) bytes -= Math.max(chunk.length, 64 << 10)
-        }),
-      )
-      return Effect.suspend(() => (!hasExited() ? readOrEnd : bytes > 0 ? counted : Cause.done()))
-    }),
   )
 
 const drainStderr = Effect.fnUntraced(function* (child: ChildProcessHandle, onStderr: Command["onStderr"]) {
@@ -120,12 +100,8 @@ export const spawn = Effect.fnUntraced(function* (command: Command) {
     Effect.andThen(stderrTail),
     Effect.flatMap((stderr) => Effect.fail(gone(status, stderr))),
   )
-  const input = Stream.transformPull(
-    Stream.mapError(
-      stdoutUntilExit(child, exited, () => status !== undefined),
-      failed,
-    ),
-    (read) => Effect.succeed(Pull.catchDone(read, () => end)),
+  const input = Stream.transformPull(Stream.mapError(untilExit(child.stdout, exited), failed), (read) =>
+    Effect.succeed(Pull.catchDone(read, () => end)),
   )
   const output = Sink.mapError(
     child.stdin,

@@ -162,3 +162,19 @@ it.live("a file written through the client counts as changed, and a terminal die
     expect(isRunning(text.trim())).toBe(false)
   }).pipe(Effect.provide(hosting)),
 )
+
+it.live("a write that the agent does not wait for lands before its turn ends", () =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem.FileSystem
+    const folder = yield* fs.realPath(yield* fs.makeTempDirectoryScoped())
+    const write = ({ sessionId }: Sim.Turn) =>
+      Sim.send({
+        id: "w",
+        method: "fs/write_text_file",
+        params: { sessionId, path: `${folder}/a.txt`, content: "new" },
+      })
+    const { session } = yield* opened(write, { protocol: 1 }, { cwd: folder })
+    expect((yield* session.ask("go")).changedFiles).toEqual([`${folder}/a.txt`])
+    expect(yield* fs.readFileString(`${folder}/a.txt`)).toBe("new")
+  }).pipe(Effect.provide(hosting)),
+)

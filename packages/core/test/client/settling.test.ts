@@ -19,6 +19,7 @@ const steps = {
   bareIdle: state("idle"),
   oddIdle: state("idle", { stopReason: "_sleepy" }),
   lost: state("unknown"),
+  answer: Sim.update({ sessionUpdate: "agent_message", messageId: "a", content: [] }),
   failed: state("idle", { stopReason: "error" }),
   future: state("_dreaming"),
 }
@@ -65,6 +66,7 @@ it.effect.each([
   ["echo accept running lost running", 60_000, "open"],
   ["echo accept running future", 60_000, "open"],
   ["accept running idle", 5000, "unknown"],
+  ["echo accept answer idle", 5000, "unknown"],
   ["echo accept failed", 5000, "unknown"],
 ] as const)(
   "client rule 13: what the agent leaves open is never a success: %s after %i ms is %s",

@@ -26,6 +26,8 @@ const read = (reads: ReadonlyArray<string | Uint8Array>, options?: Connection.Op
 
 it.effect.each([
   { name: "a byte order mark and CRLF", input: `\ufeff${chunk("a")}\r\n${chunk("b")}\r\n`, junk: 0 },
+  { name: "a progress line before a frame", input: `${chunk("a")}\nLoading... ${chunk("b")}\n`, junk: 0 },
+  { name: "two frames on one line", input: `${chunk("a")}${chunk("b")}\n`, junk: 0 },
   { name: "no last newline", input: `${chunk("a")}\n${chunk("b")}`, junk: 0 },
   { name: "blank lines and indentation", input: `\n  \n\t${chunk("a")}\n\n${chunk("b")}\n`, junk: 0 },
   {

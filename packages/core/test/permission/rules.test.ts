@@ -110,6 +110,14 @@ describe("command rules", () => {
     }),
   )
 
+  it.effect("deny short flags however they are grouped", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under("allow-all", Policy.deny({ commands: ["rm -rf"] }))
+      yield* expectAll(verdict, "reject", ["rm -fr a", "rm -r -f a", "rm a -vrf"])
+      yield* expectAll(verdict, "allow", ["rm -r a", "rm -f rf"])
+    }),
+  )
+
   it.effect("never take a title for the command", () =>
     Effect.gen(function* () {
       const policy = Policy.make({ rules: [Policy.allow({ commands: ["npm test"] })] })

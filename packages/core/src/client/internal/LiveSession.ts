@@ -208,7 +208,7 @@ export class LiveSession {
   })
 
   private hosted(event: Host.Event): void {
-    if (event._tag === "FileWritten") for (const turn of this.turns.open) if (turn.tracker) turn.written.add(event.path)
+    if (event._tag === "FileWritten") this.turns.wrote(event.path)
     this.feed.emit(event)
   }
 
@@ -222,7 +222,7 @@ export class LiveSession {
   }
 
   /** No turn ends, nor the session, until the fiber has. */
-  private delayEnd(fiber: Fiber.Fiber<void>): void {
+  delayEnd(fiber: Fiber.Fiber<void>): void {
     this.audits++
     fiber.addObserver(() => {
       if (--this.audits === 0) for (const callback of this.awaitingAudits.splice(0)) callback()

@@ -150,8 +150,9 @@ export class Router {
         ? // The connection decoded them by this method's schema.
           this.elicitations.ask(params as Elicitations.Params, reply)
         : answer(extension?.run(params) ?? session?.serve(event) ?? Effect.fail(notFound), reply)
-    if (session) session.attend(work)
-    else this.hub.fork(work)
+    const fiber = session ? session.attend(work) : this.hub.fork(work)
+    // Not every agent waits for its write, and a turn that ended first would lose it.
+    if (method === "fs/write_text_file") session?.delayEnd(fiber)
     return session?.feed.queue.relieve()
   }
 

@@ -94,6 +94,10 @@ export class Turns {
     if (this.session.idleDeadline !== undefined) this.lastActivity = this.session.agentTime.now()
   }
 
+  wrote(path: string): void {
+    for (const turn of [...this.open, ...this.concluding]) if (turn.tracker) turn.written.add(path)
+  }
+
   observe(before: SessionState.SessionState, change: Change, after: SessionState.SessionState): void {
     for (const { tracker } of this.open) tracker?.observe(before, change, after)
   }
@@ -283,11 +287,13 @@ export class Turns {
     const outcome = judge(turn, ending)
     if (turn.tracker && (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed"))
       feed.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
-    const settled = Result.map(outcome, (ended) => summarise(turn, ended, feed.state))
+    const { state } = feed
     this.concluding.add(turn)
     afterAudits(() => {
       this.concluding.delete(turn)
-      const result = turn.failure ? Result.fail(turn.failure) : settled
+      const result = turn.failure
+        ? Result.fail(turn.failure)
+        : Result.map(outcome, (ended) => summarise(turn, ended, state))
       feed.emit({ _tag: "TurnEnded", turnId: turn.id, result })
       onBusyChange()
       Deferred.doneUnsafe(turn.accepted, Effect.fail(Result.isFailure(result) ? result.failure : new PromptCancelled()))

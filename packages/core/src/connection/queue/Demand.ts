@@ -19,12 +19,14 @@ export class Demand {
     this.count--
   }
 
-  /** The caller starves for as long as the effect runs. */
-  during<A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> {
-    return Effect.acquireUseRelease(
-      Effect.sync(() => this.enter()),
-      () => effect,
-      () => Effect.sync(() => this.leave()),
-    )
+  /** The caller starves for as long as the effect runs. `afterwards` is called however it ends. */
+  during<A, E, R>(effect: Effect.Effect<A, E, R>, afterwards?: () => void): Effect.Effect<A, E, R> {
+    return Effect.uninterruptibleMask((restore) => {
+      this.enter()
+      return Effect.onExitPrimitive(restore(effect), () => {
+        this.leave()
+        return void afterwards?.()
+      })
+    })
   }
 }

@@ -20,7 +20,9 @@ export class Settling implements TurnTracker {
   private step = 0
   private start: number
   private foreground: SessionState.Foreground
-  private readonly atStart: SessionState.Foreground
+  private spoke = false
+  /** An answer or a failure was followed by idle, though the session never said that it was busy. */
+  private endedUnannounced = false
   private readonly echoes = new Map<string, { readonly step: number; readonly position: number }>()
   private idle: { readonly step: number; readonly outcome: SessionState.Outcome } | undefined
   private rebuilt = false
@@ -28,7 +30,7 @@ export class Settling implements TurnTracker {
   constructor(prompt: ReadonlyArray<Block>, state: SessionState.SessionState) {
     this.params = { prompt, idempotencyKey: crypto.randomUUID() }
     this.start = SessionState.position(state)
-    this.foreground = this.atStart = state.foreground
+    this.foreground = state.foreground
   }
 
   get from(): number {
@@ -43,12 +45,9 @@ export class Settling implements TurnTracker {
 
   get doubtful(): boolean {
     if (this.disconnected || this.accepted === undefined) return false
-    const { status, reported, stopReason } = this.foreground
+    const { status, reported } = this.foreground
     if (status !== "idle") return reported === "unknown"
-    // Work that came and went with no echo, or a failure with no work before it.
-    return this.echo === undefined
-      ? this.idle !== undefined
-      : stopReason === "error" && this.foreground !== this.atStart
+    return this.endedUnannounced || (this.idle !== undefined && this.echo === undefined)
   }
 
   observe(before: SessionState.SessionState, change: Change, after: SessionState.SessionState): void {
@@ -56,10 +55,12 @@ export class Settling implements TurnTracker {
       case "MessageChunk":
       case "MessageUpserted":
         if (change.role === "user") this.echoed(change.messageId, SessionState.position(before))
+        else this.spoke = true
         return
       case "ForegroundChanged": {
         const wasBusy = before.foreground.reported !== undefined && before.foreground.status !== "idle"
         this.foreground = after.foreground
+        this.endedUnannounced = !wasBusy && (this.spoke || after.foreground.stopReason === "error")
         if (wasBusy && after.foreground.status === "idle") this.idle = { step: ++this.step, outcome: after.foreground }
         return
       }
