@@ -10,17 +10,11 @@ import { readText, tooLarge } from "./files/readText.ts"
 import { makeVerbs } from "./files/verbs.ts"
 import { at, isTooDeep, maxDepth } from "./json.ts"
 import type { Script } from "./script.ts"
+import { Flag, List, Literals, maybe, Struct, Text, Union } from "./files/shorthand.ts"
 
 const maxMebibytes = 4
 
 const fileSchema = ({ steps, Count, Time }: ReturnType<typeof makeVerbs>) => {
-  const List = Schema.Array
-  const Flag = Schema.Boolean
-  const Literals = Schema.Literals
-  const maybe = Schema.optionalKey
-  const Text = Schema.String
-  const Struct = Schema.Struct
-  const Union = Schema.Union
   const capabilities = maybe(List(Literals(allCapabilities)))
   const Positive = Schema.Int.check(Schema.isGreaterThan(0))
   const terminal = Struct({ args: maybe(List(Text)), env: maybe(Schema.Record(Text, Text)) })

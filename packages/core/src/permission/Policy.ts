@@ -84,6 +84,8 @@ export const Document = Schema.Struct({
   ask: Schema.optionalKey(Schema.Array(MatchSchema)),
   deny: Schema.optionalKey(Schema.Array(MatchSchema)),
 })
+
+/** A policy as data. */
 export type Document = typeof Document.Type
 
 const decode = <A>(schema: Schema.Codec<A>, input: unknown) =>

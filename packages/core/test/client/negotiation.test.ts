@@ -86,3 +86,9 @@ it.effect("a v2 agent without the session capability is asked for none", () =>
     yield* sim.expectNone("session/new")
   }),
 )
+
+it.live("a program that speaks JSON-RPC but not ACP is called that", () =>
+  Effect.map(Effect.flip(Client.connect("cat")), ({ message }) => expect(message).toContain("does not speak ACP")).pipe(
+    Effect.provide(NodeServices.layer),
+  ),
+)

@@ -3,6 +3,7 @@ import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { at, type Fields, isPlain, mapStrings, matches } from "../json.ts"
 import * as Sim from "../Sim.ts"
+import { Flag, List, Literals, maybe, Struct, Text, Union } from "./shorthand.ts"
 
 /** One step as a file has it: an object with a single key, its verb. */
 export type Steps = ReadonlyArray<Fields>
@@ -60,13 +61,6 @@ const remember = (memory: Memory, step: Sim.Step<unknown, { readonly code: numbe
 
 /** The schema of a list of steps, and the way to play one. Built on demand, to keep loading light. */
 export const makeVerbs = () => {
-  const List = Schema.Array
-  const Flag = Schema.Boolean
-  const Literals = Schema.Literals
-  const maybe = Schema.optionalKey
-  const Text = Schema.String
-  const Struct = Schema.Struct
-  const Union = Schema.Union
   const steps = List(Schema.suspend((): Schema.Decoder<Fields> => step))
   const Count = Schema.Int.check(Schema.isGreaterThanOrEqualTo(0))
   const Time = Union([Count, Schema.DurationFromString])

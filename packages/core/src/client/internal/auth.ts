@@ -56,8 +56,10 @@ export const makeAuth = (hub: Hub, lifeline: Lifeline, choose: Choose | undefine
     recover,
     /** Makes the call again after a login, if the agent asks for one. */
     onDemand: <A, E, R>(call: Effect.Effect<A, E, R>): Effect.Effect<A, E | CallError, R> =>
-      Effect.catch(call, (error): Effect.Effect<A, E | CallError, R> =>
-        error instanceof LoginRequired ? Effect.andThen(recover(error), call) : Effect.fail(error),
+      Effect.catchIf(
+        call,
+        (error) => error instanceof LoginRequired,
+        (refusal) => Effect.andThen(recover(refusal), call),
       ),
     logout: Effect.gen(function* () {
       const { link } = yield* lifeline.line

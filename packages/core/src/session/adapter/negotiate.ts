@@ -4,6 +4,7 @@ import type { RequestError } from "../../connection/errors.ts"
 import type * as V1 from "../../protocol/generated/V1.ts"
 import type * as V2 from "../../protocol/generated/V2.ts"
 import { ErrorCode, type Version } from "../../protocol/Protocol.ts"
+import { ConnectionClosed } from "../../transport/errors.ts"
 import { Unsupported } from "../errors.ts"
 import type { Adapter, Offer } from "./Adapter.ts"
 import * as v1 from "./v1.ts"
@@ -16,7 +17,14 @@ export const negotiate = Effect.fnUntraced(function* (
   wanted: Version | "auto",
 ): Effect.fn.Return<Adapter, RequestError | Unsupported> {
   const params = { ...(wanted !== 2 && v1.offer(ours)), ...(wanted === 1 ? { protocolVersion: 1 } : v2.offer(ours)) }
-  const result = yield* connection.initialize(params)
+  const result = yield* Effect.mapError(connection.initialize(params), (error) =>
+    error._tag === "AgentError" && error.code === ErrorCode.methodNotFound
+      ? new ConnectionClosed({
+          reason: "NotAnAgent",
+          message: "The program does not speak ACP: it does not know `initialize`",
+        })
+      : error,
+  )
   const { protocolVersion } = result
   if (wanted !== "auto" && wanted !== protocolVersion)
     return yield* new Unsupported({ feature: `protocol version ${wanted}`, offered: [`version ${protocolVersion}`] })
