@@ -31,11 +31,15 @@ export const start = () => void (started = performance.now())
 /** One update has been applied, or one request answered. */
 export const tally = () => void handled++
 
-export const finish = () => {
-  if (handled !== job.count * job.sessions) throw new Error(`Handled ${handled} of ${job.count * job.sessions}`)
+export const report = () => {
   const measured: Measurement = {
     millis: performance.now() - started,
     residentMiB: process.resourceUsage().maxRSS / 1024,
   }
   console.log(JSON.stringify(measured))
+}
+
+export const finish = () => {
+  if (handled !== job.count * job.sessions) throw new Error(`Handled ${handled} of ${job.count * job.sessions}`)
+  report()
 }

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process"
 import { Readable, Writable } from "node:stream"
 import { setImmediate, setTimeout } from "node:timers/promises"
 import * as acp from "@agentclientprotocol/sdk"
-import { agent, finish, job, prompt, stallMillis, start, tally } from "./job.ts"
+import { agent, finish, job, prompt, report, stallMillis, start, tally } from "./job.ts"
 
 const child = spawn(agent.command, agent.args, { stdio: ["pipe", "pipe", "inherit"] })
 const stream = acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout))
@@ -18,8 +18,8 @@ await (queued ? app : app.onNotification("session/update", tally)).connectWith(s
     start()
     const turn = session.prompt(prompt)
     await (job.work === "stalled" ? Promise.all([turn, setTimeout(stallMillis)]) : peer.request("_after", {}))
-    while ((await session.nextUpdate()).kind !== "stop") tally()
-    return finish()
+    // Only its memory is compared, which has peaked by now. Draining this many takes it minutes.
+    return report()
   }
   const open = () => peer.request("session/new", { cwd: "/", mcpServers: [] })
   const sessions = await Promise.all(Array.from({ length: job.sessions }, open))
