@@ -10,14 +10,9 @@ const maxSessions = 257
 /** The tool calls and terminals as of the event being shown, which the session's own state can be ahead of. */
 export class Activity {
   private readonly states = new Map<string, SessionState.SessionState>()
-  private readonly retain: SessionState.Options
-
-  constructor(retain: SessionState.Options = { history: false }) {
-    this.retain = retain
-  }
 
   state(sessionId: string): SessionState.SessionState {
-    return this.states.get(sessionId) ?? SessionState.make(this.retain)
+    return this.states.get(sessionId) ?? SessionState.make({ history: false })
   }
 
   /** Gives the tool call that the event changes, if any, and whether it has just ended. */

@@ -1,5 +1,5 @@
 /** The JSON format. It is a contract, so every field is spelled out here and documented in docs/cli.md. */
-import type { Change, Client, PermissionRequest, Session, SessionState } from "@acp-effect/core"
+import { type Change, type Client, type PermissionRequest, type Session, SessionState } from "@acp-effect/core"
 import type { Summary } from "../conversation/Tally.ts"
 import { exitCodeOf, report } from "../Failure.ts"
 import { stderr, stdout } from "../stdio.ts"
@@ -10,9 +10,6 @@ import type { View } from "./View.ts"
 type Line = { readonly type: string } & Readonly<Record<string, unknown>>
 
 const formatVersion = 1
-
-const textOf = (blocks: ReadonlyArray<SessionState.ContentBlock>) =>
-  blocks.map((block) => (block.type === "text" ? block.text : "")).join("")
 
 const agentOf = ({ name, version }: Client.AgentInfo) => ({ name: name ?? null, version: version ?? null })
 
@@ -40,12 +37,17 @@ const meaningOf = (change: Change.Change, call: SessionState.ToolCall | undefine
   }
   switch (change._tag) {
     case "MessageChunk":
-      return { type: "message_chunk", role: change.role, messageId: change.messageId, text: textOf([change.content]) }
+      return {
+        type: "message_chunk",
+        role: change.role,
+        messageId: change.messageId,
+        text: SessionState.textOf([change.content]),
+      }
     case "MessageUpserted": {
       const { role, messageId, content } = change
       return content === undefined
         ? { type: "update" }
-        : { type: "message", role, messageId, text: textOf(content ?? []) }
+        : { type: "message", role, messageId, text: SessionState.textOf(content ?? []) }
     }
     case "TerminalChunk":
       return { type: "terminal_output", terminalId: change.terminalId, text: change.text }

@@ -30,7 +30,7 @@ const keyOf = (sessionId: string, toolCallId = "") => `${sessionId}\n${toolCallI
 export class PrettyView implements View {
   private readonly screen: Screen
   private readonly verbose: boolean
-  private readonly activity = new Activity({ history: false })
+  private readonly activity = new Activity()
   private session = { id: "", cwd: "", follower: new TextFollower("") }
   /** What was printed last. A blank line comes between things of different kinds. */
   private block: string | undefined

@@ -9,8 +9,14 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type * as Connection from "../connection/Connection.ts"
-import { type ConsumerConflict, InvalidRequest, InvalidResponse } from "../connection/errors.ts"
-import * as Protocol from "../protocol/Protocol.ts"
+import {
+  cannotSend,
+  type ConsumerConflict,
+  invalidAnswer,
+  type InvalidRequest,
+  InvalidResponse,
+} from "../connection/errors.ts"
+import type * as Protocol from "../protocol/Protocol.ts"
 import type { AgentInfo, AuthStatus } from "../session/AgentInfo.ts"
 import type { Unsupported } from "../session/errors.ts"
 import { absolute, need } from "../session/Workspace.ts"
@@ -23,6 +29,7 @@ import { makeAuth } from "./internal/auth.ts"
 import { resumeAfterLoss } from "./internal/continuation.ts"
 import { makeHub, offerOf, openSessions } from "./internal/Hub.ts"
 import { lifeline } from "./internal/lifeline.ts"
+import { ignoreNotFound } from "./internal/Link.ts"
 import { release, sessionOpeners } from "./internal/openSession.ts"
 import { serves } from "./internal/Router.ts"
 import type { Options } from "./options.ts"
@@ -93,10 +100,7 @@ export interface Service {
 export class Client extends Context.Service<Client, Service>()("@acp-effect/core/Client") {}
 
 const encodeParams = <Params>({ method, params }: Extension.Notification<Params>, value: Params) =>
-  Effect.mapError(
-    Schema.encodeEffect(params)(value),
-    (error) => new InvalidRequest({ method, message: `Cannot send ${method}: ${error.message}` }),
-  )
+  Effect.mapError(Schema.encodeEffect(params)(value), (error) => cannotSend(method, error.message))
 
 /**
  * Connects to the `Agent` service. It uses the `Supervisor`, `Elicitations`, `Files` and `Terminals` services where
@@ -126,7 +130,7 @@ export const make = Effect.fnUntraced(function* <R = never>(
   )
   const auth = makeAuth(hub, life, login && ((methods) => withServices(login(methods))))
   const { create, reopen } = sessionOpeners(hub, life, auth)
-  const link = Effect.map(life.line, (line) => line.link)
+  const { link } = life
 
   const page = Effect.fnUntraced(function* (cwd: string | undefined, cursor: string | undefined) {
     const current = yield* link
@@ -153,12 +157,7 @@ export const make = Effect.fnUntraced(function* <R = never>(
     deleteSession: Effect.fnUntraced(function* (sessionId: string) {
       const current = yield* link
       yield* need(current.adapter.info.capabilities.delete, "deleting sessions")
-      yield* current.call("session/delete", { sessionId }).pipe(
-        Effect.catchIf(
-          (error) => error._tag === "AgentError" && error.code === Protocol.ErrorCode.resourceNotFound,
-          () => Effect.void,
-        ),
-      )
+      yield* ignoreNotFound(current.call("session/delete", { sessionId }))
       const open = hub.sessions.get(sessionId)
       if (open?.setup.id !== sessionId) return
       open.released = true
@@ -174,10 +173,8 @@ export const make = Effect.fnUntraced(function* <R = never>(
       const result = yield* auth.onDemand(
         Effect.flatMap(link, (current) => current.call(method, encoded, undefined, call)),
       )
-      return yield* Effect.mapError(
-        Schema.decodeUnknownEffect(definition.result)(result),
-        (error) =>
-          new InvalidResponse({ method, message: `The agent's answer to ${method} is not valid: ${error.message}` }),
+      return yield* Effect.mapError(Schema.decodeUnknownEffect(definition.result)(result), (error) =>
+        invalidAnswer(method, error.message),
       )
     }),
     notify: Effect.fnUntraced(function* (definition, params) {

@@ -6,7 +6,15 @@ import * as Predicate from "effect/Predicate"
 import * as Result from "effect/Result"
 import * as Protocol from "../protocol/Protocol.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
-import { AgentError, InvalidRequest, InvalidResponse, type ResponseError, TimedOut } from "./errors.ts"
+import {
+  AgentError,
+  cannotSend,
+  invalidAnswer,
+  type InvalidRequest,
+  type InvalidResponse,
+  type ResponseError,
+  TimedOut,
+} from "./errors.ts"
 import type { Response } from "./events.ts"
 import type { Frame } from "./frames.ts"
 import type { CallOptions } from "./options.ts"
@@ -53,15 +61,14 @@ export const encodeOutgoing = (
   unchecked = false,
 ): Effect.Effect<string, InvalidRequest> => {
   const { id, method, params } = message
-  const invalid = (problem: string) => new InvalidRequest({ method, message: `Cannot send ${method}: ${problem}` })
   const problem = unchecked
     ? undefined
     : problemWith(wire, id === undefined ? "agentNotification" : "agentRequest", method, params)
-  if (problem !== undefined) return Effect.fail(invalid(problem))
+  if (problem !== undefined) return Effect.fail(cannotSend(method, problem))
   try {
     return Effect.succeed(encodeFrame(message))
   } catch {
-    return Effect.fail(invalid("its params are not JSON"))
+    return Effect.fail(cannotSend(method, "its params are not JSON"))
   }
 }
 
@@ -178,8 +185,7 @@ export class Calls {
 
   private decode(method: string, raw: unknown): Result.Result<unknown, InvalidResponse> {
     const { wire } = this
-    const invalid = (problem: string) =>
-      Result.fail(new InvalidResponse({ method, message: `The agent's answer to ${method} is not valid: ${problem}` }))
+    const invalid = (problem: string) => Result.fail(invalidAnswer(method, problem))
     if (method === "initialize") {
       const version = Predicate.isObject(raw) ? raw.protocolVersion : undefined
       if (version !== 1 && version !== 2)

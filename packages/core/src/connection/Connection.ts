@@ -3,7 +3,6 @@ import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
-import * as Predicate from "effect/Predicate"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import type * as Scope from "effect/Scope"
 import type * as Stream from "effect/Stream"
@@ -22,6 +21,7 @@ import type { Event, ExtensionMethod, Method, ParamsOf, ResultOf } from "./event
 import { open } from "./open.ts"
 import type { CallOptions, Options } from "./options.ts"
 import type { Consumer } from "./queue/consumer.ts"
+import { sessionIdOf } from "./frames.ts"
 import { encodeFrame } from "./Wire.ts"
 
 export type {
@@ -105,9 +105,6 @@ const failIfStuck = (consumer: Consumer) => {
       : Effect.never,
   )
 }
-
-const sessionIdOf = (params: unknown) =>
-  Predicate.isObject(params) && typeof params.sessionId === "string" ? params.sessionId : undefined
 
 /** Connects over any transport. */
 export const make = Effect.fnUntraced(function* (

@@ -21,6 +21,12 @@ export class InvalidResponse extends Schema.TaggedError<InvalidResponse>()("Inva
   message: Schema.String,
 }) {}
 
+export const cannotSend = (method: string, problem: string) =>
+  new InvalidRequest({ method, message: `Cannot send ${method}: ${problem}` })
+
+export const invalidAnswer = (method: string, problem: string) =>
+  new InvalidResponse({ method, message: `The agent's answer to ${method} is not valid: ${problem}` })
+
 /** The agent missed a deadline. */
 export class TimedOut extends Schema.TaggedError<TimedOut>()("TimedOut", {
   deadline: Schema.Literals(["handshake", "control", "idle"]),

@@ -68,3 +68,6 @@ export const pruneDeep = (value: object, depth = 1): boolean => {
   }
   return pruned
 }
+
+export const sessionIdOf = (params: unknown): string | undefined =>
+  Predicate.isObject(params) && typeof params.sessionId === "string" ? params.sessionId : undefined

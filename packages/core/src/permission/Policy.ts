@@ -3,8 +3,9 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
+import { toolKinds } from "../session/state/toolKinds.ts"
 import { covers, type Match, touches } from "./matching.ts"
-import { type Decider, isLooking, isOrdinary, kinds, type PermissionRequest } from "./model.ts"
+import { type Decider, isLooking, isOrdinary, type PermissionRequest } from "./model.ts"
 import { plainWords } from "./shell.ts"
 import { describeFailure } from "./waitingRoom.ts"
 import { parseConfig } from "./parseConfig.ts"
@@ -43,7 +44,7 @@ export interface Policy<R = never> {
 export class PolicyError extends Schema.TaggedError<PolicyError>()("PolicyError", { message: Schema.String }) {}
 
 const list = <S extends Schema.Top>(item: S) => Schema.Array(item).check(Schema.isMinLength(1))
-const KindSchema = Schema.Literals(kinds)
+const KindSchema = Schema.Literals(toolKinds)
 const PathPattern = Schema.NonEmptyString.check(
   Schema.makeFilter(
     (text) =>

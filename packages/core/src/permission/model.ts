@@ -1,18 +1,7 @@
-export const kinds = [
-  "read",
-  "search",
-  "edit",
-  "delete",
-  "move",
-  "execute",
-  "fetch",
-  "think",
-  "switch_mode",
-  "other",
-] as const
+import type { ToolKind } from "../session/state/model.ts"
 
 /** What a request would do. A kind that is missing or that we do not know is `other`. */
-export type Kind = (typeof kinds)[number]
+export type Kind = ToolKind
 
 /** A path that a request names. */
 export interface Target {

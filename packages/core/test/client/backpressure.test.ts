@@ -2,12 +2,11 @@ import { Connection, type Session, SessionState } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, FileSystem, Latch, Metric, Stream } from "effect"
+import { isolated } from "../connection/harness.ts"
 import { fakeDisk } from "../connection/model/disk.ts"
 import { seeded } from "../connection/model/random.ts"
 import { counted, cwd, eventsUntil, opened, saidIn, settle, versions } from "./harness.ts"
 
-const isolated = <A, E, R>(test: Effect.Effect<A, E, R>) =>
-  Effect.provideService(test, Metric.MetricRegistry, new Map())
 const spills = Effect.map(
   Effect.forEach(Object.values(Connection.metrics), ({ spills }) => Metric.value(spills)),
   (all) => all.reduce((sum, { count }) => sum + count, 0),

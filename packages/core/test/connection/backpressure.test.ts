@@ -5,7 +5,7 @@ import * as NodeServices from "@effect/platform-node/NodeServices"
 import { expect, it } from "@effect/vitest"
 import { Effect, Fiber, FileSystem, Metric, Stream } from "effect"
 import { TestClock } from "effect/testing"
-import { connected, counted, settle, textOf, untilResponse } from "./harness.ts"
+import { connected, counted, isolated, settle, textOf, untilResponse } from "./harness.ts"
 import { fakeDisk } from "./model/disk.ts"
 
 const reading = Effect.all({
@@ -15,8 +15,6 @@ const reading = Effect.all({
   spills: Effect.map(Metric.value(Connection.metrics.connection.spills), ({ count }) => count),
   drops: Effect.map(Metric.value(Connection.metrics.connection.drops), ({ count }) => count),
 })
-const isolated = <A, E, R>(test: Effect.Effect<A, E, R>) =>
-  Effect.provideService(test, Metric.MetricRegistry, new Map())
 
 it.effect("suspend pauses at the bound, spills once somebody starves, and says so in metrics", () =>
   Effect.gen(function* () {

@@ -1,6 +1,6 @@
 import { Connection } from "@acp-effect/core"
 import { SimAgent } from "@acp-effect/testkit"
-import { Effect, Stream } from "effect"
+import { Effect, Metric, Stream } from "effect"
 
 export const go = [{ type: "text" as const, text: "go" }]
 
@@ -43,3 +43,7 @@ export const kindsOf = (events: Iterable<Connection.Event>) =>
 
 /** Lets every fiber that can run do so. */
 export const settle = Effect.replicateEffect(Effect.yieldNow, 200, { discard: true })
+
+/** Gives a test metrics of its own. */
+export const isolated = <A, E, R>(test: Effect.Effect<A, E, R>) =>
+  Effect.provideService(test, Metric.MetricRegistry, new Map())

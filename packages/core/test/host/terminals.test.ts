@@ -1,8 +1,8 @@
 import { Policy, type Terminals } from "@acp-effect/core"
 import { expect, it } from "@effect/vitest"
 import { Effect, Exit, Fiber, Scope } from "effect"
-import { spawnSync } from "node:child_process"
 import { existsSync } from "node:fs"
+import { isRunning } from "../fixtures/processes.ts"
 import { onNode, workspace } from "../permission/harness.ts"
 import { host } from "./harness.ts"
 
@@ -14,8 +14,6 @@ const firstLine = ({ call }: Served, id: object) =>
     Effect.repeat({ until: ({ output }) => output.includes("\n") }),
     Effect.map(({ output }) => output.trim()),
   )
-
-const isRunning = (pid: string) => /^[^Z]/.test(spawnSync("ps", ["-o", "stat=", "-p", pid]).stdout.toString().trim())
 
 it.live("runs a shell line or a program with arguments, in the session's folder", () =>
   Effect.gen(function* () {

@@ -8,7 +8,7 @@ import * as Stream from "effect/Stream"
 import type * as Connection from "../../connection/Connection.ts"
 import { shutdown } from "../../connection/open.ts"
 import { Demand } from "../../connection/queue/Demand.ts"
-import { EventQueue } from "../../connection/queue/EventQueue.ts"
+import { EventQueue, type Wait } from "../../connection/queue/EventQueue.ts"
 import { Stopwatch } from "../../connection/Stopwatch.ts"
 import { Files } from "../../host/Files.ts"
 import type * as Host from "../../host/Host.ts"
@@ -61,22 +61,27 @@ export const offerOf = ({ options, host, elicitations, agent }: Hub): Offer => (
   meta: options.meta,
 })
 
-const runHandlers = ({ extensions, handled, events }: Hub) => {
+export const handlersFor = ({ extensions }: Hub, kind: Extension.Handler["kind"], method: string) =>
+  extensions.filter((handler) => handler.kind === kind && handler.method === method)
+
+export const report = ({ events }: Hub, diagnostic: Connection.Diagnostic): Wait => {
+  events.offer(diagnostic, diagnostic.message.length)
+  return events.relieve()
+}
+
+const runHandlers = (hub: Hub) => {
   const run = (event: Connection.Notification, handler: Extension.Handler) =>
     handler.run(event.params).pipe(
-      Effect.catch(({ message }) => {
-        events.offer({ _tag: "Diagnostic", kind: "invalid", message: `${event.method}: ${message}` }, message.length)
-        return events.relieve() ?? Effect.void
-      }),
+      Effect.catch(
+        ({ message }) =>
+          report(hub, { _tag: "Diagnostic", kind: "invalid", message: `${event.method}: ${message}` }) ?? Effect.void,
+      ),
       Effect.catchDefect((defect) => Effect.logError(`The handler of ${event.method} died`, defect)),
     )
-  return Stream.runForEach(handled.events, (event) =>
+  return Stream.runForEach(hub.handled.events, (event) =>
     event._tag !== "Notification"
       ? Effect.void
-      : Effect.forEach(
-          extensions.filter(({ kind, method }) => kind === "notification" && method === event.method),
-          (handler) => run(event, handler),
-        ),
+      : Effect.forEach(handlersFor(hub, "notification", event.method), (handler) => run(event, handler)),
   ).pipe(Effect.orDie)
 }
 

@@ -30,6 +30,14 @@ export const orLoginRequired = (error: AgentError): AgentError | LoginRequired =
     ? new LoginRequired({ method: error.method, message: error.message, data: error.data })
     : error
 
+/** For a call that gets rid of a session: one that the agent does not know is gone already. */
+export const ignoreNotFound = <A>(call: Effect.Effect<A, CallError>): Effect.Effect<void, CallError> =>
+  Effect.catchIf(
+    Effect.asVoid(call),
+    (error) => error._tag === "AgentError" && error.code === ErrorCode.resourceNotFound,
+    () => Effect.void,
+  )
+
 const traced = <P>(params: P, span: Tracer.AnySpan | undefined): P => {
   if (span === undefined || !/^[\da-f]{32}$/.test(span.traceId) || !Predicate.isObject(params)) return params
   const traceparent = `00-${span.traceId}-${span.spanId}-${span.sampled ? "01" : "00"}`

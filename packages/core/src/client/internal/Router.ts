@@ -1,16 +1,17 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import * as Predicate from "effect/Predicate"
 import * as Stream from "effect/Stream"
 import type * as Connection from "../../connection/Connection.ts"
+import { sessionIdOf } from "../../connection/frames.ts"
 import { feed, type Wait } from "../../connection/queue/EventQueue.ts"
 import { excerpt } from "../../connection/Wire.ts"
 import * as Host from "../../host/Host.ts"
+import { notFound } from "../../host/refusals.ts"
 import type * as Elicitations from "../../permission/Elicitations.ts"
 import * as Protocol from "../../protocol/Protocol.ts"
 import { readAuthStatus } from "../../session/AgentInfo.ts"
 import { type ConnectionClosed, failed } from "../../transport/errors.ts"
-import type { Hub } from "./Hub.ts"
+import { handlersFor, type Hub, report } from "./Hub.ts"
 import type { Link } from "./Link.ts"
 import type { LiveSession } from "./LiveSession.ts"
 
@@ -22,7 +23,7 @@ export const serves = (hub: Hub): Connection.Options["serves"] => {
   return (method, version) =>
     builtIn.includes(method)
       ? Protocol.codec(version).has("clientRequest", method)
-      : hub.extensions.some((handler) => handler.kind === "request" && handler.method === method)
+      : handlersFor(hub, "request", method).length > 0
 }
 
 const answer = (work: Effect.Effect<unknown, Protocol.RpcError>, reply: Connection.Request["reply"]) =>
@@ -113,8 +114,7 @@ export class Router {
       case "Notification":
         return this.notification(event)
       case "Diagnostic":
-        hub.events.offer(event, event.message.length)
-        return hub.events.relieve()
+        return report(hub, event)
       case "Gap":
         // Only a spill file that cannot be read leaves one, and the closure that follows says so.
         return undefined
@@ -129,27 +129,24 @@ export class Router {
 
   private unknown(sessionId: string, what: string, kind: Connection.Diagnostic["kind"] = "invalid"): Wait {
     const message = `${what} came for the unknown session ${excerpt(sessionId)}`
-    this.hub.events.offer({ _tag: "Diagnostic", kind, message }, message.length)
-    return this.hub.events.relieve()
+    return report(this.hub, { _tag: "Diagnostic", kind, message })
   }
 
   private sessionOf(params: unknown): LiveSession | undefined {
-    return Predicate.isObject(params) && typeof params.sessionId === "string"
-      ? this.hub.sessions.get(params.sessionId)
-      : undefined
+    const sessionId = sessionIdOf(params)
+    return sessionId === undefined ? undefined : this.hub.sessions.get(sessionId)
   }
 
   private request(event: Connection.Request): Wait {
     const { method, params, reply } = event
     if (Deferred.isDoneUnsafe(reply)) return undefined
     const session = this.sessionOf(params)
-    const extension = this.hub.extensions.find((handler) => handler.kind === "request" && handler.method === method)
-    const notFound = { code: Protocol.ErrorCode.resourceNotFound, message: "Resource not found: no such session" }
+    const [extension] = handlersFor(this.hub, "request", method)
     const work =
       this.elicitations && method === "elicitation/create"
         ? // The connection decoded them by this method's schema.
           this.elicitations.ask(params as Elicitations.Params, reply)
-        : answer(extension?.run(params) ?? session?.serve(event) ?? Effect.fail(notFound), reply)
+        : answer(extension?.run(params) ?? session?.serve(event) ?? Effect.fail(notFound("no such session")), reply)
     const fiber = session ? session.attend(work) : this.hub.fork(work)
     // Not every agent waits for its write, and a turn that ended first would lose it.
     if (method === "fs/write_text_file") session?.delayEnd(fiber)
@@ -166,7 +163,7 @@ export class Router {
 
     const session = this.sessionOf(params)
     session?.turns.touch()
-    const handled = hub.extensions.some((handler) => handler.kind === "notification" && handler.method === method)
+    const handled = handlersFor(hub, "notification", method).length > 0
     const queue = handled ? hub.handled : (session?.feed.queue ?? hub.events)
     queue.offer(event, bytes)
     return queue.relieve()

@@ -139,6 +139,7 @@ export const lifeline = Effect.fnUntraced(function* (
   return {
     /** The current connection; while there is none, the next. */
     line,
+    link: Effect.map(line, ({ link }) => link),
     latest: () => current!.link,
     closed: Deferred.await(closed),
     close: end(({ link }) => link.connection.close),

@@ -2,7 +2,6 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
 import { InvalidRequest } from "../../connection/errors.ts"
-import { ErrorCode } from "../../protocol/Protocol.ts"
 import { need, resolveWorkspace } from "../../session/Workspace.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
 import type { CallError, OpenError, ResumeFailed } from "../errors.ts"
@@ -12,7 +11,7 @@ import { continueSession } from "./continuation.ts"
 import type { Hub } from "./Hub.ts"
 import { inChildScope } from "./inChildScope.ts"
 import type { Lifeline } from "./lifeline.ts"
-import type { Link } from "./Link.ts"
+import { ignoreNotFound, type Link } from "./Link.ts"
 import { LiveSession, type Setup } from "./LiveSession.ts"
 import { sessionHandle } from "./sessionHandle.ts"
 import { configure } from "./settings.ts"
@@ -24,14 +23,7 @@ export const release = (session: LiveSession, link: Link): Effect.Effect<void, C
     session.released = true
     const cancel = session.turns.open.size > 0 ? session.turns.cancel() : Effect.void
     if (!link.adapter.info.capabilities.close) return cancel
-    return cancel.pipe(
-      Effect.andThen(link.call("session/close", { sessionId: session.setup.id })),
-      Effect.catchIf(
-        (error) => error._tag === "AgentError" && error.code === ErrorCode.resourceNotFound,
-        () => Effect.void,
-      ),
-      Effect.asVoid,
-    )
+    return Effect.andThen(cancel, ignoreNotFound(link.call("session/close", { sessionId: session.setup.id })))
   })
 
 const alreadyOpen = (method: string, id: string) =>
@@ -45,7 +37,7 @@ const settingsOf = ({ model, mode, config }: Session.Options) =>
 
 /** The ways to open a session. Each gives it a Scope of its own within the caller's. */
 export const sessionOpeners = (hub: Hub, lifeline: Lifeline, auth: Auth) => {
-  const shared = { hub, link: Effect.map(lifeline.line, ({ link }) => link), login: auth.recover }
+  const shared = { hub, link: lifeline.link, login: auth.recover }
 
   /** The part that is the same however the session came to be. */
   const complete = Effect.fnUntraced(function* (session: LiveSession, link: Link) {

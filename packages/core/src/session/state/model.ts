@@ -1,5 +1,6 @@
 import type * as V2 from "../../protocol/generated/V2.ts"
 import type { RpcError } from "../../protocol/Protocol.ts"
+import type { toolKinds } from "./toolKinds.ts"
 
 /** Known values, with room for those that a later protocol revision adds. */
 type Open<Known extends string> = Known | (string & {})
@@ -47,17 +48,7 @@ export interface Compaction extends Placed {
 }
 
 /** What a tool does. An unknown kind reads as `other`. */
-export type ToolKind =
-  | "read"
-  | "edit"
-  | "delete"
-  | "move"
-  | "search"
-  | "execute"
-  | "think"
-  | "fetch"
-  | "switch_mode"
-  | "other"
+export type ToolKind = (typeof toolKinds)[number]
 
 /** An unknown status reads as `in_progress`. */
 export type ToolStatus = "pending" | "in_progress" | "paused" | "completed" | "failed" | "cancelled"

@@ -3,19 +3,9 @@ import type * as V1 from "../../protocol/generated/V1.ts"
 import type * as V2 from "../../protocol/generated/V2.ts"
 import type { Change, MetaPatch, ToolCallChanged } from "./changes.ts"
 import type * as Model from "./model.ts"
+import { toolKinds } from "./toolKinds.ts"
 import { defined, mapPatch } from "./values.ts"
 
-const kinds: ReadonlyArray<Model.ToolKind> = [
-  "read",
-  "edit",
-  "delete",
-  "move",
-  "search",
-  "execute",
-  "think",
-  "fetch",
-  "switch_mode",
-]
 const statuses: ReadonlyArray<Model.ToolStatus> = ["pending", "paused", "completed", "failed", "cancelled"]
 
 /** A tool call update as a patch, without what differs between the versions. */
@@ -24,7 +14,7 @@ export const toolCall = (update: V1.ToolCallUpdate | V2.ToolCallUpdate): ToolCal
   toolCallId: update.toolCallId,
   title: update.title,
   name: update.name,
-  kind: mapPatch(update.kind, (kind) => kinds.find((known) => known === kind) ?? "other"),
+  kind: mapPatch(update.kind, (kind) => toolKinds.find((known) => known === kind) ?? "other"),
   status: mapPatch(update.status, (status) => statuses.find((known) => known === status) ?? "in_progress"),
   locations: mapPatch(update.locations, (all) =>
     all.map(({ path, line }) => defined({ path, line: line ?? undefined })),

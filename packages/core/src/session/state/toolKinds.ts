@@ -1,0 +1,12 @@
+export const toolKinds = [
+  "read",
+  "search",
+  "edit",
+  "delete",
+  "move",
+  "execute",
+  "fetch",
+  "think",
+  "switch_mode",
+  "other",
+] as const
