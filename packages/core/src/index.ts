@@ -1,5 +1,6 @@
 export * from "./protocol/index.ts"
 export * from "./transport/index.ts"
+export * from "./queue/index.ts"
 export * from "./connection/index.ts"
 export * from "./session/index.ts"
 export * from "./permission/index.ts"

@@ -9,14 +9,9 @@ import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import type * as Connection from "../connection/Connection.ts"
-import {
-  cannotSend,
-  type ConsumerConflict,
-  invalidAnswer,
-  type InvalidRequest,
-  InvalidResponse,
-} from "../connection/errors.ts"
+import { cannotSend, invalidAnswer, type InvalidRequest, InvalidResponse } from "../connection/errors.ts"
 import type * as Protocol from "../protocol/Protocol.ts"
+import type { ConsumerConflict } from "../queue/errors.ts"
 import type { AgentInfo, AuthStatus } from "../session/AgentInfo.ts"
 import type { Unsupported } from "../session/errors.ts"
 import { absolute, need } from "../session/Workspace.ts"

@@ -18,7 +18,7 @@ import {
 import type { Response } from "./events.ts"
 import type { Frame } from "./frames.ts"
 import type { CallOptions } from "./options.ts"
-import type { Applied } from "./queue/EntryList.ts"
+import type { Applied } from "../queue/EntryList.ts"
 import { diagnose, encodeFrame, excerpt, type Wire } from "./Wire.ts"
 
 /** A request of ours. */

@@ -10,17 +10,12 @@ import type * as Protocol from "../protocol/Protocol.ts"
 import type { ConnectFailed, ConnectionClosed } from "../transport/errors.ts"
 import * as Transport from "../transport/Transport.ts"
 import { type Call, encodeOutgoing } from "./Calls.ts"
-import {
-  AwaitedInsideConsumer,
-  type ConsumerConflict,
-  type InvalidRequest,
-  type RequestError,
-  type ResponseError,
-} from "./errors.ts"
+import { AwaitedInsideConsumer, type InvalidRequest, type RequestError, type ResponseError } from "./errors.ts"
 import type { Event, ExtensionMethod, Method, ParamsOf, ResultOf } from "./events.ts"
 import { open } from "./open.ts"
 import type { CallOptions, Options } from "./options.ts"
-import type { Consumer } from "./queue/consumer.ts"
+import type { Consumer } from "../queue/consumer.ts"
+import type { ConsumerConflict } from "../queue/errors.ts"
 import { sessionIdOf } from "./frames.ts"
 import { encodeFrame } from "./Wire.ts"
 
@@ -40,10 +35,10 @@ export type {
 } from "./events.ts"
 export type { CallOptions, Deadlines, Options } from "./options.ts"
 export type { OutboundOptions } from "./Outbox.ts"
-export type { Gap } from "./queue/EntryList.ts"
-export type { Closed } from "./queue/EventQueue.ts"
-export { queueMetrics as metrics } from "./queue/metrics.ts"
-export type { BackpressurePolicy, QueueOptions } from "./queue/options.ts"
+export type { Gap } from "../queue/EntryList.ts"
+export type { Closed } from "../queue/EventQueue.ts"
+export { queueMetrics as metrics } from "../queue/metrics.ts"
+export type { BackpressurePolicy, QueueOptions } from "../queue/options.ts"
 
 /** A request that was sent, whose response will be an event. */
 export interface Ticket<A> {

@@ -6,9 +6,9 @@ import * as Latch from "effect/Latch"
 import type * as Pull from "effect/Pull"
 import * as Stream from "effect/Stream"
 import { ConnectionClosed } from "../transport/errors.ts"
-import type { Demand } from "./queue/Demand.ts"
-import { Meter } from "./queue/metrics.ts"
-import { bound } from "./queue/options.ts"
+import type { Demand } from "../queue/Demand.ts"
+import { Meter } from "../queue/metrics.ts"
+import { bound } from "../queue/options.ts"
 
 /** The bounds and the policy of the frames that wait to be written. No policy drops one. */
 export interface OutboundOptions {

@@ -4,9 +4,9 @@ import type * as Protocol from "../protocol/Protocol.ts"
 import type { Diagnostic, Received } from "./events.ts"
 import type { Options } from "./options.ts"
 import type { Outbox } from "./Outbox.ts"
-import type { Demand } from "./queue/Demand.ts"
-import type { EventQueue } from "./queue/EventQueue.ts"
-import type { Stopwatch } from "./Stopwatch.ts"
+import type { Demand } from "../queue/Demand.ts"
+import type { EventQueue } from "../queue/EventQueue.ts"
+import type { Stopwatch } from "../queue/Stopwatch.ts"
 
 /** What the parts of one connection share. */
 export interface Wire {

@@ -34,11 +34,6 @@ export class TimedOut extends Schema.TaggedError<TimedOut>()("TimedOut", {
   message: Schema.String,
 }) {}
 
-/** A second consumer started while the first was still reading. */
-export class ConsumerConflict extends Schema.TaggedError<ConsumerConflict>()("ConsumerConflict", {}) {
-  override readonly message = "These events already have a consumer"
-}
-
 /** The consumer waited for its own progress. */
 export class AwaitedInsideConsumer extends Schema.TaggedError<AwaitedInsideConsumer>()("AwaitedInsideConsumer", {}) {
   override readonly message = "ticket.applied cannot complete while the consumer awaits it; use ticket.result there"

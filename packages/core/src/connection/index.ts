@@ -2,7 +2,6 @@ export * as Connection from "./Connection.ts"
 export {
   AgentError,
   AwaitedInsideConsumer,
-  ConsumerConflict,
   InvalidRequest,
   InvalidResponse,
   type RequestError,

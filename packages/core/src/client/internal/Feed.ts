@@ -1,13 +1,13 @@
 import * as Result from "effect/Result"
 import { similarity } from "../../connection/similarity.ts"
 import type * as Connection from "../../connection/Connection.ts"
-import { EventQueue } from "../../connection/queue/EventQueue.ts"
+import { EventQueue } from "../../queue/EventQueue.ts"
 import type { Change, Reader } from "../../session/state/Change.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
 import type * as Session from "../Session.ts"
 import type { Hub } from "./Hub.ts"
-import { Watched } from "./Watched.ts"
+import { Watched } from "../../queue/Watched.ts"
 
 export type Emitted = Exclude<Session.Event, Connection.Gap | Connection.Closed>
 

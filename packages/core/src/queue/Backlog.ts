@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
-import type { ConnectionClosed } from "../../transport/errors.ts"
+import type { ConnectionClosed } from "../transport/errors.ts"
 import { Entry, EntryList, type Merge, type Similarity, type Tagged } from "./EntryList.ts"
 import { bound, type QueueOptions } from "./options.ts"
 import { Spill } from "./Spill.ts"

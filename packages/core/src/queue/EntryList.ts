@@ -1,4 +1,4 @@
-import type { ConnectionClosed } from "../../transport/errors.ts"
+import type { ConnectionClosed } from "../transport/errors.ts"
 
 /** Stands where `count` events were dropped. */
 export interface Gap {

@@ -2,7 +2,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type * as Pull from "effect/Pull"
 import * as Stream from "effect/Stream"
-import type { Demand } from "../../connection/queue/Demand.ts"
+import type { Demand } from "./Demand.ts"
 
 /** A value that others can follow. Unlike a `SubscriptionRef` it queues nothing for a slow reader. */
 export class Watched<A> {

@@ -1,0 +1,1 @@
+export { ConsumerConflict } from "./errors.ts"
