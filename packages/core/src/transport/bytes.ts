@@ -5,7 +5,7 @@ import * as Sink from "effect/Sink"
 import * as Stream from "effect/Stream"
 import { failed } from "./errors.ts"
 import { splitLines } from "./lines.ts"
-import type { Transport } from "./Transport.ts"
+import type { Transport } from "./contract.ts"
 
 /** One side of a byte connection. */
 export interface ByteStreams<E = never> {

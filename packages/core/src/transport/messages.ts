@@ -6,7 +6,7 @@ import * as Stream from "effect/Stream"
 import { type ConnectionClosed, failed } from "./errors.ts"
 import { frameTooLarge } from "./lines.ts"
 import { waitAtMost } from "./realTime.ts"
-import type { Transport } from "./Transport.ts"
+import type { Transport } from "./contract.ts"
 
 /** A pair of web streams of JSON-RPC messages: what the official SDK calls a `Stream`. */
 export interface MessageStream<Message> {

@@ -12,7 +12,7 @@ import * as Stream from "effect/Stream"
 import { fromBytes } from "./bytes.ts"
 import { ConnectFailed, ConnectionClosed, failed } from "./errors.ts"
 import { waitAtMost } from "./realTime.ts"
-import type { Transport } from "./Transport.ts"
+import type { Transport } from "./contract.ts"
 import { untilExit } from "./untilExit.ts"
 
 /** An agent's process. */

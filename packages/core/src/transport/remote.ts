@@ -5,7 +5,7 @@ import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
 import { ConnectFailed, ConnectionClosed } from "./errors.ts"
 import { type OnWanted, overMessages } from "./messages.ts"
-import type { Transport } from "./Transport.ts"
+import type { Transport } from "./contract.ts"
 
 interface Socket {
   send(data: string): void
