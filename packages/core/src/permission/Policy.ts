@@ -4,22 +4,22 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { toolKinds } from "../session/state/toolKinds.ts"
-import { covers, type Match, touches } from "./matching.ts"
-import { type Decider, isLooking, isOrdinary, type PermissionRequest } from "./model.ts"
+import { allowsKind, covers, type Match, touches } from "./matching.ts"
+import { type Decider, isChanging, isLooking, isOrdinary, type Kind, type PermissionRequest } from "./model.ts"
+import * as Outlines from "./outline.ts"
+import { type Declaration, type Outline, strictness, type Verdict } from "./outline.ts"
 import { plainWords } from "./shell.ts"
 import { describeFailure } from "./waitingRoom.ts"
 import { parseConfig } from "./parseConfig.ts"
 
-export type { Match }
+export type { Match, Outline, Verdict }
+export { mayWrite } from "./outline.ts"
 
 /** The names of the five modes. */
 export const modes = ["review", "read-only", "allow-edits", "allow-all", "deny-all"] as const
 
 /** What happens to a request that no rule speaks of. */
 export type Mode = (typeof modes)[number]
-
-/** `ask` leaves it to a person. */
-export type Verdict = "allow" | "ask" | "deny"
 
 /** A verdict, and the rule or mode that gave it. */
 export interface Ruling {
@@ -31,6 +31,8 @@ export interface Ruling {
 export interface Rule<R = never> {
   readonly name: string
   readonly judge: (request: PermissionRequest) => Effect.Effect<Verdict | undefined, unknown, R>
+  /** The rule as data, which `allow`, `ask` and `deny` set. Without it the rule could say anything. */
+  readonly declared?: Declaration | undefined
 }
 
 /** A ruling for every request. */
@@ -38,7 +40,12 @@ export interface Policy<R = never> {
   readonly judge: (request: PermissionRequest) => Effect.Effect<Ruling, never, R>
   /** True only when it is certain that nothing is ever denied or asked. */
   readonly allowsEverything: boolean
+  /** What is certain without running it. Read it with `outlineOf`. */
+  readonly outline?: Outline | undefined
 }
+
+/** A policy's outline. One that was made by hand and has none may allow, ask about or deny anything. */
+export const outlineOf = <R>(policy: Policy<R>): Outline => policy.outline ?? Outlines.unknown
 
 /** A policy's text or data is not valid. */
 export class PolicyError extends Schema.TaggedError<PolicyError>()("PolicyError", { message: Schema.String }) {}
@@ -102,11 +109,15 @@ const declared = (
   verdict: Verdict,
   { from, ...input }: Match,
   judgeWith: (match: Match) => (request: PermissionRequest) => Verdict | undefined,
-) => {
-  const match = Result.getOrThrow(decode(MatchSchema, input))
+): Rule => {
+  const match = { ...Result.getOrThrow(decode(MatchSchema, input)), ...(from !== undefined && { from }) }
   const summary = [match.kind, match.paths, match.commands].flatMap((part) => (part ? [[part].flat().join(", ")] : []))
-  const judge = judgeWith({ ...match, from })
-  return rule(match.name ?? `${verdict} ${summary.join(": ")}`, (request) => Effect.sync(() => judge(request)))
+  const judge = judgeWith(match)
+  return {
+    name: match.name ?? `${verdict} ${summary.join(": ")}`,
+    judge: (request) => Effect.sync(() => judge(request)),
+    declared: { verdict, match },
+  }
 }
 
 const restricting = (verdict: "ask" | "deny", input: Match) =>
@@ -143,7 +154,8 @@ const byMode = (mode: Mode, { kinds, paths }: PermissionRequest): Ruling => {
   return { verdict: !ordinary ? other : kinds.includes("edit") ? edit : look, by: { _tag: "Mode", mode } }
 }
 
-const strictness = { allow: 0, ask: 1, deny: 2 }
+const loosestByMode = (mode: Mode) => (kind: Kind) => table[mode][isLooking(kind) ? 0 : kind === "edit" ? 1 : 2]
+
 const stricterOf = (a: Ruling, b: Ruling) => (strictness[b.verdict] > strictness[a.verdict] ? b : a)
 
 const consult = <R>(
@@ -175,6 +187,10 @@ export const make = <R = never>(
   const { mode = "review", rules = [] } = options
   return {
     allowsEverything: mode === "allow-all" && rules.length === 0,
+    outline: Outlines.make(
+      loosestByMode(mode),
+      rules.map((it) => it.declared),
+    ),
     judge: Effect.fnUntraced(function* (request) {
       const first: Partial<Record<Verdict, Ruling>> = {}
       for (const rule of rules) {
@@ -191,11 +207,20 @@ export const make = <R = never>(
 /** Gives each request the stricter of two rulings, so that neither policy can widen the other. A rule's denial is kept. */
 export const stricter = <R1, R2>(self: Policy<R1>, that: Policy<R2>): Policy<R1 | R2> => ({
   allowsEverything: self.allowsEverything && that.allowsEverything,
+  outline: Outlines.stricter(outlineOf(self), outlineOf(that)),
   judge: (request) =>
     Effect.zipWith(self.judge(request), that.judge(request), (a, b) =>
       a.by._tag === "Mode" && b.by._tag === "Rule" && b.verdict === "deny" ? b : stricterOf(a, b),
     ),
 })
+
+/** What is left of allow rules when they may not let an edit, a move or a deletion through. */
+export const withoutChanges = (matches: ReadonlyArray<Match>): ReadonlyArray<Match> =>
+  matches.flatMap((match) => {
+    const allowed = toolKinds.filter((kind) => allowsKind(match, kind))
+    const kind = allowed.filter((it) => !isChanging(it))
+    return kind.length === allowed.length ? [match] : kind.length === 0 ? [] : [{ ...match, kind }]
+  })
 
 /** The policy that a document describes. Spread another `mode` over the document to replace its own. */
 export const fromDocument = (document: Document): Policy =>

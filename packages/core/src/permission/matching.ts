@@ -36,7 +36,8 @@ export const setsOnly = (request: PermissionRequest, names: ReadonlyArray<string
 const slashed = (path: string) => (path.startsWith("/") ? path : path.replaceAll("\\", "/"))
 const isAbsolute = (pattern: string) => /^([a-z]:)?\//i.test(pattern)
 const tidy = (pattern: string) => pattern.replace(/^(\.\/)+/, "").replace(/\/$/, "/**")
-const kindsOf = (match: Match) => (match.kind === undefined ? undefined : [match.kind].flat())
+export const kindsOf = (match: Match): ReadonlyArray<Kind> | undefined =>
+  match.kind === undefined ? undefined : [match.kind].flat()
 const wordsOf = (match: Match) => match.commands?.map((command) => plainWords(command) ?? [])
 const isAboutFiles = (kind: Kind) => isLooking(kind) || isChanging(kind)
 
@@ -58,15 +59,16 @@ const coversTarget = (text: string, from: string | undefined) => {
   }
 }
 
+/** Whether an allow rule is about this kind. Agents read a file before they edit it, so `edit` covers `read`. */
+export const allowsKind = (match: Match, kind: Kind): boolean =>
+  kindsOf(match)?.some((it) => it === kind || (it === "edit" && kind === "read")) ??
+  (match.commands === undefined ? isAboutFiles(kind) : kind === "execute")
+
 /** The narrow reading, for rules that allow: all that the request does must be covered. */
 export const covers = (match: Match): ((request: PermissionRequest) => boolean) => {
   const commands = wordsOf(match)
   const paths = match.paths?.map((text) => coversTarget(text, match.from)) ?? [isOrdinary]
-  const listed = kindsOf(match)
-  // Agents read a file before they edit it.
-  const coversKind = (kind: Kind) =>
-    listed?.some((it) => it === kind || (it === "edit" && kind === "read")) ??
-    (commands === undefined ? isAboutFiles(kind) : kind === "execute")
+  const coversKind = (kind: Kind) => allowsKind(match, kind)
   return (request) => {
     const { command } = request
     const kinds = request.kinds.filter((kind) => command === undefined || !isLooking(kind))
