@@ -82,6 +82,18 @@ it("a policy lets through what it allows, also for an agent that writes through 
   expect(["src/a.txt", "b.txt", "chained.txt"].map((name) => box.read(name))).toEqual(["new\n", undefined, undefined])
 })
 
+it("--permissions read-only is a ceiling for a policy file's edits, but not for its commands", async () => {
+  const box = new Sandbox()
+  box.write("policy.json", {
+    version: 1,
+    allow: [{ kind: "edit", paths: ["a.txt"] }, { paths: ["b.txt"] }, { commands: ["mark"] }],
+  })
+  box.program("mark", "echo ran > c.txt")
+  const steps = [edit("a.txt"), edit("b.txt"), { run: { command: "mark" } }]
+  expect((await box.run(steps, "--policy", "policy.json", "-p", "read-only", "--protocol", "1")).code).toBe(0)
+  expect(["a.txt", "b.txt", "c.txt"].map((name) => box.read(name))).toEqual([undefined, undefined, "ran\n"])
+})
+
 it("reads files as editors save them", async () => {
   const saved = (body: string) => `\ufeff// A comment.\r\n{\r\n  ${body}, /* and another */\r\n}\r\n`
   const box = withUserConfig(saved('"format": "json"'))

@@ -44,13 +44,16 @@ export const resolvePermissions = Effect.fnUntraced(function* (flags: Flags, con
     from: source === config.project || config.untrusted.includes(source) ? dirname(source.path) : undefined,
   })
   const standing = config.sources.map((source) => rulesOf(source, !locked))
+  const given = files.map((file) =>
+    flags.permissions === "read-only" ? { ...file, allow: Policy.withoutChanges(file.allow ?? []) } : file,
+  )
   const limitOf = (source: Source) => source.values.permissions ?? "allow-all"
   const { untrusted } = config
   return {
     mode: untrusted.map(limitOf).reduce((tightest, limit) => (isTighter(limit, tightest) ? limit : tightest), mode),
     policy: untrusted.reduce(
       (policy, source) => Policy.stricter(policy, policyOf(limitOf(source), [rulesOf(source, false)])),
-      policyOf(mode, [...files, ...standing]),
+      policyOf(mode, [...given, ...standing]),
     ),
     warnings: untrusted.flatMap((source) => warningsAbout(source, mode, source === config.project)),
   }
