@@ -12,7 +12,7 @@ import { ConnectFailed } from "../transport/errors.ts"
 import { findExecutable } from "../transport/findExecutable.ts"
 import { displayUrl } from "../transport/remote.ts"
 import * as Transport from "../transport/Transport.ts"
-import * as Profile from "./Profile.ts"
+import * as Profile from "../agents/Profile.ts"
 
 /** Changes to the environment of an agent's process; `undefined` unsets a variable. */
 export type Environment = Readonly<Record<string, string | undefined>>

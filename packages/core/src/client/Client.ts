@@ -28,7 +28,7 @@ import { ignoreNotFound } from "./internal/Link.ts"
 import { release, sessionOpeners } from "./internal/openSession.ts"
 import { serves } from "./internal/Router.ts"
 import type { Options } from "./options.ts"
-import type { Profile } from "./Profile.ts"
+import type { Profile } from "../agents/Profile.ts"
 import type * as Session from "./Session.ts"
 
 export type { AgentInfo, AuthMethod, AuthStatus, Capabilities } from "../session/AgentInfo.ts"

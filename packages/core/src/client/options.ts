@@ -7,7 +7,7 @@ import type { Offer } from "../session/adapter/Adapter.ts"
 import type { AuthMethod } from "../session/AgentInfo.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
 import type * as Extension from "./Extension.ts"
-import type { Profile } from "./Profile.ts"
+import type { Profile } from "../agents/Profile.ts"
 
 /** Settings of a client. */
 export interface Options<R = never> extends Pick<Connection.Options, "outbound" | "maxFrameBytes"> {

@@ -11,7 +11,7 @@ import { ErrorCode } from "../../protocol/Protocol.ts"
 import type { Adapter } from "../../session/adapter/Adapter.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
 import { type CallError, LoginRequired } from "../errors.ts"
-import type { Profile } from "../Profile.ts"
+import type { Profile } from "../../agents/Profile.ts"
 
 /** Runs on the router, at the response's place among the events. */
 type OnResponse<A> = (result: Result.Result<A, CallError>) => Wait

@@ -8,7 +8,7 @@ import { mayNeedVersion1, negotiate } from "../../session/adapter/negotiate.ts"
 import type * as Agent from "../Agent.ts"
 import { type ConnectError, ProfileFailed } from "../errors.ts"
 import type { Options } from "../options.ts"
-import * as Profile from "../Profile.ts"
+import * as Profile from "../../agents/Profile.ts"
 import { inChildScope } from "./inChildScope.ts"
 import type { Handshaken } from "./Link.ts"
 

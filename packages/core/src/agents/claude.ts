@@ -1,0 +1,25 @@
+import { within } from "./home.ts"
+import type { Profile } from "./model.ts"
+
+const folder = "${CLAUDE_CONFIG_DIR:-~/.claude}"
+const settings = ["settings.json", "settings.local.json", "agents", "commands", "skills", "hooks"]
+
+export const claude: Profile = {
+  names: ["claude", "claude-acp"],
+  reports: "@agentclientprotocol/claude-agent-acp",
+  program: "claude-agent-acp",
+  npm: { name: "@agentclientprotocol/claude-agent-acp", version: "0.117.1" },
+  // With this set it takes itself for a nested session.
+  env: { CLAUDECODE: undefined },
+  tried: true,
+
+  home: {
+    state: [folder],
+    settings: [...within(folder, ...settings, "plugins"), "${CLAUDE_CONFIG_DIR:-~}/.claude.json"],
+  },
+  checkout: { settings: [...within(".claude", ...settings), ".mcp.json"] },
+  ask: { mode: "default" },
+
+  plainOptionIds: ["allow-once"],
+  quirks: ["In version 1 a diff holds only the changed fragment."],
+}

@@ -1,0 +1,24 @@
+import { within } from "./home.ts"
+import type { Profile } from "./model.ts"
+
+const folder = "${CODEX_HOME:-~/.codex}"
+const settings = ["config.toml", "rules", "hooks.json"]
+
+export const codex: Profile = {
+  names: ["codex", "codex-acp"],
+  reports: "@agentclientprotocol/codex-acp",
+  program: "codex-acp",
+  npm: { name: "@agentclientprotocol/codex-acp", version: "2.14.1" },
+  tried: true,
+
+  home: { state: [folder], settings: within(folder, ...settings) },
+  checkout: { settings: within(".codex", ...settings) },
+  ask: { mode: "read-only" },
+
+  plainOptionIds: ["allow_once"],
+  quirks: [
+    "It runs read-only commands in its own sandbox without asking.",
+    "A rejection ends its turn as cancelled.",
+    "In version 1 a model error arrives as ordinary text.",
+  ],
+}

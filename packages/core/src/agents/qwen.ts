@@ -1,0 +1,20 @@
+import { within } from "./home.ts"
+import type { Profile } from "./model.ts"
+
+const folder = "${QWEN_HOME:-~/.qwen}"
+const settings = ["settings.json", "agents", "extensions", ".env"]
+
+export const qwen: Profile = {
+  names: ["qwen", "qwen-code"],
+  reports: "qwen-code",
+  program: "qwen",
+  npm: { name: "@qwen-code/qwen-code", version: "0.24.4" },
+  args: ["--acp"],
+  tried: true,
+
+  home: { state: [folder], settings: within(folder, ...settings, "trustedFolders.json") },
+  checkout: { settings: [...within(".qwen", ...settings), ".mcp.json"] },
+  ask: { mode: "default" },
+
+  plainOptionIds: ["proceed_once"],
+}
