@@ -47,15 +47,25 @@ it("drops an endless tool call's output before its input and diffs", () => {
   }
 })
 
-it("with history off keeps no timeline, but still merges tool calls, within a bound", () => {
+it("with history off keeps no timeline, but still merges tool calls", () => {
   const options = { history: false, unfinishedToolCalls: 2 }
   const state = within(options, tool("a"), tool("b", { kind: "edit" }), say("hi", "m"), tool("c"), tool("b"))
   expect(SessionState.timeline(state)).toEqual([])
   expect(SessionState.textSince(state, 0)).toEqual({ text: "", truncated: true })
-  expect(SessionState.unfinishedToolCalls(state).map(({ id }) => id)).toEqual(["b", "c"])
-  expect(SessionState.evicted(state).unfinishedToolCalls).toBe(1)
+  expect(SessionState.unfinishedToolCalls(state).map(({ id }) => id)).toEqual(["a", "b", "c"])
   const done = fold(2, [tool("b", { status: "completed" })], state)
   expect(SessionState.toolCall(done, "b")).toMatchObject({ kind: "edit", status: "completed" })
+})
+
+it("past its limits keeps unfinished calls without their text, and only the latest edits of earlier turns", () => {
+  const pending = times(3, (index) => tool(`${index}`, { rawOutput: "x".repeat(2000) }))
+  const calls = SessionState.unfinishedToolCalls(within({ items: 0, unfinishedToolCalls: 2 }, ...pending))
+  expect(calls.map(({ rawOutput }) => rawOutput !== undefined)).toEqual([false, true, true])
+
+  const edit = (id: string) => tool(id, { kind: "edit", status: "completed", locations: [{ path: `/${id}` }] })
+  const state = within({ edits: 2 }, started, ...["a", "b", "c"].map(edit), ended)
+  expect(SessionState.changedFilesSince(state, 0)).toEqual(["/a", "/b", "/c"])
+  expect(SessionState.changedFilesSince(fold(2, [started], state), 0)).toEqual(["/b", "/c"])
 })
 
 const limits = {
@@ -138,8 +148,6 @@ it.each(runs)("v%i, seed %i: old states stay as they were, and every bound holds
       size: sizes.reduce((sum, size) => sum + size, 0) - limits.itemSize,
       itemSize: Math.max(0, ...sizes),
       parts: Math.max(0, ...items.map(({ content }) => content.length - 1)),
-      unfinishedToolCalls: SessionState.unfinishedToolCalls(state).length,
-      edits: SessionState.changedFilesSince(state, 0).length,
       terminals: SessionState.terminals(state).length,
       terminalSize: Math.max(0, ...SessionState.terminals(state).map(({ output }) => output.length)),
       notices: SessionState.notices(state).length,

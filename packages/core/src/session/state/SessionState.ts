@@ -1,10 +1,13 @@
 import * as Body from "./body.ts"
 import { isAnswer, withBody } from "./history.ts"
+import { isRunning } from "./lists.ts"
 import type * as Model from "./model.ts"
-import type { SessionState } from "./state.ts"
+import type { Entry, SessionState } from "./state.ts"
 import * as Table from "./table.ts"
+import * as Tiers from "./tiers.ts"
 import * as ToolCalls from "./toolCalls.ts"
 
+export { isOver, pathsOf } from "./callFacts.ts"
 export { apply, defaultLimits, make, type Options } from "./fold.ts"
 export type * from "./model.ts"
 export type { SessionState } from "./state.ts"
@@ -12,21 +15,27 @@ export type { SessionState } from "./state.ts"
 /** How many items the timeline has ever had. Note it before a turn, and pass it to the queries that take one. */
 export const position = (state: SessionState): number => state.store.timeline.next
 
-/** The retained messages, tool calls and compactions from a position on, in order of first sight. */
-export const timeline = ({ open, store }: SessionState, from = 0): ReadonlyArray<Model.Item> =>
-  Table.rows(store.timeline, from).map((row) =>
+const itemsOf = ({ open }: SessionState, table: Table.Table<Entry>, from: number) =>
+  Table.rows(table, from).map((row) =>
     row.position === open?.item.position ? withBody(open.item, open.body) : row.value.item,
   )
+
+/** The retained messages, tool calls and compactions from a position on, in order of first sight. */
+export const timeline = (state: SessionState, from = 0): ReadonlyArray<Model.Item> =>
+  itemsOf(state, state.store.timeline, from)
 
 /** The text blocks of some content, joined. */
 export const textOf: (content: ReadonlyArray<Model.ContentBlock>) => string = Body.textOf
 
-/** The agent's messages from a position on, a blank line between them, and whether any of their content was dropped. */
+/**
+ * The agent's messages from a position on, a blank line between them, and whether any of their content was dropped.
+ * Those of the latest turn are there even when the timeline no longer has them.
+ */
 export const textSince = (
   state: SessionState,
   from: number,
 ): { readonly text: string; readonly truncated: boolean } => {
-  const answers = timeline(state, from).filter(isAnswer)
+  const answers = [...itemsOf(state, state.store.answer, from), ...timeline(state, from)].filter(isAnswer)
   const texts = answers.map(({ content }) => textOf(content)).filter((text) => text !== "")
   return {
     text: texts.join("\n\n"),
@@ -40,7 +49,8 @@ export const changedFilesSince = (state: SessionState, from: number): ReadonlyAr
 ]
 
 /** The latest tool call with an id. Unfinished and just finished calls are found even with history off. */
-export const toolCall = (state: SessionState, id: string): Model.ToolCall | undefined => ToolCalls.find(state, id)?.call
+export const toolCall = (state: SessionState, id: string): Model.ToolCall | undefined =>
+  ToolCalls.find(state, id)?.value
 
 /** The tool calls that are pending, in progress or paused. */
 export const unfinishedToolCalls: (state: SessionState) => ReadonlyArray<Model.ToolCall> = ToolCalls.unfinished
@@ -61,10 +71,10 @@ export const notices = (state: SessionState): ReadonlyArray<Model.Notice> => Tab
 
 /** One child session. */
 export const subagent = (state: SessionState, sessionId: string): Model.Subagent | undefined =>
-  Table.find(state.store.subagents, sessionId)?.value
+  Tiers.find(state.store.subagents, sessionId)?.value
 
 /** The child sessions, oldest first. */
-export const subagents = (state: SessionState): ReadonlyArray<Model.Subagent> => Table.values(state.store.subagents)
+export const subagents = (state: SessionState): ReadonlyArray<Model.Subagent> => Tiers.values(state.store.subagents)
 
 /** The cursors, oldest first. */
 export const cursors = (state: SessionState): ReadonlyArray<Model.Cursor> => Table.values(state.store.cursors)
@@ -91,8 +101,7 @@ export const abandoned = (
     toolCalls: unfinishedToolCalls(state).filter((call) => !ToolCalls.inBackground(call, background)),
     terminals: terminals(state).filter(({ id, exit }) => !exit && !ToolCalls.lists(background, "terminal", id)),
     subagents: subagents(state).filter(
-      ({ sessionId, foreground }) =>
-        foreground && foreground.status !== "idle" && !ToolCalls.lists(background, "subagent", sessionId),
+      (child) => isRunning(child) && !ToolCalls.lists(background, "subagent", child.sessionId),
     ),
   }
 }
@@ -102,11 +111,11 @@ type Evictable = "items" | "unfinishedToolCalls" | "edits" | "terminals" | "plan
 /** How many of each kind were dropped to keep within the limits. */
 export const evicted = ({ store }: SessionState): Readonly<Record<Evictable, number>> => ({
   items: store.timeline.evicted,
-  unfinishedToolCalls: store.unfinished.evicted,
+  unfinishedToolCalls: store.unfinished.rest.evicted,
   edits: store.edits.evicted,
   terminals: store.terminals.evicted,
   plans: store.plans.evicted,
   notices: store.notices.evicted,
-  subagents: store.subagents.evicted,
+  subagents: store.subagents.whole.evicted - store.subagents.rest.next + store.subagents.rest.evicted,
   cursors: store.cursors.evicted,
 })

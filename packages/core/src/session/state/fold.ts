@@ -7,10 +7,9 @@ import * as Config from "./options.ts"
 import { type SessionState, withStore } from "./state.ts"
 import * as Table from "./table.ts"
 import * as Terminals from "./terminals.ts"
+import * as Tiers from "./tiers.ts"
 import * as ToolCalls from "./toolCalls.ts"
-import { defined, patched, patchedMeta } from "./values.ts"
-
-const Mi = 1024 * 1024
+import { defined, Mi, patched, patchedMeta } from "./values.ts"
 
 /** What a state retains unless told otherwise. */
 export const defaultLimits: Limits = {
@@ -31,17 +30,17 @@ export const defaultLimits: Limits = {
 
 /** Limits to change, and whether to keep history. */
 export interface Options extends Partial<Limits> {
-  /** `false` keeps no timeline and no terminal output. Unfinished tool calls and changed files are still known. */
+  /** `false` keeps no timeline and no terminal output. The latest turn's answer, unfinished tool calls and changed files are still known. */
   readonly history?: boolean | undefined
 }
 
 /** All that a replay rebuilds. */
-const conversation = (limits: Limits, position: number) => ({
-  ...History.empty(limits, position),
+const conversation = (limits: Limits, position: number, openTurns: number) => ({
+  ...History.empty(limits, position, openTurns),
   // The second term leaves room for commands and the like when no output is kept.
   terminals: Table.make<never>({ count: limits.terminals, size: Math.max(8 * limits.terminalSize, limits.listSize) }),
   plans: Table.make<never>({ count: limits.plans, size: Infinity }),
-  subagents: Table.make<never>({ count: limits.subagents, size: limits.listSize }),
+  subagents: Tiers.make<never>({ count: limits.subagents, size: limits.listSize }, History.factsBound),
   cursors: Table.make<never>({ count: limits.cursors, size: limits.listSize }),
 })
 
@@ -61,7 +60,7 @@ export const make = ({ history = true, ...chosen }: Options = {}): SessionState 
     limits,
     open: undefined,
     store: {
-      ...conversation(limits, 0),
+      ...conversation(limits, 0, 0),
       notices: Table.make({ count: limits.notices, size: limits.listSize }),
       optionSources: { config: [], legacy: [] },
     },
@@ -136,17 +135,15 @@ export const apply = (state: SessionState, change: Change): SessionState => {
       const usage = { used: patched(used, change.used), size: patched(size, change.size) }
       return { ...state, usage: defined({ ...usage, cost: patched(cost, change.cost) }) }
     }
-    case "TurnStarted": {
-      const turn = { run: undefined, echo: undefined, turnStart: state.store.timeline.next }
-      return infer(withStore(Messages.close(state), turn), { status: "running" })
-    }
+    case "TurnStarted":
+      return infer(History.startTurn(Messages.close(state)), { status: "running" })
     case "TurnEnded": {
       const { stopReason, usage, error } = change
-      const ended = withStore(Messages.close(state), { run: undefined, echo: undefined })
+      const ended = History.endTurn(Messages.close(state))
       return infer(ended, defined({ status: "idle", stopReason, usage, error }))
     }
     case "ReplayStarted": {
-      const cleared = withStore(state, conversation(state.limits, state.store.timeline.next))
+      const cleared = withStore(state, conversation(state.limits, state.store.timeline.next, state.store.openTurns))
       return infer({ ...cleared, open: undefined, replay: "running" }, { status: "idle" })
     }
     case "ReplayCompleted":

@@ -1,64 +1,88 @@
 import * as Body from "./body.ts"
+import { changesFiles, isOver } from "./callFacts.ts"
+import { maxFacts, outline } from "./callSize.ts"
 import type * as Model from "./model.ts"
-import { type SessionState, withStore } from "./state.ts"
+import { type Entry, type History, type SessionState, withStore } from "./state.ts"
 import * as Table from "./table.ts"
+import * as Tiers from "./tiers.ts"
+import { Mi } from "./values.ts"
 
-/** A timeline item, with what it takes to extend it. */
-export interface Entry {
-  readonly item: Model.Item
-  readonly body: Body.Body
-}
+/** For what a decision or a result rests on, whatever the limits. */
+export const factsBound: Table.Bound = { count: Infinity, size: 16 * Mi }
 
-/** The message being streamed. Its row in the timeline stays empty until it is closed. */
-export interface Open {
-  readonly item: Model.Message
-  readonly body: Body.Body
-}
+const editsBound = (limits: Model.Limits): Table.Bound => ({ count: limits.edits, size: limits.listSize })
 
-/** A recorded prompt, and how much of its text the agent has sent back. */
-export interface Echo {
-  readonly content: ReadonlyArray<Model.ContentBlock>
-  readonly text: string
-  readonly matched: number
-  readonly messageId: string | undefined
-}
-
-export interface History {
-  readonly timeline: Table.Table<Entry>
-  /** Tool calls that the agent has not finished, whether or not the timeline still has them. */
-  readonly unfinished: Table.Table<Model.ToolCall>
-  /** The latest calls to finish outside the timeline, so that whoever sees the change can still look them up. */
-  readonly justFinished: Table.Table<Model.ToolCall>
-  readonly edits: Table.Table<{ readonly position: number; readonly paths: ReadonlyArray<string> }>
-  /** The position of the newest agent message that was evicted or cleared, or -1. */
-  readonly lostAnswer: number
-  readonly turnStart: number
-  /** The message that an id-less chunk of the same role would continue. */
-  readonly run: { readonly role: Model.Role; readonly id: string } | undefined
-  readonly echo: Echo | undefined
-}
-
-const JUST_FINISHED = 64
-
-export const empty = (limits: Model.Limits, position: number): History => ({
+export const empty = (limits: Model.Limits, position: number, openTurns: number): History => ({
   timeline: Table.make({ count: limits.items, size: limits.size }, position),
-  unfinished: Table.make({ count: limits.unfinishedToolCalls, size: Math.max(limits.size, limits.itemSize) }),
-  justFinished: Table.make({ count: JUST_FINISHED, size: limits.itemSize }),
-  edits: Table.make({ count: limits.edits, size: limits.listSize }),
+  answer: Table.make({ count: Infinity, size: Math.max(limits.size, limits.itemSize) }, position),
+  unfinished: Tiers.make(
+    { count: limits.unfinishedToolCalls, size: Math.max(limits.size, limits.itemSize) },
+    factsBound,
+  ),
+  finished: Tiers.make({ count: 64, size: Math.max(limits.itemSize, maxFacts) }, { count: 1000, size: Mi }),
+  edits: Table.make(openTurns > 0 ? factsBound : editsBound(limits)),
   lostAnswer: position - 1,
+  lostCall: -1,
   turnStart: position,
+  openTurns,
+  resultStart: openTurns > 0 ? position : undefined,
   run: undefined,
   echo: undefined,
 })
+
+/** What was kept for the results of earlier turns is let go, unless one of them is still open. */
+export const startTurn = (state: SessionState): SessionState => {
+  const { timeline, answer, edits, lostAnswer, openTurns } = state.store
+  const started = { run: undefined, echo: undefined, turnStart: timeline.next, openTurns: openTurns + 1 }
+  if (openTurns > 0) return withStore(state, started)
+  return withStore(state, {
+    ...started,
+    resultStart: timeline.next,
+    answer: Table.clear(answer),
+    lostAnswer: answer.size > 0 ? Math.max(lostAnswer, answer.next - 1) : lostAnswer,
+    edits: { ...Table.trim(edits, editsBound(state.limits)), bound: factsBound },
+  })
+}
+
+export const endTurn = (state: SessionState): SessionState =>
+  withStore(state, { run: undefined, echo: undefined, openTurns: Math.max(0, state.store.openTurns - 1) })
 
 export const keyOf = (space: Model.Role | "tool" | "compaction", id: string): string => `${space}:${id}`
 
 export const isAnswer = (item: Model.Item): item is Model.Message => item._tag === "Message" && item.role === "agent"
 
+/** Whether an item is part of the latest turn's answer. */
+export const inResult = ({ store }: SessionState, item: Model.Item): boolean =>
+  isAnswer(item) && item.position >= (store.resultStart ?? Infinity)
+
+export const find = ({ store }: SessionState, key: string): Table.Row<Entry> | undefined =>
+  Table.find(store.timeline, key) ?? Table.find(store.answer, key)
+
+/** Agents add to an edit after it has completed, and what they add is checked too. */
+export const outlineOfEdit: Tiers.Reduce<Model.ToolCall> = (row) => (changesFiles(row.value) ? outline(row) : undefined)
+
+/** Keeps what is still needed of a row that is no longer in the timeline. */
+export const salvage = (state: SessionState, row: Table.Row<Entry>): SessionState => {
+  const { item } = row.value
+  if (item._tag === "ToolCall") {
+    if (!isOver(item) || !changesFiles(item)) return state
+    const call = { ...row, key: item.id, value: item }
+    return withStore(state, { finished: Tiers.demote(state.store.finished, call, outlineOfEdit) })
+  }
+  if (!isAnswer(item)) return state
+  let { lostAnswer, answer } = state.store
+  const lose = ({ position }: Table.Row<Entry>) => (lostAnswer = Math.max(lostAnswer, position))
+  if (inResult(state, item)) answer = Table.write(answer, row, lose)
+  else lose(row)
+  return withStore(state, { answer, lostAnswer })
+}
+
 /** Puts an entry at its position. A new item ends any id-less message, and an echo that has begun. */
 export const write = (state: SessionState, key: string, entry: Entry, size: number): SessionState => {
   const { position } = entry.item
-  let { lostAnswer, run, echo, turnStart } = state.store
+  const row = { key, position, value: entry, size }
+  if (position < state.store.timeline.first && isAnswer(entry.item)) return salvage(state, row)
+  let { run, echo, turnStart } = state.store
   const fromUser = entry.item._tag === "Message" && entry.item.role === "user"
   if (fromUser) echo = undefined
   if (position === state.store.timeline.next) {
@@ -67,10 +91,9 @@ export const write = (state: SessionState, key: string, entry: Entry, size: numb
     // A replay has no other sign of where its turns began.
     if (fromUser && state.replay === "running") turnStart = position
   }
-  const timeline = Table.write(state.store.timeline, { key, position, value: entry, size }, ({ item }) => {
-    if (isAnswer(item)) lostAnswer = item.position
-  })
-  return withStore(state, { timeline, lostAnswer, run, echo, turnStart })
+  const evicted: Array<Table.Row<Entry>> = []
+  const timeline = Table.write(state.store.timeline, row, (old) => evicted.push(old))
+  return evicted.reduce(salvage, withStore(state, { timeline, run, echo, turnStart }))
 }
 
 export const withBody = <A extends Model.Message | Model.Compaction>(item: A, body: Body.Body): A => ({

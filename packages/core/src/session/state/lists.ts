@@ -2,7 +2,8 @@ import type * as Change from "./changes.ts"
 import type { Notice, Plan, Subagent } from "./model.ts"
 import { type SessionState, withStore } from "./state.ts"
 import * as Table from "./table.ts"
-import { detach } from "./text.ts"
+import { detach, headOf } from "./text.ts"
+import * as Tiers from "./tiers.ts"
 import { defined, patched, patchedMeta, weigh } from "./values.ts"
 
 const planKey = (id: string | undefined) => (id === undefined ? "" : `id:${id}`)
@@ -16,8 +17,10 @@ const clip = (plan: Plan, limit: number): Plan => {
 }
 
 /** Plans are bounded one by one, so that a large version of one leaves no trace on the others once it is replaced. */
-export const plan = (state: SessionState, next: Plan): SessionState =>
-  withStore(state, { plans: Table.set(state.store.plans, planKey(next.id), clip(next, state.limits.listSize), 0) })
+export const plan = (state: SessionState, next: Plan): SessionState => {
+  const kept = clip(next, state.limits.listSize)
+  return withStore(state, { plans: Table.set(state.store.plans, planKey(next.id), kept, weigh(kept)) })
+}
 
 export const removePlan = (state: SessionState, id: string): SessionState =>
   withStore(state, { plans: Table.remove(state.store.plans, planKey(id)) })
@@ -38,14 +41,24 @@ export const cursor = (state: SessionState, patch: Change.CursorChanged): Sessio
   return withStore(state, { cursors: Table.set(state.store.cursors, next.id, next, weigh(next)) })
 }
 
+export const isRunning = ({ foreground }: Subagent): boolean => foreground !== undefined && foreground.status !== "idle"
+
+export const outlineOfRunning: Tiers.Reduce<Subagent> = ({ value: child }) => {
+  if (!isRunning(child)) return undefined
+  const value = defined({ ...child, title: headOf(child.title, 256), description: undefined, meta: undefined })
+  return { value, size: weigh(value) }
+}
+
 const putSubagent = (state: SessionState, child: Subagent): SessionState =>
-  withStore(state, { subagents: Table.set(state.store.subagents, child.sessionId, defined(child), weigh(child)) })
+  withStore(state, {
+    subagents: Tiers.set(state.store.subagents, child.sessionId, defined(child), weigh(child), outlineOfRunning),
+  })
 
 /** A child as it is known when nothing about its activity is current. */
 export const dormant = (child: Subagent): Subagent => ({ ...child, foreground: undefined, cancellable: false })
 
 export const subagent = (state: SessionState, patch: Change.SubagentChanged): SessionState => {
-  const old = Table.find(state.store.subagents, patch.sessionId)?.value
+  const old = Tiers.find(state.store.subagents, patch.sessionId)?.value
   const child = {
     sessionId: patch.sessionId,
     title: patched(old?.title, patch.title),
@@ -60,4 +73,4 @@ export const subagent = (state: SessionState, patch: Change.SubagentChanged): Se
 }
 
 export const mapSubagents = (state: SessionState, f: (child: Subagent) => Subagent): SessionState =>
-  Table.values(state.store.subagents).map(f).reduce(putSubagent, state)
+  Tiers.values(state.store.subagents).map(f).reduce(putSubagent, state)

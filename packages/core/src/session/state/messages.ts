@@ -1,9 +1,8 @@
 import * as Body from "./body.ts"
 import type * as Change from "./changes.ts"
-import { keyOf, withBody, write } from "./history.ts"
+import { find, inResult, keyOf, withBody, write } from "./history.ts"
 import type * as Model from "./model.ts"
 import { type SessionState, withStore } from "./state.ts"
-import * as Table from "./table.ts"
 import { defined, patched, patchedMeta, weigh } from "./values.ts"
 
 type Prose = Model.Message | Model.Compaction
@@ -20,7 +19,7 @@ export const close = (state: SessionState): SessionState =>
 
 const stored = <A extends Prose>(state: SessionState, key: string, blank: A) =>
   // A key's prefix fixes the type of its item.
-  (Table.find(state.store.timeline, key)?.value ?? { item: blank, body: Body.empty }) as { item: A; body: Body.Body }
+  (find(state, key)?.value ?? { item: blank, body: Body.empty }) as { item: A; body: Body.Body }
 
 const blankMessage = (state: SessionState, role: Model.Role, id: string): Model.Message => ({
   _tag: "Message",
@@ -53,7 +52,7 @@ export const chunk = (previous: SessionState, change: Change.MessageChunk): Sess
     open = opened.open
   }
   // With no timeline to hold it, the text could never be read.
-  if (state.limits.items === 0) return state
+  if (state.limits.items === 0 && !inResult(state, open.item)) return state
   return { ...state, open: { item: open.item, body: Body.append(open.body, change.content, state.limits) } }
 }
 

@@ -69,6 +69,8 @@ export interface FileChange {
   /** From v1 agents. Often only the edited fragment, so never take it for the whole file. */
   readonly oldText?: string | undefined
   readonly newText?: string | undefined
+  /** The two texts were too large to keep. */
+  readonly omitted?: true | undefined
   readonly fileType?: string | undefined
   readonly mimeType?: string | undefined
 }
@@ -78,6 +80,8 @@ export interface Diff {
   readonly type: "diff"
   readonly changes: ReadonlyArray<FileChange>
   readonly patch?: { readonly format: Open<"git_patch">; readonly text: string } | undefined
+  /** The patch was too large to keep. */
+  readonly omitted?: true | undefined
   readonly meta?: Meta | undefined
 }
 
@@ -89,7 +93,7 @@ export type ToolContent =
   | { readonly type: "session"; readonly sessionId: string }
   | { readonly type: "unknown"; readonly raw: unknown }
 
-/** A tool call merged with all its updates. A `truncated` one may have lost paths: do not allow it by rule. */
+/** A tool call merged with all its updates. A `truncated` one has lost text, but no path, operation or command. */
 export interface ToolCall extends Placed {
   readonly _tag: "ToolCall"
   readonly id: string
@@ -103,6 +107,8 @@ export interface ToolCall extends Placed {
   readonly content: ReadonlyArray<ToolContent>
   readonly rawInput?: unknown
   readonly rawOutput?: unknown
+  /** Not even the paths and command could be kept, so nobody can judge the call. A request for it is refused. */
+  readonly factsLost?: true | undefined
   readonly cancellable: boolean
 }
 
@@ -254,19 +260,22 @@ export interface Suggestion {
   readonly prompt: ReadonlyArray<ContentBlock>
 }
 
-/** What a state retains. Sizes count characters, plus a small charge for each object. The oldest goes first. */
+/**
+ * What a state retains. Sizes count characters, plus a small charge for each object. The oldest goes first. What a
+ * decision or the latest result rests on outlasts these limits.
+ */
 export interface Limits {
   /** Timeline items. Default 10,000. */
   readonly items: number
-  /** Size of the timeline, not counting the message being streamed. Default 16 Mi. */
+  /** Size of the timeline, not counting the message being streamed. All child sessions share as much again. Default 16 Mi. */
   readonly size: number
   /** Size of one message, summary or tool call. Default 8 Mi. */
   readonly itemSize: number
   /** Separate pieces of content streamed into one item; adjacent text of a message is one piece. Default 4,096. */
   readonly parts: number
-  /** Unfinished tool calls, which are kept even when they leave the timeline. Default 1,000. */
+  /** Unfinished tool calls kept whole outside the timeline. Older ones lose their text. Default 1,000. */
   readonly unfinishedToolCalls: number
-  /** Completed tool calls whose changed files are remembered. Default 10,000. */
+  /** Completed tool calls of earlier turns whose changed files are remembered. Default 10,000. */
   readonly edits: number
   /** Default 256. */
   readonly terminals: number
@@ -276,7 +285,7 @@ export interface Limits {
   readonly notices: number
   /** Default 16. */
   readonly plans: number
-  /** Default 1,000. */
+  /** A running one past this loses only its text. Default 1,000. */
   readonly subagents: number
   /** Default 10,000. */
   readonly cursors: number

@@ -1,11 +1,5 @@
 import type { ConfigOption } from "./model.ts"
-import { type SessionState, withStore } from "./state.ts"
-
-export interface OptionSources {
-  readonly config: ReadonlyArray<ConfigOption>
-  /** v1's modes and models, with the ids `mode` and `model`. */
-  readonly legacy: ReadonlyArray<ConfigOption>
-}
+import { type OptionSources, type SessionState, withStore } from "./state.ts"
 
 const valuesOf = (option: ConfigOption | undefined) =>
   option?.type === "select" ? JSON.stringify(option.choices.map(({ value }) => value).sort()) : undefined

@@ -1,8 +1,8 @@
-import type { History, Open } from "./history.ts"
+import type { Body } from "./body.ts"
 import type * as Model from "./model.ts"
-import type { OptionSources } from "./options.ts"
 import type { Table } from "./table.ts"
-import type { TerminalRecord } from "./terminals.ts"
+import type { Text } from "./text.ts"
+import type { Tiers } from "./tiers.ts"
 
 /** Everything known about one session. It is immutable; what is not a field here is read by this module's queries. */
 export interface SessionState {
@@ -24,11 +24,66 @@ export interface SessionState {
   readonly store: Store
 }
 
+/** A timeline item, with what it takes to extend it. */
+export interface Entry {
+  readonly item: Model.Item
+  readonly body: Body
+}
+
+/** The message being streamed. Its row stays empty until it is closed. */
+export interface Open {
+  readonly item: Model.Message
+  readonly body: Body
+}
+
+/** A recorded prompt, and how much of its text the agent has sent back. */
+export interface Echo {
+  readonly content: ReadonlyArray<Model.ContentBlock>
+  readonly text: string
+  readonly matched: number
+  readonly messageId: string | undefined
+}
+
+export interface History {
+  readonly timeline: Table<Entry>
+  /** The agent's messages from `resultStart` on that have left the timeline, at the positions that they had there. */
+  readonly answer: Table<Entry>
+  /** Tool calls that the agent has not finished, whether or not the timeline still has them. */
+  readonly unfinished: Tiers<Model.ToolCall>
+  /** The latest calls to finish outside the timeline, so that whoever sees the change can still look them up. */
+  readonly finished: Tiers<Model.ToolCall>
+  readonly edits: Table<{ readonly position: number; readonly paths: ReadonlyArray<string> }>
+  /** The position of the newest agent message that was evicted or cleared, or -1. */
+  readonly lostAnswer: number
+  /** The position of the newest unfinished call of which not even an outline is left, or -1. */
+  readonly lostCall: number
+  readonly turnStart: number
+  readonly openTurns: number
+  /** Where the latest turn began, or the first of several that overlap. */
+  readonly resultStart: number | undefined
+  /** The message that an id-less chunk of the same role would continue. */
+  readonly run: { readonly role: Model.Role; readonly id: string } | undefined
+  readonly echo: Echo | undefined
+}
+
+export interface TerminalRecord {
+  readonly terminal: Model.Terminal
+  readonly text: Text
+  readonly partial: ReadonlyArray<number>
+}
+
+export interface OptionSources {
+  readonly config: ReadonlyArray<Model.ConfigOption>
+  /** v1's modes and models, with the ids `mode` and `model`. */
+  readonly legacy: ReadonlyArray<Model.ConfigOption>
+}
+
 export interface Store extends History {
   readonly terminals: Table<TerminalRecord>
   readonly plans: Table<Model.Plan>
   readonly notices: Table<Model.Notice>
-  readonly subagents: Table<Model.Subagent>
+  /** A running one outlasts its eviction, without its text. */
+  readonly subagents: Tiers<Model.Subagent>
   readonly cursors: Table<Model.Cursor>
   readonly optionSources: OptionSources
 }

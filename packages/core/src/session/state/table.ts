@@ -8,6 +8,8 @@ export interface Row<A> {
   readonly size: number
 }
 
+export type OnEvict<A> = (row: Row<A>) => void
+
 export interface Bound {
   readonly count: number
   readonly size: number
@@ -36,6 +38,14 @@ export const make = <A>(bound: Bound, next = 0): Table<A> => ({
   evicted: 0,
 })
 
+export const count = <A>(self: Table<A>): number => HashMap.size(self.rows)
+
+/** With every row evicted. */
+export const clear = <A>(self: Table<A>): Table<A> => ({
+  ...make<A>(self.bound, self.next),
+  evicted: self.evicted + count(self),
+})
+
 export const at = <A>(self: Table<A>, position: number): Row<A> | undefined =>
   Option.getOrUndefined(HashMap.get(self.rows, position))
 
@@ -48,7 +58,7 @@ export const find = <A>(self: Table<A>, key: string): Row<A> | undefined => {
 export const rows = <A>(self: Table<A>, from = 0): Array<Row<A>> => {
   const start = Math.max(from, self.first)
   // Removals leave gaps, which must not make listing slower.
-  if (self.next - start > HashMap.size(self.rows)) {
+  if (self.next - start > count(self)) {
     return HashMap.toValues(self.rows)
       .filter((row) => row.position >= start)
       .sort((a, b) => a.position - b.position)
@@ -79,27 +89,33 @@ export const remove = <A>(self: Table<A>, key: string): Table<A> => {
   return row ? without(self, row) : self
 }
 
-/** Replaces the row at `row.position`, or adds it when that is `next`. A row that was evicted stays out. */
-export const write = <A>(self: Table<A>, row: Row<A>, onEvict?: (value: A) => void): Table<A> => {
-  const added = row.position === self.next
-  const old = added ? undefined : at(self, row.position)
-  if (!added && !old) return self
-  let table: Table<A> = {
-    ...self,
-    rows: HashMap.set(self.rows, row.position, row),
-    positions: added ? HashMap.set(self.positions, row.key, row.position) : self.positions,
-    next: added ? self.next + 1 : self.next,
-    size: self.size + row.size - (old?.size ?? 0),
-  }
-  while (table.first < table.next && (HashMap.size(table.rows) > self.bound.count || table.size > self.bound.size)) {
+/** Evicts the oldest rows until the rest are within a bound. */
+export const trim = <A>(self: Table<A>, bound: Bound, onEvict?: OnEvict<A>): Table<A> => {
+  let table = self
+  while (table.first < table.next && (count(table) > bound.count || table.size > bound.size)) {
     let first = table.first
     let oldest = at(table, first)
     while (!oldest) oldest = at(table, ++first)
-    onEvict?.(oldest.value)
+    onEvict?.(oldest)
     table = without({ ...table, first: first + 1, evicted: table.evicted + 1 }, oldest)
   }
   return table
 }
 
-export const set = <A>(self: Table<A>, key: string, value: A, size: number): Table<A> =>
-  write(self, { key, position: find(self, key)?.position ?? self.next, value, size })
+/** Replaces the row at `row.position`, or adds it when that is `next` or later. A row that was evicted stays out. */
+export const write = <A>(self: Table<A>, row: Row<A>, onEvict?: OnEvict<A>): Table<A> => {
+  const added = row.position >= self.next
+  const old = added ? undefined : at(self, row.position)
+  if (!added && !old) return self
+  const table: Table<A> = {
+    ...self,
+    rows: HashMap.set(self.rows, row.position, row),
+    positions: added ? HashMap.set(self.positions, row.key, row.position) : self.positions,
+    next: added ? row.position + 1 : self.next,
+    size: self.size + row.size - (old?.size ?? 0),
+  }
+  return trim(table, self.bound, onEvict)
+}
+
+export const set = <A>(self: Table<A>, key: string, value: A, size: number, onEvict?: OnEvict<A>): Table<A> =>
+  write(self, { key, position: find(self, key)?.position ?? self.next, value, size }, onEvict)

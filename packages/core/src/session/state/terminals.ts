@@ -2,16 +2,10 @@ import * as Base64 from "effect/encoding/Base64"
 import * as Result from "effect/Result"
 import type * as Change from "./changes.ts"
 import type { Terminal } from "./model.ts"
-import { type SessionState, withStore } from "./state.ts"
+import { type SessionState, type TerminalRecord, withStore } from "./state.ts"
 import * as Table from "./table.ts"
 import * as Text from "./text.ts"
 import { defined, patched, patchedMeta, weigh } from "./values.ts"
-
-export interface TerminalRecord {
-  readonly terminal: Terminal
-  readonly text: Text.Text
-  readonly partial: ReadonlyArray<number>
-}
 
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true })
 

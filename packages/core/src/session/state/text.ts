@@ -40,3 +40,7 @@ export const append = (self: Text, piece: string, limit: number): Text => {
     ? { head: self.head, tail, truncated: self.truncated }
     : split(self.head, tail, self.truncated)
 }
+
+/** The start of a text, holding on to none of the rest. */
+export const headOf = (text: string | undefined, length: number): string | undefined =>
+  text !== undefined && text.length > length ? detach(text.slice(0, length).toWellFormed()) : text

@@ -1,29 +1,30 @@
 import * as Body from "./body.ts"
+import { changedPaths, isFinal, isOver } from "./callFacts.ts"
+import { amend, fit, outline, type Sized } from "./callSize.ts"
 import type * as Change from "./changes.ts"
-import { keyOf, write } from "./history.ts"
+import { keyOf, outlineOfEdit, write } from "./history.ts"
 import { close } from "./messages.ts"
-import type { BackgroundWork, Limits, ToolCall, ToolContent } from "./model.ts"
+import type { BackgroundWork, ToolCall } from "./model.ts"
 import { type SessionState, withStore } from "./state.ts"
 import * as Table from "./table.ts"
+import * as Tiers from "./tiers.ts"
 import { patched, patchedMeta, weigh } from "./values.ts"
 
-/** A call and its size, which is kept up to date by difference so that an update never walks the whole call. */
-interface Sized {
-  readonly call: ToolCall
-  readonly size: number
-}
-
-export const isFinal = ({ status }: ToolCall) => status === "completed" || status === "failed" || status === "cancelled"
-
+/** The call whole if that is still held anywhere, or else its outline. */
 export const find = ({ store }: SessionState, id: string): Sized | undefined => {
-  const kept = Table.find(store.unfinished, id) ?? Table.find(store.justFinished, id)
-  if (kept) return { call: kept.value, size: kept.size }
+  const kept = Table.find(store.unfinished.whole, id) ?? Table.find(store.finished.whole, id)
+  if (kept) return kept
   const row = Table.find(store.timeline, keyOf("tool", id))
-  return row?.value.item._tag === "ToolCall" ? { call: row.value.item, size: row.size } : undefined
+  if (row?.value.item._tag === "ToolCall") return { value: row.value.item, size: row.size }
+  return Table.find(store.unfinished.rest, id) ?? Table.find(store.finished.rest, id)
 }
 
-export const unfinished = (state: SessionState): Array<ToolCall> =>
-  Table.values(state.store.unfinished).filter((call) => !isFinal(call))
+const open = (state: SessionState): Array<Sized> =>
+  Tiers.values(state.store.unfinished)
+    .flatMap((call) => (isFinal(call) ? [] : (find(state, call.id) ?? [])))
+    .sort((a, b) => a.value.position - b.value.position)
+
+export const unfinished = (state: SessionState): Array<ToolCall> => open(state).map(({ value }) => value)
 
 export const lists = (background: ReadonlyArray<BackgroundWork>, type: BackgroundWork["type"], id: string): boolean =>
   background.some((work) => work.type === type && "id" in work && work.id === id)
@@ -32,7 +33,9 @@ export const inBackground = (call: ToolCall, background: ReadonlyArray<Backgroun
   lists(background, "tool_call", call.id) ||
   call.content.some((part) => part.type === "terminal" && lists(background, "terminal", part.terminalId))
 
-const blank = (state: SessionState, id: string): Sized => {
+/** Once a turn has lost unfinished calls, an unknown one that does not say what it acts on may be one of them. */
+const blank = (state: SessionState, id: string, described: boolean): Sized => {
+  const { lostCall, resultStart = 0 } = state.store
   const call: ToolCall = {
     _tag: "ToolCall",
     id,
@@ -49,72 +52,52 @@ const blank = (state: SessionState, id: string): Sized => {
     cancellable: false,
     truncated: false,
     meta: undefined,
+    ...(lostCall >= resultStart && !described && { truncated: true, factsLost: true }),
   }
-  return { call, size: weigh(call) }
+  return { value: call, size: weigh(call) }
 }
 
-const amend = ({ call, size }: Sized, fields: Partial<ToolCall>): Sized => {
-  let next = size
-  for (const key of Object.keys(fields) as Array<keyof ToolCall>) {
-    if (fields[key] !== call[key]) next += weigh(fields[key]) - weigh(call[key])
-  }
-  return { call: { ...call, ...fields }, size: next }
+const withUnfinished = (
+  state: SessionState,
+  update: (onLoss: Table.OnEvict<ToolCall>) => Tiers.Tiers<ToolCall>,
+): Pick<SessionState["store"], "unfinished" | "lostCall"> => {
+  let { lostCall } = state.store
+  const unfinished = update(({ value }) => (lostCall = Math.max(lostCall, value.position)))
+  return { unfinished, lostCall }
 }
 
-const dropContent = (self: Sized, limit: number, parts: number, droppable: (part: ToolContent) => boolean): Sized => {
-  const { content } = self.call
-  let { size } = self
-  const spared: Array<ToolContent> = []
-  let seen = 0
-  for (const part of content) {
-    if (size <= limit && spared.length + content.length - seen <= parts) break
-    if (droppable(part)) size -= weigh(part)
-    else spared.push(part)
-    seen++
-  }
-  if (spared.length === seen) return self
-  return { call: { ...self.call, content: spared.concat(content.slice(seen)), truncated: true }, size }
-}
+export const condense = (state: SessionState): SessionState =>
+  withStore(
+    state,
+    withUnfinished(state, (onLoss) => Tiers.condense(state.store.unfinished, outline, onLoss)),
+  )
 
-/** Drops what a call only displays before what a permission decision rests on. */
-const fit = (self: Sized, { itemSize }: Limits, parts: number): Sized => {
-  if (self.size <= itemSize && self.call.content.length <= parts) return self
-  const clear = (sized: Sized, fields: Partial<ToolCall>) =>
-    sized.size > itemSize ? amend(sized, { ...fields, truncated: true }) : sized
-  let sized = clear(self, { rawOutput: undefined, meta: undefined })
-  sized = dropContent(sized, itemSize, parts, (part) => part.type === "content")
-  sized = dropContent(sized, itemSize, parts, () => true)
-  sized = clear(sized, { rawInput: undefined })
-  return clear(sized, { title: undefined, name: undefined, locations: [] })
-}
-
-const changedPaths = (call: ToolCall): Array<string> => {
-  if (call.status !== "completed" || !(call.kind === "edit" || call.kind === "delete" || call.kind === "move"))
-    return []
-  const inDiffs = call.content
-    .flatMap((part) => (part.type === "diff" ? part.changes : []))
-    .flatMap(({ operation, oldPath, path }) => (operation === "copy" ? [path] : [oldPath, path]))
-  return [...new Set([...inDiffs, ...call.locations.map(({ path }) => path)])].filter((path) => path !== undefined)
-}
-
-const put = (previous: SessionState, { call, size }: Sized): SessionState => {
-  const state = write(previous, keyOf("tool", call.id), { item: call, body: Body.empty }, size)
-  const { store } = state
-  const finished = isFinal(call) && !call.cancelledLocally
-  const keep = <A>(table: Table.Table<A>, wanted: boolean, key: string, value: A, weight: number) =>
-    wanted ? Table.set(table, key, value, weight) : Table.remove(table, key)
+const put = (previous: SessionState, { value: call, size }: Sized): SessionState => {
+  const { id, position } = call
+  const state = write(previous, keyOf("tool", id), { item: call, body: Body.empty }, size)
+  const { unfinished, finished, edits, timeline } = state.store
+  const over = isOver(call)
   const paths = changedPaths(call)
   return withStore(state, {
-    unfinished: keep(store.unfinished, !finished, call.id, call, size),
-    justFinished: keep(store.justFinished, finished && call.position < store.timeline.first, call.id, call, size),
-    edits: keep(store.edits, paths.length > 0, String(call.position), { position: call.position, paths }, weigh(paths)),
+    ...withUnfinished(state, (onLoss) =>
+      over ? Tiers.remove(unfinished, id) : Tiers.set(unfinished, id, call, size, outline, onLoss),
+    ),
+    finished:
+      over && position < timeline.first
+        ? Tiers.set(finished, id, call, size, outlineOfEdit)
+        : Tiers.remove(finished, id),
+    edits:
+      paths.length > 0
+        ? Table.set(edits, String(position), { position, paths }, weigh(paths))
+        : Table.remove(edits, String(position)),
   })
 }
 
 export const change = (previous: SessionState, patch: Change.ToolCallChanged): SessionState => {
   const state = close(previous)
-  const old = (patch.fresh ? undefined : find(state, patch.toolCallId)) ?? blank(state, patch.toolCallId)
-  const { call } = old
+  const described = patch.kind !== undefined && (patch.locations ?? patch.content ?? patch.rawInput) !== undefined
+  const old = (patch.fresh ? undefined : find(state, patch.toolCallId)) ?? blank(state, patch.toolCallId, described)
+  const call = old.value
   const next = amend(old, {
     title: patched(call.title, patch.title),
     name: patched(call.name, patch.name),
@@ -128,18 +111,18 @@ export const change = (previous: SessionState, patch: Change.ToolCallChanged): S
     cancellable: patched(call.cancellable, patch.cancellable, false),
     meta: patchedMeta(call.meta, patch),
   })
-  return put(state, fit(next, state.limits, Infinity))
+  return put(state, fit(next, state.limits.itemSize))
 }
 
 export const chunk = (previous: SessionState, { toolCallId, content }: Change.ToolCallChunk): SessionState => {
   const state = close(previous)
-  const { call, size } = find(state, toolCallId) ?? blank(state, toolCallId)
-  const next = { call: { ...call, content: call.content.concat([content]) }, size: size + weigh(content) }
-  return put(state, fit(next, state.limits, state.limits.parts))
+  const { value: call, size } = find(state, toolCallId) ?? blank(state, toolCallId, false)
+  const next = { value: { ...call, content: call.content.concat([content]) }, size: size + weigh(content) }
+  return put(state, fit(next, state.limits.itemSize, state.limits.parts))
 }
 
 export const markCancelled = (state: SessionState): SessionState =>
-  Table.rows(state.store.unfinished)
-    .filter(({ value: call }) => !isFinal(call) && !inBackground(call, state.foreground.background ?? []))
-    .map(({ value: call, size }) => amend({ call, size }, { status: "cancelled", cancelledLocally: true }))
-    .reduce((marked, sized) => put(marked, fit(sized, state.limits, Infinity)), state)
+  open(state)
+    .filter(({ value: call }) => !inBackground(call, state.foreground.background ?? []))
+    .map((sized) => amend(sized, { status: "cancelled", cancelledLocally: true }))
+    .reduce((marked, sized) => put(marked, fit(sized, state.limits.itemSize)), state)

@@ -1,12 +1,12 @@
 import * as Predicate from "effect/Predicate"
 import type * as V1 from "../../protocol/generated/V1.ts"
 import { isText } from "./body.ts"
+import { isOver } from "./callFacts.ts"
 import type { Change, MetaPatch, TerminalChanged, TerminalChunk, ToolCallChanged } from "./changes.ts"
-import { type Echo, keyOf } from "./history.ts"
+import { find, keyOf } from "./history.ts"
 import { syntheticId } from "./messages.ts"
 import type * as Model from "./model.ts"
-import type { SessionState } from "./state.ts"
-import * as Table from "./table.ts"
+import type { Echo, SessionState } from "./state.ts"
 import * as ToolCalls from "./toolCalls.ts"
 import { defined, mapPatch } from "./values.ts"
 import * as Wire from "./wire.ts"
@@ -19,10 +19,7 @@ const chunk = (state: SessionState, role: Model.Role, { messageId, content }: V1
     const id = store.run?.role === role ? store.run.id : syntheticId(state)
     return { _tag: "MessageChunk", role, messageId: id, content, synthetic: true }
   }
-  const known =
-    open?.item.id === messageId && open.item.role === role
-      ? open.item
-      : Table.find(store.timeline, keyOf(role, messageId))
+  const known = open?.item.id === messageId && open.item.role === role ? open.item : find(state, keyOf(role, messageId))
   // Some agents number their messages afresh in each turn.
   return known && known.position < store.turnStart
     ? { _tag: "MessageChunk", role, messageId, content, fresh: true }
@@ -84,13 +81,13 @@ const toolPatch = (update: V1.ToolCallUpdate, fresh: boolean): Change => {
 
 /** Some agents number their tool calls afresh in each turn, and a new call must not inherit an old one's paths. */
 const fromEarlierTurn = (state: SessionState, id: string): Model.ToolCall | undefined => {
-  const call = ToolCalls.find(state, id)?.call
+  const call = ToolCalls.find(state, id)?.value
   return call && call.position < state.store.turnStart ? call : undefined
 }
 
 export const toolCall = (state: SessionState, update: V1.ToolCallUpdate): Change => {
   const earlier = fromEarlierTurn(state, update.toolCallId)
-  return toolPatch(update, earlier !== undefined && ToolCalls.isFinal(earlier) && !earlier.cancelledLocally)
+  return toolPatch(update, earlier !== undefined && isOver(earlier))
 }
 
 const options = (configOptions: ReadonlyArray<V1.SessionConfigOption>): Change => ({

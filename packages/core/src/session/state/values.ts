@@ -1,6 +1,8 @@
 import type { MetaPatch } from "./changes.ts"
 import type { Meta } from "./model.ts"
 
+export const Mi = 1024 * 1024
+
 const OBJECT_CHARGE = 32
 const VALUE_CHARGE = 16
 const META_KEYS = 256
