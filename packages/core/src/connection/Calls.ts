@@ -1,4 +1,3 @@
-import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
@@ -18,6 +17,7 @@ import {
 import type { Response } from "./events.ts"
 import type { Frame } from "./frames.ts"
 import type { CallOptions } from "./options.ts"
+import { Awaited } from "../queue/Awaited.ts"
 import type { Applied } from "../queue/EntryList.ts"
 import { diagnose, encodeFrame, excerpt, type Wire } from "./Wire.ts"
 
@@ -26,7 +26,7 @@ export interface Call {
   readonly id: number
   readonly method: string
   readonly label: unknown
-  readonly result: Deferred.Deferred<unknown, ResponseError | ConnectionClosed>
+  readonly result: Awaited<unknown, ResponseError | ConnectionClosed>
   /** Set if the response is to be an event. */
   readonly applied: Applied | undefined
   /** The deadline, as a length and as a moment in the agent's time. */
@@ -110,7 +110,7 @@ export class Calls {
         id,
         method,
         label: options?.label,
-        result: Deferred.makeUnsafe(),
+        result: new Awaited(this.wire.demand),
         applied,
         allowed: this.deadlineFor(method, options?.deadline),
         due: Infinity,
@@ -161,7 +161,7 @@ export class Calls {
   failAll(error: ConnectionClosed): void {
     for (const call of this.pending.values()) {
       this.forget(call)
-      Deferred.doneUnsafe(call.result, Effect.fail(error))
+      call.result.complete(Effect.fail(error))
       call.applied?.(error)
     }
   }
@@ -205,7 +205,7 @@ export class Calls {
     this.forget(call)
     // The result was decoded by this method's schema.
     if (applied) this.wire.queue.offerLive({ _tag: "Response", id, method, label, result } as Response, bytes, applied)
-    Deferred.doneUnsafe(call.result, Effect.fromResult(result))
+    call.result.complete(Effect.fromResult(result))
   }
 
   private deadlineFor(method: string, override: Duration.Input | undefined): number {

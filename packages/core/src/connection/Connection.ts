@@ -14,7 +14,6 @@ import { AwaitedInsideConsumer, type InvalidRequest, type RequestError, type Res
 import type { Event, ExtensionMethod, Method, ParamsOf, ResultOf } from "./events.ts"
 import { open } from "./open.ts"
 import type { CallOptions, Options } from "./options.ts"
-import type { Consumer } from "../queue/consumer.ts"
 import type { ConsumerConflict } from "../queue/errors.ts"
 import { sessionIdOf } from "./frames.ts"
 import { encodeFrame } from "./Wire.ts"
@@ -90,33 +89,21 @@ export interface Service {
 /** The connection as a service. */
 export class Connection extends Context.Service<Connection, Service>()("@acp-effect/core/Connection") {}
 
-// A fiber that the consumer forked may be a worker, or one arm of a race or timeout that the consumer is awaiting.
-// Only a consumer that stays where it is shows the difference.
-const failIfStuck = (consumer: Consumer) => {
-  const { pulls } = consumer
-  return Effect.flatMap(Effect.sleep("1 second"), () =>
-    consumer.active && consumer.applying && consumer.pulls === pulls
-      ? Effect.fail(new AwaitedInsideConsumer())
-      : Effect.never,
-  )
-}
-
 /** Connects over any transport. */
 export const make = Effect.fnUntraced(function* (
   transport: Transport.Transport,
   options: Options = {},
 ): Effect.fn.Return<Service, never, Scope.Scope> {
   const { wire, calls, inbound, close, closed } = yield* Effect.uninterruptible(open(transport, options))
-  const { demand, outbox, queue } = wire
+  const { outbox, queue } = wire
 
   // In version 2 the agent withdraws its permission requests itself, and spares those of background work.
   const afterCancel = (sessionId: string | undefined) => {
     if (wire.version === 1 && sessionId !== undefined) inbound.cancelPermissions(sessionId)
   }
 
-  // Each result is decoded by its method's schema before it completes the Deferred.
-  const resultOf = <M>(call: Call) =>
-    Deferred.await(call.result) as Effect.Effect<ResultOf<M>, ResponseError | ConnectionClosed>
+  // Each result is decoded by its method's schema before it completes the call.
+  const resultOf = <M>(call: Call) => call.result.await as Effect.Effect<ResultOf<M>, ResponseError | ConnectionClosed>
 
   const request: Service["request"] = <M extends Method>(method: M, params: unknown, options?: CallOptions) =>
     Effect.suspend(() => {
@@ -130,11 +117,12 @@ export const make = Effect.fnUntraced(function* (
         afterCancel(sessionId)
       }
       const started = calls.start(method, params, options, undefined, (call) => (sent = call))
-      return demand.during(Effect.flatMap(started, resultOf<M>), giveUp)
+      return Effect.onExitPrimitive(Effect.flatMap(started, resultOf<M>), () => void giveUp())
     })
 
   const send: Service["send"] = <M extends Method>(method: M, params: unknown, options?: CallOptions) =>
     Effect.suspend(() => {
+      // This waits for the consumer, not for traffic, so it is no reason to read on.
       const done = Deferred.makeUnsafe<void, ConnectionClosed>()
       const onApplied = (error?: ConnectionClosed) =>
         Deferred.doneUnsafe(done, error ? Effect.fail(error) : Effect.void)
@@ -142,13 +130,12 @@ export const make = Effect.fnUntraced(function* (
         const applied = Effect.andThen(Deferred.await(done), resultOf<M>(call))
         return {
           id: call.id,
-          applied: Effect.withFiber((fiber): Ticket<ResultOf<M>>["applied"] => {
-            const { consumer } = queue
-            const relation = Deferred.isDoneUnsafe(done) ? undefined : consumer?.relationOf(fiber)
-            if (relation === "self") return Effect.fail(new AwaitedInsideConsumer())
-            return consumer && relation === "forked" ? Effect.raceFirst(applied, failIfStuck(consumer)) : applied
-          }),
-          result: demand.during(resultOf<M>(call)),
+          applied: Effect.withFiber((fiber): Ticket<ResultOf<M>>["applied"] =>
+            queue.isConsumer(fiber) && !Deferred.isDoneUnsafe(done)
+              ? Effect.fail(new AwaitedInsideConsumer())
+              : applied,
+          ),
+          result: resultOf<M>(call),
           cancel: Effect.sync(() => void (calls.isPending(call) && calls.withdraw(call))),
         }
       })

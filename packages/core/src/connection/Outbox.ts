@@ -6,6 +6,7 @@ import * as Latch from "effect/Latch"
 import type * as Pull from "effect/Pull"
 import * as Stream from "effect/Stream"
 import { ConnectionClosed } from "../transport/errors.ts"
+import { Awaited } from "../queue/Awaited.ts"
 import type { Demand } from "../queue/Demand.ts"
 import { Meter } from "../queue/metrics.ts"
 import { bound } from "../queue/options.ts"
@@ -23,7 +24,7 @@ export interface OutboundOptions {
 interface Blocked {
   readonly frame: string
   readonly admitted: () => void
-  readonly resume: (result: Effect.Effect<void, ConnectionClosed>) => void
+  readonly sent: Awaited<void, ConnectionClosed>
 }
 
 // Room for refusals and cancellations, whose senders cannot wait.
@@ -69,14 +70,13 @@ export class Outbox {
       if (this.options.policy === "fail") return Effect.fail(this.overflow())
       this.meter.count("pauses", 1)
       // The agent may not read until we have read what it is writing, so a blocked sender starves.
-      return this.demand.during(
-        Effect.callback<void, ConnectionClosed>((resume) => {
-          const sender = { frame, admitted, resume }
-          this.blocked.add(sender)
-          this.admit()
-          return Effect.sync(() => void this.blocked.delete(sender))
-        }),
-      )
+      const sender: Blocked = { frame, admitted, sent: new Awaited(this.demand) }
+      const wait = Effect.suspend(() => {
+        this.blocked.add(sender)
+        this.admit()
+        return sender.sent.await
+      })
+      return Effect.onExitPrimitive(wait, () => void this.blocked.delete(sender))
     })
   }
 
@@ -131,11 +131,11 @@ export class Outbox {
     for (const sender of this.blocked) {
       if (!this.error && !this.hasRoom) return
       this.blocked.delete(sender)
-      if (this.error) sender.resume(Effect.fail(this.error))
+      if (this.error) sender.sent.complete(Effect.fail(this.error))
       else {
         sender.admitted()
         this.add(sender.frame)
-        sender.resume(Effect.void)
+        sender.sent.complete(Effect.void)
       }
     }
   }

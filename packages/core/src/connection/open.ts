@@ -1,5 +1,4 @@
 import * as Clock from "effect/Clock"
-import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as FiberSet from "effect/FiberSet"
@@ -14,6 +13,7 @@ import type { Received } from "./events.ts"
 import { Inbound } from "./Inbound.ts"
 import type { Options } from "./options.ts"
 import { Outbox } from "./Outbox.ts"
+import { Awaited } from "../queue/Awaited.ts"
 import { Demand } from "../queue/Demand.ts"
 import { EventQueue, feed } from "../queue/EventQueue.ts"
 import { bound } from "../queue/options.ts"
@@ -37,8 +37,10 @@ const notAnAgent = (junk: string | undefined, end?: ConnectionClosed) =>
 /** Starts the reader and the writer, and owns the connection's life until the Scope closes. */
 export const open = Effect.fnUntraced(function* (transport: Transport, options: Options) {
   const context = yield* Effect.context()
-  const closed = Deferred.makeUnsafe<ConnectionClosed>()
+  const closed = new Awaited<ConnectionClosed>()
   const demand = new Demand()
+  // The same moment, for those who need what the agent has yet to say.
+  const lastWords = new Awaited<void>(demand)
   if (transport.impatient) demand.enter()
   const agentTime = new Stopwatch(yield* Clock.Clock)
   const queue = new EventQueue<Received>(
@@ -78,13 +80,14 @@ export const open = Effect.fnUntraced(function* (transport: Transport, options: 
   }
 
   function abort(error: ConnectionClosed): void {
-    if (Deferred.isDoneUnsafe(closed)) return
+    if (closed.done) return
     queue.end(error)
     outbox.end(error)
     leave(error)
     inbound.cancelAll()
     calls.failAll(error)
-    Deferred.doneUnsafe(closed, Effect.succeed(error))
+    closed.complete(Effect.succeed(error))
+    lastWords.complete(Effect.void)
   }
 
   const receive = (line: string) => {
@@ -106,13 +109,13 @@ export const open = Effect.fnUntraced(function* (transport: Transport, options: 
       onFailure: ended,
     }),
   )
-  const readRest = waitAtMost(Deferred.await(closed), grace)
+  const readRest = waitAtMost(lastWords.await, grace)
 
   const writing: Fiber.Fiber<void> = fork(
     transport.send(outbox.frames).pipe(
       Effect.catchDefect((defect) => Effect.fail(failed(defect))),
       // A broken pipe usually means that the agent is gone. The reader has its last words and its exit status.
-      Effect.catch((error) => demand.during(Effect.map(readRest, () => abort(outbox.error ?? error)))),
+      Effect.catch((error) => Effect.map(readRest, () => abort(outbox.error ?? error))),
     ),
   )
   fork(reading)
@@ -124,5 +127,5 @@ export const open = Effect.fnUntraced(function* (transport: Transport, options: 
     )
   // A process that has been stopped has said all it will. Other peers are not waited for unless the caller asks.
   yield* Effect.addFinalizer(() => closeAfter(transport.stop ? readRest : Effect.void))
-  return { wire, calls, inbound, closed: Deferred.await(closed), close: closeAfter(readRest) }
+  return { wire, calls, inbound, closed: closed.await, close: closeAfter(readRest) }
 })

@@ -1,7 +1,10 @@
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import type * as FileSystem from "effect/FileSystem"
+import { constTrue } from "effect/Function"
+import * as Semaphore from "effect/Semaphore"
 import type { ConnectionClosed } from "../transport/errors.ts"
-import { Entry, EntryList, type Merge, type Similarity, type Tagged } from "./EntryList.ts"
+import { type Entry, EntryList, type Merge, type Similarity, type Tagged } from "./EntryList.ts"
 import { bound, type QueueOptions } from "./options.ts"
 import { Spill } from "./Spill.ts"
 
@@ -12,7 +15,8 @@ import { Spill } from "./Spill.ts"
 export class Backlog<A extends Tagged> {
   readonly maxEvents: number
   readonly maxBytes: number
-  readonly spill: Spill<A>
+  private readonly spill: Spill<A>
+  private readonly spillLock = Semaphore.makeUnsafe(1)
   private readonly held = new EntryList<A>()
   private excess = new EntryList<A>()
   private writing = false
@@ -38,7 +42,13 @@ export class Backlog<A extends Tagged> {
   }
 
   get spilling(): boolean {
-    return this.writing || this.spill.segments > 0
+    return this.writing || !this.spill.empty
+  }
+
+  /** Where the oldest entry is, if there is one. */
+  get oldest(): "memory" | "spill" | undefined {
+    if (this.held.first) return "memory"
+    return this.spilling ? "spill" : this.excess.first ? "memory" : undefined
   }
 
   /** Whether the excess is large enough to be worth a write. */
@@ -56,6 +66,11 @@ export class Backlog<A extends Tagged> {
   shift(): Entry<A> | undefined {
     if (this.held.first === undefined) this.promote()
     return this.held.shift()
+  }
+
+  /** Undoes `shift`. */
+  unshift(entry: Entry<A>): void {
+    this.held.unshift(entry)
   }
 
   /** Moves as much of the excess into the bounds as fits. */
@@ -85,39 +100,50 @@ export class Backlog<A extends Tagged> {
   }
 
   /** Spills the excess and returns how many events that was. On failure they stay in memory, in their place. */
-  readonly spillExcess: Effect.Effect<number, ConnectionClosed> = Effect.suspend(() => {
+  readonly spillExcess: Effect.Effect<number, ConnectionClosed> = this.withSpill(() => {
+    if (!this.segmentReady) return Effect.succeed(0)
     const entries: Array<Entry<A>> = []
     while (this.excess.first) entries.push(this.excess.shift()!)
     this.writing = true
-    return this.spill.write(entries).pipe(
-      Effect.as(entries.length),
-      Effect.onError(() =>
-        Effect.sync(() => {
-          const later = this.excess
-          this.excess = new EntryList()
-          for (const entry of entries) this.excess.push(entry)
-          while (later.first) this.excess.push(later.shift()!)
-        }),
-      ),
-      Effect.ensuring(Effect.sync(() => (this.writing = false))),
-    )
-  }).pipe(Effect.uninterruptible)
+    return Effect.onExit(Effect.as(this.spill.write(entries), entries.length), (exit) => {
+      this.writing = false
+      if (Exit.isFailure(exit)) for (const entry of entries.toReversed()) this.excess.unshift(entry)
+      return Effect.void
+    })
+  })
 
-  /** Brings the oldest spilled segment back. */
-  readonly unspill: Effect.Effect<void, ConnectionClosed> = Effect.uninterruptible(
-    Effect.suspend(() => this.spill.readInto(this.held)),
+  /** Brings the oldest spilled segment back, if it is next. */
+  readonly unspill: Effect.Effect<void, ConnectionClosed> = this.withSpill(() =>
+    this.oldest === "spill" ? this.spill.readInto(this.held) : Effect.void,
   )
 
+  /** Whether that many bytes would still wait beyond the bounds after `dropOldest`. */
+  exceeds(bytes: number): boolean {
+    return !this.spill.empty && this.spill.bytesAfterOldest + this.excess.bytes >= bytes
+  }
+
+  /** Drops all up to the end of the oldest segment or, with none, as many events as the excess has. Returns how many. */
+  dropOldest(wanted: () => boolean): Effect.Effect<number> {
+    return this.withSpill(() => {
+      if (!wanted()) return Effect.succeed(0)
+      if (this.spill.empty) return Effect.succeed(this.slide(constTrue))
+      const { count } = this.held
+      while (this.held.dropOldest(constTrue));
+      return Effect.map(this.spill.dropInto(this.held), (spilled) => count + spilled)
+    })
+  }
+
   /** Gives up what is spilled, leaving a gap in its place. */
-  abandonSpill(error?: ConnectionClosed): Effect.Effect<void> {
-    this.spill.pinned.failWaiters(error)
-    const count = this.spill.events
-    if (count > 0) this.held.push(new Entry<A>({ _tag: "Gap", count }, 0))
-    return this.spill.clear
+  abandonSpill(error: ConnectionClosed): Effect.Effect<void> {
+    return this.withSpill(() => this.spill.abandonInto(this.held, error))
   }
 
   failWaiters(error: ConnectionClosed): void {
     for (const list of [this.held, this.spill.pinned, this.excess]) list.failWaiters(error)
+  }
+
+  private withSpill<B, E>(operation: () => Effect.Effect<B, E>): Effect.Effect<B, E> {
+    return this.spillLock.withPermit(Effect.uninterruptible(Effect.suspend(operation)))
   }
 
   private get hasRoom(): boolean {

@@ -19,14 +19,11 @@ export class Demand {
     this.count--
   }
 
-  /** The caller starves for as long as the effect runs. `afterwards` is called however it ends. */
-  during<A, E, R>(effect: Effect.Effect<A, E, R>, afterwards?: () => void): Effect.Effect<A, E, R> {
+  /** The caller starves for as long as the effect runs. */
+  during<A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> {
     return Effect.uninterruptibleMask((restore) => {
       this.enter()
-      return Effect.onExitPrimitive(restore(effect), () => {
-        this.leave()
-        return void afterwards?.()
-      })
+      return Effect.onExitPrimitive(restore(effect), () => void this.leave())
     })
   }
 }

@@ -56,10 +56,8 @@ export class EntryList<A extends Tagged> {
 
   push(entry: Entry<A>): void {
     const { last } = this
-    if (!isGap(entry.event)) {
-      this.count++
-      this.bytes += entry.bytes
-    } else if (last && isGap(last.event)) {
+    if (!isGap(entry.event)) this.remember(entry)
+    else if (last && isGap(last.event)) {
       last.event = { _tag: "Gap", count: last.event.count + entry.event.count }
       return
     }
@@ -79,6 +77,14 @@ export class EntryList<A extends Tagged> {
     if (this.compacted === entry) this.compacted = undefined
     if (!isGap(entry.event)) this.forget(entry)
     return entry
+  }
+
+  /** Undoes `shift`. */
+  unshift(entry: Entry<A>): void {
+    if (!isGap(entry.event)) this.remember(entry)
+    entry.next = this.first
+    this.first = entry
+    this.last ??= entry
   }
 
   /** Puts a gap in the place of the oldest event that may be dropped. False if there is none. */
@@ -131,6 +137,11 @@ export class EntryList<A extends Tagged> {
     target.event = merged.event
     target.bytes = merged.bytes
     return true
+  }
+
+  private remember(entry: Entry<A>): void {
+    this.count++
+    this.bytes += entry.bytes
   }
 
   private forget(entry: Entry<A>): void {

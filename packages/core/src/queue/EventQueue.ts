@@ -1,8 +1,8 @@
 import type * as Arr from "effect/Array"
-import * as Cause from "effect/Cause"
 import * as Channel from "effect/Channel"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
 import * as FileSystem from "effect/FileSystem"
 import { constTrue, constVoid } from "effect/Function"
 import type * as Pull from "effect/Pull"
@@ -13,21 +13,19 @@ import type { ConnectionClosed } from "../transport/errors.ts"
 import { ConsumerConflict } from "./errors.ts"
 import type { Stopwatch } from "./Stopwatch.ts"
 import { Backlog } from "./Backlog.ts"
-import { Consumer } from "./consumer.ts"
 import type { Demand } from "./Demand.ts"
 import { type Applied, Entry, type Gap, type Similarity, type Tagged } from "./EntryList.ts"
+import { Handover } from "./Handover.ts"
 import { Meter, type QueueName } from "./metrics.ts"
 import type { QueueOptions } from "./options.ts"
 import { overflow } from "./Spill.ts"
+import { Consumer } from "./waiting.ts"
 
 /** The last event: nothing follows it. */
 export interface Closed {
   readonly _tag: "Closed"
   readonly error: ConnectionClosed
 }
-
-/** What a full queue does in place of its policy while it has no consumer: keep all without pausing, or only the newest. */
-type Unattended = "keep" | "discard"
 
 export interface Config<A> {
   readonly name: QueueName
@@ -36,7 +34,11 @@ export interface Config<A> {
   /** Stands still while the producer is paused. */
   readonly agentTime: Stopwatch
   readonly similarity?: Similarity<A>
-  readonly unattended?: Unattended
+  /**
+   * What a queue does while it has no consumer. With a number it never pauses or fails: it keeps that many bytes beyond
+   * its bounds, and drops the oldest events past that. With `all`, the default, its policy acts as for a slow consumer.
+   */
+  readonly keepUnread?: number | "all" | undefined
   /** A consumer has come or gone. */
   readonly onAttendance?: () => void
   /** The queue has ended itself, by overflow or because it cannot spill. */
@@ -46,18 +48,21 @@ export interface Config<A> {
 /** What a producer must run before it offers more, if anything. */
 export type Wait = Effect.Effect<void> | undefined
 
-type Pulled<A> = Pull.Pull<Arr.NonEmptyReadonlyArray<A>>
+type Subscription<A> = Effect.Effect<Pull.Pull<Arr.NonEmptyReadonlyArray<A>>, ConsumerConflict, Scope.Scope>
+
+const streamOf = <A>(subscription: Subscription<A>): Stream.Stream<A, ConsumerConflict> =>
+  Stream.fromChannel(Channel.fromTransform((_, scope) => Scope.provide(subscription, scope)))
 
 const isUpdate = (event: Tagged) => event._tag === "Update"
+
+/** After this many hand-overs, other fibers get a turn. */
+const handoversPerTick = 1024
 
 /**
  * One ordered queue with a backpressure policy, for one producer and one consumer at a time. Offering never blocks
  * and never fails; the producer then calls `relieve`, which is where the policy acts.
  */
 export class EventQueue<A extends Tagged> {
-  consumer: Consumer | undefined
-  /** Goes back to the configured value when a consumer attaches. */
-  unattended: Unattended | undefined
   /** Set once the queue has ended. */
   error: ConnectionClosed | undefined
 
@@ -65,17 +70,20 @@ export class EventQueue<A extends Tagged> {
   private readonly backlog: Backlog<A>
   private readonly meter: Meter
   private readonly dispatcher: SchedulerDispatcher
-  private wakeConsumer: (() => void) | undefined
+  private handover: Handover<Entry<A> | undefined, unknown> | undefined
   private wakeProducer: (() => void) | undefined
   private readonly unacknowledged: Array<Applied> = []
+  private consumerExpected = true
+  /** Whether the consumer has yet to catch up with what was kept for it. */
+  private inherited = false
   private consumerMoved = true
   private scheduled = false
-  private closedDelivered = false
+  private pumping = false
+  private handoversLeft = handoversPerTick
   private disposed: ConnectionClosed | undefined
 
   constructor(config: Config<A>, context: Context.Context<never>) {
     this.config = config
-    this.unattended = config.unattended
     this.backlog = new Backlog(
       Context.getOrUndefined(context, FileSystem.FileSystem),
       config.options,
@@ -83,6 +91,21 @@ export class EventQueue<A extends Tagged> {
     )
     this.meter = new Meter(config.name, context)
     this.dispatcher = Context.get(context, Scheduler).makeDispatcher()
+  }
+
+  get attended(): boolean {
+    return this.handover !== undefined
+  }
+
+  isConsumer(fiber: Fiber.Fiber<unknown, unknown>): boolean {
+    return this.handover?.consumer.fiber === fiber
+  }
+
+  /** Until a consumer attaches, keeps nothing beyond the bounds, unless it is to keep `all`. */
+  expectNoConsumer(): void {
+    if (this.attended) return
+    this.consumerExpected = false
+    this.wakeProducer?.()
   }
 
   /** Adds an event that survives JSON. */
@@ -108,7 +131,7 @@ export class EventQueue<A extends Tagged> {
     if (!this.consumerMoved) return this.enforce()
     // A consumer that merely has not had its turn is not slow.
     this.consumerMoved = false
-    return Effect.flatMap(Effect.yieldNow, () => this.enforce() ?? Effect.void)
+    return Effect.flatMap(Effect.yieldNow, this.enforceAgain)
   }
 
   /** Ends the queue and frees the spill files, at once or when the consumer that is still reading them leaves. */
@@ -119,19 +142,23 @@ export class EventQueue<A extends Tagged> {
       this.meter.level(0, 0)
       this.backlog.failWaiters(error)
       for (const applied of this.unacknowledged.splice(0)) applied(error)
-      return this.consumer ? Effect.void : this.backlog.abandonSpill(error)
+      return this.attended ? Effect.void : this.backlog.abandonSpill(error)
     })
   }
 
-  /** One event a pull, so that a consumer that stops early leaves the rest. */
-  readonly events = this.stream((first) => first)
+  /** Becomes the consumer until the Scope closes. One event a pull, so that a consumer that stops early leaves the rest. */
+  readonly subscribe: Subscription<A | Gap | Closed> = this.attach((first) => first)
+
+  readonly events = streamOf(this.subscribe)
 
   /** All that waits in memory, a pull. */
-  readonly batches = this.stream((first) => {
-    const batch: Arr.NonEmptyArray<A | Gap | Closed> = [first]
-    for (let entry = this.backlog.shift(); entry; entry = this.backlog.shift()) batch.push(this.deliver(entry))
-    return batch
-  })
+  readonly batches = streamOf(
+    this.attach((first) => {
+      const batch: Arr.NonEmptyArray<A | Gap | Closed> = [first]
+      for (let entry = this.backlog.shift(); entry; entry = this.backlog.shift()) batch.push(this.deliver(entry))
+      return batch
+    }),
+  )
 
   private push(entry: Entry<A>): void {
     if (this.error) return
@@ -139,21 +166,47 @@ export class EventQueue<A extends Tagged> {
     this.changed()
   }
 
+  /** The bytes to keep beyond the bounds, while that and not the policy applies. */
+  private get keeping(): number | undefined {
+    const { keepUnread } = this.config
+    if (this.attended || typeof keepUnread !== "number") return undefined
+    return this.consumerExpected ? keepUnread : 0
+  }
+
   private enforce(): Wait {
-    const { backlog, config } = this
+    const { backlog, config, keeping } = this
     backlog.promote()
     if (!backlog.over || this.error) return undefined
-    const unattended = this.consumer ? undefined : this.unattended
-    const policy = unattended === "discard" ? "sliding" : (config.options.policy ?? "suspend")
-    if (unattended === "discard" && backlog.spill.segments > 0)
-      return Effect.flatMap(backlog.abandonSpill(), () => this.enforce() ?? Effect.void)
-    if (policy === "fail" && unattended === undefined)
+    if (keeping !== undefined) return this.retain(keeping)
+    const policy = config.options.policy ?? "suspend"
+    if (policy === "fail" && !this.inherited)
       return void this.fail(overflow(`${backlog.maxEvents} events or ${backlog.maxBytes} bytes`))
     if (policy === "coalesce" && config.similarity) backlog.coalesce(config.similarity.merge)
-    if (policy === "sliding") this.meter.count("drops", backlog.slide(unattended === "discard" ? constTrue : isUpdate))
+    if (policy === "sliding") this.meter.count("drops", backlog.slide(isUpdate))
     if (!backlog.over) return undefined
-    if (policy !== "spill" && unattended === undefined && !config.demand.starving) return this.pause
+    if (policy !== "spill" && !config.demand.starving) return this.pause
     return backlog.segmentReady ? this.spill : undefined
+  }
+
+  private readonly enforceAgain = () => this.enforce() ?? Effect.void
+
+  private retain(bytes: number): Wait {
+    const { backlog } = this
+    if (backlog.exceeds(bytes)) return this.dropOldest(() => backlog.exceeds(bytes))
+    if (bytes > 0) return backlog.segmentReady ? this.spill : undefined
+    if (!backlog.spilling) this.meter.count("drops", backlog.slide(constTrue))
+    return undefined
+  }
+
+  private dropOldest(needed: () => boolean): Effect.Effect<void> {
+    return this.backlog
+      .dropOldest(() => !this.attended && needed())
+      .pipe(
+        Effect.flatMap((count) => {
+          this.meter.count("drops", count)
+          return this.enforceAgain()
+        }),
+      )
   }
 
   private fail(error: ConnectionClosed): void {
@@ -161,10 +214,15 @@ export class EventQueue<A extends Tagged> {
     this.config.onFailure?.(error)
   }
 
-  private readonly pause: Effect.Effect<void> = Effect.callback<void>((resume) => {
+  private readonly pause: Effect.Effect<void> = Effect.withFiber((fiber) => {
+    Consumer.excuse(fiber)
+    return Effect.flatMap(this.handover?.consumer.unlessStuck(this.room) ?? this.room, this.enforceAgain)
+  })
+
+  private readonly room = Effect.callback<void>((resume) => {
     const { agentTime, demand } = this.config
     // Somebody may have begun to starve, or made room, since the decision to pause.
-    if (demand.starving || !this.backlog.over || this.error) return resume(Effect.void)
+    if (demand.starving || !this.backlog.over || this.error || this.keeping !== undefined) return resume(Effect.void)
     const release = agentTime.hold()
     const stop = () => {
       this.wakeProducer = demand.onStarving = undefined
@@ -176,37 +234,65 @@ export class EventQueue<A extends Tagged> {
     }
     this.meter.count("pauses", 1)
     return Effect.sync(stop)
-  }).pipe(Effect.flatMap(() => this.enforce() ?? Effect.void))
+  })
 
-  private readonly spill = Effect.suspend(() => this.backlog.spillExcess).pipe(
-    Effect.match({ onSuccess: (count) => this.meter.count("spills", count), onFailure: (error) => this.fail(error) }),
-    Effect.ensuring(Effect.sync(() => this.changed())),
-  )
+  private readonly spill: Effect.Effect<void> = Effect.suspend(() => {
+    const mayDrop = this.keeping !== undefined
+    return Effect.matchEffect(this.backlog.spillExcess, {
+      onSuccess: (count) => Effect.sync(() => (this.meter.count("spills", count), this.changed())),
+      onFailure: (error) => (mayDrop ? this.dropOldest(constTrue) : Effect.sync(() => this.fail(error))),
+    })
+  })
 
-  /** Wakes the consumer and reports metrics once a tick, not once an event, and never on the producer's stack. */
+  /** Serves the consumer and reports metrics once a tick, not once an event, and never on the producer's stack. */
   private changed(): void {
     if (this.scheduled) return
     this.scheduled = true
-    if (this.wakeConsumer) this.consumerMoved = true
+    if (this.handover?.wanted) this.consumerMoved = true
     this.dispatcher.scheduleTask(this.settle, 0)
   }
 
   private readonly settle = () => {
-    this.wakeConsumer?.()
+    this.handoversLeft = handoversPerTick
+    this.pump()
     this.scheduled = false
     if (!this.disposed) this.meter.level(this.backlog.count, this.backlog.bytes)
-    // The consumer may have gone back to waiting before more arrived.
-    if (this.wakeConsumer && this.ready) this.changed()
+    if (this.handover?.wanted && this.ready) this.changed()
   }
 
+  /** Whether the next entry, or else the closure, can be handed over now. */
   private get ready(): boolean {
-    const { backlog } = this
-    return backlog.spill.segments > 0 || (!backlog.spilling && (backlog.count > 0 || this.error !== undefined))
+    const { oldest } = this.backlog
+    return oldest === "memory" || (oldest === undefined && this.error !== undefined)
+  }
+
+  /** Hands entries over for as long as the consumer comes straight back. No entry stands for the closure. */
+  private readonly pump = () => {
+    this.pumping = true
+    while (this.handover?.wanted && this.ready && this.handoversLeft-- > 0) {
+      const entry = this.backlog.shift()
+      if (this.handover.offer(entry)) continue
+      if (entry) this.backlog.unshift(entry)
+      break
+    }
+    this.pumping = false
+  }
+
+  private readonly request = () => {
+    if (this.unacknowledged.length > 0) this.acknowledge()
+    if (!this.ready) return this.backlog.spilling ? this.unspill : "empty"
+    this.changed()
+    // A consumer that awaits a promise for each event would otherwise get one event a tick.
+    if (!this.pumping) queueMicrotask(this.pump)
+    return "ready"
   }
 
   private deliver(entry: Entry<A>): A | Gap {
     if (entry.applied) this.unacknowledged.push(entry.applied)
-    if (this.wakeProducer && !this.backlog.over) this.wakeProducer()
+    if (!this.backlog.over) {
+      this.inherited = false
+      this.wakeProducer?.()
+    }
     return entry.event
   }
 
@@ -214,65 +300,41 @@ export class EventQueue<A extends Tagged> {
     for (const applied of this.unacknowledged.splice(0)) applied()
   }
 
-  private readonly arrival = Effect.callback<void>((resume) => {
-    if (this.ready) return resume(Effect.void)
-    const stop = () => {
-      if (this.wakeConsumer === undefined) return
-      this.wakeConsumer = undefined
-      this.config.demand.leave()
-    }
-    this.wakeConsumer = () => {
-      stop()
-      resume(Effect.void)
-    }
-    this.config.demand.enter()
-    return Effect.sync(stop)
-  })
-
   private readonly unspill = Effect.suspend(() => this.backlog.unspill).pipe(
     Effect.catch((error) => Effect.map(this.backlog.abandonSpill(error), () => this.fail(error))),
+    Effect.uninterruptible,
   )
 
-  private stream<B>(emit: (first: A | Gap | Closed) => B): Stream.Stream<B, ConsumerConflict> {
-    const pullFor = (consumer: Consumer): Pulled<B> => {
-      const pull: Pulled<B> = Effect.withFiber((fiber): Pulled<B> => {
-        consumer.pulledBy(fiber)
-        if (this.unacknowledged.length > 0) this.acknowledge()
-        // Yield now rather than between the take and its use, where an interruption would lose the event.
-        if (fiber.currentOpCount > Math.max(fiber.cache.maxOpsBeforeYield - 64, 64)) return yieldThenPull
-        const entry = this.backlog.shift()
-        if (entry) {
-          this.consumerMoved = consumer.applying = true
-          this.changed()
-          return Effect.succeed([emit(this.deliver(entry))])
-        }
-        if (this.backlog.spill.segments > 0) return Effect.andThen(this.unspill, pull)
-        if (this.backlog.spilling || this.error === undefined) return Effect.andThen(this.arrival, pull)
-        if (this.closedDelivered) return Cause.done()
-        this.closedDelivered = true
-        return Effect.succeed([emit({ _tag: "Closed", error: this.error })])
-      })
-      const yieldThenPull = Effect.andThen(Effect.yieldNow, pull)
-      return pull
+  private attach<B>(emit: (first: A | Gap | Closed) => B): Subscription<B> {
+    const receive = (entry: Entry<A> | undefined) => {
+      this.consumerMoved = true
+      this.changed()
+      if (entry) return emit(this.deliver(entry))
+      this.handover?.end()
+      return emit({ _tag: "Closed", error: this.error! })
     }
-    const detach = (consumer: Consumer) =>
-      Effect.suspend(() => {
-        consumer.active = false
-        this.consumer = undefined
-        this.acknowledge()
-        this.config.onAttendance?.()
-        this.wakeProducer?.()
-        return this.disposed ? this.backlog.abandonSpill(this.disposed) : Effect.void
+    const acquire = Effect.suspend(() => {
+      const { demand, options, onAttendance } = this.config
+      // A queue that never pauses may have a demand that no producer heeds.
+      const source = { demand, aside: options.policy === "spill", request: this.request, receive }
+      return Effect.flatMap(Handover.make(source), (handover) => {
+        if (this.attended) return Effect.fail(new ConsumerConflict())
+        this.inherited = this.keeping !== undefined && this.backlog.over
+        this.handover = handover
+        this.consumerExpected = true
+        onAttendance?.()
+        return Effect.succeed(handover)
       })
-    const attach = (scope: Scope.Scope) =>
-      Effect.suspend(() => {
-        if (this.consumer) return Effect.fail(new ConsumerConflict())
-        const consumer = (this.consumer = new Consumer())
-        this.unattended = this.config.unattended
-        this.config.onAttendance?.()
-        return Effect.as(Scope.addFinalizer(scope, detach(consumer)), pullFor(consumer))
-      })
-    return Stream.fromChannel(Channel.fromTransform((_, scope) => Effect.uninterruptible(attach(scope))))
+    })
+    const release = (handover: { end(): void }) => {
+      this.handover = undefined
+      handover.end()
+      this.acknowledge()
+      this.config.onAttendance?.()
+      this.wakeProducer?.()
+      return this.disposed ? this.backlog.abandonSpill(this.disposed) : Effect.void
+    }
+    return Effect.map(Effect.acquireRelease(acquire, release), ({ pull }) => pull)
   }
 }
 

@@ -12,6 +12,18 @@ import { inMemory, onDisk, type SegmentStore } from "./segmentStore.ts"
  */
 type Segment<A> = readonly [sizes: ReadonlyArray<number>, events: ReadonlyArray<A | Gap | string | null>]
 
+/** What is known of a segment without reading it. */
+interface Summary {
+  /** Its length as stored. */
+  readonly length: number
+  /** The size of its events. */
+  readonly bytes: number
+  readonly events: number
+  /** The events that its gaps stand for. */
+  readonly missing: number
+  readonly pinned: number
+}
+
 const maxPinnedEvents = 16_384
 const maxPinnedBytes = 128 << 20
 const encoder = new TextEncoder()
@@ -23,18 +35,28 @@ export const overflow = (limit: string) =>
     message: `Events were not consumed in time, and passed the limit of ${limit}`,
   })
 
+const summarise = <A extends Tagged>(entries: ReadonlyArray<Entry<A>>, length: number): Summary => {
+  const summary = { length, bytes: 0, events: 0, missing: 0, pinned: 0 }
+  for (const { applied, bytes, event } of entries) {
+    if (isGap(event)) summary.missing += event.count
+    else summary.events++
+    if (applied) summary.pinned++
+    summary.bytes += bytes
+  }
+  return summary
+}
+
 const spillFailed = (cause: PlatformError) =>
   new ConnectionClosed({ reason: "SpillFailed", message: `Cannot spill waiting events: ${cause.message}`, cause })
 
-/** The middle of a long queue, kept in segments outside the heap. */
+/** The middle of a long queue, kept in segments outside the heap. For one operation at a time. */
 export class Spill<A extends Tagged> {
-  /** Segments that can be read. */
-  segments = 0
-  /** The events in them. */
-  events = 0
+  /** The size of the events in it. */
   private bytes = 0
   /** The events that hold live objects, in order. */
-  pinned = new EntryList<A>()
+  readonly pinned = new EntryList<A>()
+  private length = 0
+  private readonly segments: Array<Summary> = []
   private readonly store: SegmentStore
   private readonly limit: number
   private readonly similarity: Similarity<A> | undefined
@@ -43,6 +65,15 @@ export class Spill<A extends Tagged> {
     this.similarity = similarity
     this.store = fs ? onDisk(fs, options.spillDirectory) : inMemory()
     this.limit = options.maxSpillBytes ?? (fs ? 1 << 30 : 64 << 20)
+  }
+
+  get empty(): boolean {
+    return this.segments.length === 0
+  }
+
+  /** The size of the events that follow the oldest segment. */
+  get bytesAfterOldest(): number {
+    return this.bytes - (this.segments[0]?.bytes ?? 0)
   }
 
   /** Stores the entries, all or none. */
@@ -56,16 +87,17 @@ export class Spill<A extends Tagged> {
       return text ?? event
     })
     const segment = encoder.encode(JSON.stringify([entries.map(({ bytes }) => bytes), stored] satisfies Segment<A>))
-    if (this.bytes + segment.length > this.limit) return Effect.fail(overflow(`${this.limit} spilled bytes`))
+    if (this.length + segment.length > this.limit) return Effect.fail(overflow(`${this.limit} spilled bytes`))
     if (this.pinned.count > maxPinnedEvents || this.pinned.bytes > maxPinnedBytes)
       return Effect.fail(overflow(`${maxPinnedEvents} requests and responses, or ${maxPinnedBytes} bytes of them`))
     return Effect.mapBoth(this.store.write(segment), {
       onFailure: spillFailed,
       onSuccess: () => {
         for (const entry of entries) if (entry.applied) this.pinned.push(entry)
-        this.bytes += segment.length
-        this.events += entries.length
-        this.segments++
+        const summary = summarise(entries, segment.length)
+        this.length += summary.length
+        this.bytes += summary.bytes
+        this.segments.push(summary)
       },
     })
   }
@@ -84,17 +116,35 @@ export class Spill<A extends Tagged> {
           const event = typeof kept === "string" ? this.similarity!.withText(model!, kept, bytes) : kept
           list.push(new Entry<A>(event, bytes))
         })
-        this.bytes -= segment.length
-        this.events -= stored.length
-        this.segments--
+        this.forgetOldest()
       },
     })
   }
 
-  /** Forgets what is stored and closes the files. */
-  readonly clear = Effect.suspend(() => {
-    this.segments = this.events = this.bytes = 0
-    this.pinned = new EntryList()
+  /** Puts a gap for the oldest segment at the end of the list. Returns how many events that drops. */
+  dropInto(list: EntryList<A>): Effect.Effect<number> {
+    const summary = this.giveUpOldest(list)
+    return Effect.as(this.store.skip(summary.length), summary.events)
+  }
+
+  /** Puts a gap for all of it at the end of the list, and closes the files. */
+  abandonInto(list: EntryList<A>, error: ConnectionClosed): Effect.Effect<void> {
+    this.pinned.failWaiters(error)
+    while (!this.empty) this.giveUpOldest(list)
     return this.store.clear
-  })
+  }
+
+  private giveUpOldest(list: EntryList<A>): Summary {
+    const summary = this.forgetOldest()
+    list.push(new Entry<A>({ _tag: "Gap", count: summary.events + summary.missing }, 0))
+    for (let left = summary.pinned; left > 0; left--) this.pinned.shift()!.applied?.()
+    return summary
+  }
+
+  private forgetOldest(): Summary {
+    const summary = this.segments.shift()!
+    this.length -= summary.length
+    this.bytes -= summary.bytes
+    return summary
+  }
 }

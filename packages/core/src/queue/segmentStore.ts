@@ -4,10 +4,12 @@ import type * as FileSystem from "effect/FileSystem"
 import * as PlatformError from "effect/PlatformError"
 import * as Scope from "effect/Scope"
 
-/** A FIFO of byte strings, for one writer and one reader. The reader takes only what has been written. */
+/** A FIFO of byte strings, for one operation at a time. A write that fails adds nothing. */
 export interface SegmentStore {
   readonly write: (segment: Uint8Array) => Effect.Effect<void, PlatformError.PlatformError>
   readonly take: Effect.Effect<Uint8Array, PlatformError.PlatformError>
+  /** Passes over the oldest, whose length the caller knows. */
+  readonly skip: (length: number) => Effect.Effect<void>
   readonly clear: Effect.Effect<void>
 }
 
@@ -16,6 +18,7 @@ export const inMemory = (): SegmentStore => {
   return {
     write: (segment) => Effect.sync(() => void segments.push(segment)),
     take: Effect.sync(() => segments.shift()!),
+    skip: () => Effect.sync(() => void segments.shift()),
     clear: Effect.sync(() => void (segments.length = 0)),
   }
 }
@@ -25,7 +28,8 @@ interface Part {
   readonly scope: Scope.Closeable
   written: number
   read: number
-  writing: boolean
+  /** A write failed, and may have left some of its bytes at the end. */
+  torn: boolean
 }
 
 // Several files rather than one, so that disk space comes back while a backlog lasts.
@@ -54,30 +58,41 @@ export const onDisk = (fs: FileSystem.FileSystem, directory: string | undefined)
     const scope = yield* Scope.make()
     const folder = yield* fs.makeTempDirectoryScoped({ directory, prefix: "acp-spill-" })
     const file = yield* Scope.provide(fs.open(`${folder}/events`, { flag: "wx+", mode: 0o600 }), scope)
-    const part: Part = { file, scope, written: 0, read: 0, writing: true }
+    const part: Part = { file, scope, written: 0, read: 0, torn: false }
     parts.push(part)
     return part
   }).pipe(Effect.scoped)
 
+  const closeIfRead = (part: Part) =>
+    part.read < part.written ? Effect.void : close(parts.splice(parts.indexOf(part), 1)[0]!)
+
   return {
     write: Effect.fnUntraced(function* (segment) {
       const last = parts.at(-1)
-      const part = last && last.written < partBytes ? Object.assign(last, { writing: true }) : yield* open
+      const part = last && last.written < partBytes && !last.torn ? last : yield* open
       const record = new Uint8Array(headerBytes + segment.length)
       new DataView(record.buffer).setUint32(0, segment.length)
       record.set(segment, headerBytes)
-      yield* part.file.writeAll(record)
+      yield* Effect.onError(part.file.writeAll(record), () => {
+        part.torn = true
+        return closeIfRead(part)
+      })
       part.written += record.length
-      part.writing = false
     }),
     take: Effect.gen(function* () {
       const part = parts[0]
       if (part === undefined) return yield* cutShort()
       const header = yield* readExactly(part, headerBytes)
       const segment = yield* readExactly(part, new DataView(header.buffer).getUint32(0))
-      if (part.read === part.written && !part.writing) yield* close(parts.shift()!)
+      yield* closeIfRead(part)
       return segment
     }),
+    skip: (length) =>
+      Effect.suspend(() => {
+        const part = parts[0]!
+        part.read += headerBytes + length
+        return closeIfRead(part)
+      }),
     clear: Effect.suspend(() => Effect.forEach(parts.splice(0), close, { discard: true })),
   }
 }

@@ -68,7 +68,7 @@ export class Feed {
         demand,
         agentTime,
         similarity: similar,
-        unattended: "keep",
+        keepUnread: 32 << 20,
         onAttendance: listener.onAttendance,
       },
       hub.context,

@@ -100,7 +100,7 @@ export const makeHub = Effect.fnUntraced(function* (
     demand: new Demand(),
     agentTime,
   } as const
-  const events: Hub["events"] = new EventQueue({ ...aside, unattended: "discard" }, context)
+  const events: Hub["events"] = new EventQueue({ ...aside, keepUnread: 0 }, context)
   const handled: Hub["handled"] = new EventQueue(aside, context)
   yield* Effect.addFinalizer(() => Effect.andThen(events.dispose(shutdown()), handled.dispose(shutdown())))
   const hub: Hub = {
@@ -119,7 +119,7 @@ export const makeHub = Effect.fnUntraced(function* (
     sessions: new Map(),
     events,
     handled,
-    authStatus: new Watched<AuthStatus>({ state: "unknown", accounts: [] }, demand),
+    authStatus: new Watched<AuthStatus>({ state: "unknown", accounts: [] }),
     fork: yield* FiberSet.makeRuntime<never, void, never>(),
   }
   if (extensions.length > 0) hub.fork(runHandlers(hub))

@@ -214,7 +214,7 @@ export class LiveSession {
 
   /** A turn that nobody consumes waits for traffic as much as one that somebody does. */
   private reconsiderDemand(): void {
-    const starving = this.turns.open.size > 0 && this.feed.queue.consumer === undefined
+    const starving = this.turns.open.size > 0 && !this.feed.queue.attended
     if (starving === this.starving) return
     this.starving = starving
     if (starving) this.setup.hub.demand.enter()

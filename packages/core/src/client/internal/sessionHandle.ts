@@ -93,7 +93,7 @@ export const sessionHandle = (session: LiveSession, outside: Outside): Session.S
     Effect.gen(function* () {
       // A consumer that was forked just before this gets to attach first.
       yield* Effect.yieldNow
-      if (queue.consumer === undefined) queue.unattended = "discard"
+      queue.expectNoConsumer()
       return yield* Effect.acquireUseRelease(
         prompt(input, options),
         (turn) => turn.settled,
