@@ -2,7 +2,13 @@ import { defineConfig } from "tsdown"
 
 // Built, so that Node's type stripper is not part of the memory that is measured. The libraries stay unbundled.
 export default defineConfig({
-  entry: { agent: "agent.ts", floor: "clients/floor.ts", sdk: "clients/sdk.ts", ours: "clients/ours.ts" },
+  entry: {
+    agent: "agent.ts",
+    floor: "clients/floor.ts",
+    sdk: "clients/sdk.ts",
+    ours: "clients/ours.ts",
+    witness: "clients/witness.ts",
+  },
   deps: { neverBundle: [/^(@|effect)/] },
   fixedExtension: false,
   dts: false,

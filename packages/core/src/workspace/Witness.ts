@@ -1,0 +1,193 @@
+/** Snapshots of a workspace, which show what really changed during a turn, whatever the agent says. */
+
+// @effect-diagnostics unstableApiUsage:off
+import * as Cause from "effect/Cause"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Path from "effect/Path"
+import * as UserDirectories from "effect/persistence/UserDirectories"
+import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import * as Result from "effect/Result"
+import type * as Scope from "effect/Scope"
+import { follow } from "../permission/paths.ts"
+import { sleepReal } from "../transport/realTime.ts"
+import { makeCamera } from "./snapshot/camera.ts"
+import { compare, type Status } from "./snapshot/compare.ts"
+import { findGit } from "./snapshot/git.ts"
+import { NoSnapshot, type Picture } from "./snapshot/model.ts"
+import { nameFrom, nameInside } from "./snapshot/names.ts"
+import { prune } from "./snapshot/store.ts"
+
+/** What one snapshot of one root may cost. */
+export interface Budget {
+  /** 100,000 by default. */
+  readonly files?: number | undefined
+  /** Of files that have to be read, which are the new and the changed ones. 256 MiB by default. */
+  readonly bytes?: number | undefined
+  /** A larger file is known only by its size and time. 10 MiB by default. */
+  readonly fileBytes?: number | undefined
+  /** 10 seconds by default. */
+  readonly time?: Duration.Input | undefined
+}
+
+/** What to watch. Paths are absolute, or from `cwd`. */
+export interface Options {
+  readonly cwd: string
+  /** Roots besides `cwd`. */
+  readonly roots?: ReadonlyArray<string> | undefined
+  /** Files and folders to leave out, such as the application's logs. Its redirected stdout and stderr always are. */
+  readonly ignore?: ReadonlyArray<string> | undefined
+  /** Where snapshots are kept. By default `acpe/snapshots` in the user's state folder. */
+  readonly store?: string | undefined
+  readonly budget?: Budget | undefined
+}
+
+/** The workspace at one moment. */
+export interface Snapshot {
+  readonly _tag: "Snapshot"
+  /** One for each root that could be taken. Its shape is not public. */
+  readonly pictures: ReadonlyArray<Picture>
+  /** Why a root is missing, if one is. */
+  readonly reason: string | undefined
+}
+
+/** No snapshot could be taken. */
+export interface Unavailable {
+  readonly _tag: "Unavailable"
+  /** A sentence for the user. */
+  readonly reason: string
+}
+
+/** A file that differs between two snapshots. */
+export interface FileChange {
+  /** From the workspace, with `/` between names. */
+  readonly path: string
+  /** The same, as a real absolute path. */
+  readonly file: string
+  readonly status: Status
+}
+
+/** What happened between two snapshots. */
+export interface Comparison {
+  /** In order of path. */
+  readonly changes: ReadonlyArray<FileChange>
+  /** Every root was seen both times. */
+  readonly complete: boolean
+  /** Why not, as a sentence for the user. */
+  readonly reason: string | undefined
+  /** Whether a change at this real absolute path would be in `changes`. */
+  readonly covers: (file: string) => boolean
+}
+
+/** Watches one workspace. */
+export interface Witness {
+  /** Ends within the budget's time, and can be interrupted. */
+  readonly snapshot: Effect.Effect<Snapshot | Unavailable>
+  /** Compares in memory, so nothing that happens to the store can alter it. */
+  readonly between: (before: Snapshot | Unavailable, after: Snapshot | Unavailable) => Comparison
+  /** Takes a second snapshot and compares, unless there was no first. */
+  readonly since: (before: Snapshot | Unavailable) => Effect.Effect<Comparison>
+}
+
+type Services = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
+
+// These lead to the files that this process's output is redirected to.
+const ownOutput = ["/dev/fd/1", "/dev/fd/2"]
+
+const reasonOf = (cause: Cause.Cause<unknown>) => {
+  const error = Cause.squash(cause)
+  if (error instanceof NoSnapshot) return error.reason
+  return `The snapshot failed (${error instanceof Error ? error.message : String(error)}).`
+}
+
+/**
+ * A witness of a workspace. It does nothing until the first snapshot.
+ *
+ * ```ts
+ * const witness = yield* Witness.make({ cwd })
+ * const before = yield* witness.snapshot
+ * yield* work
+ * const { changes, complete } = yield* witness.since(before)
+ * ```
+ */
+export const make = Effect.fnUntraced(function* (
+  options: Options,
+): Effect.fn.Return<Witness, never, Services | Scope.Scope> {
+  const services = yield* Effect.context<Services>()
+  const scope = yield* Effect.scope
+  const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
+  const { files = 100_000, bytes = 256 * 2 ** 20, fileBytes = 10 * 2 ** 20, time = "10 seconds" } = options.budget ?? {}
+  const real = (name: string) => {
+    const file = path.resolve(options.cwd, name)
+    return Effect.catch(fs.realPath(file), () => Effect.map(follow({ fs, path }, file), (it) => it ?? file))
+  }
+
+  const prepare = Effect.gen(function* () {
+    const folders = UserDirectories.make()
+    const storeName = options.store ?? path.join(yield* folders.state("acpe"), "snapshots")
+    const [git, store, home, roots, ignored] = yield* Effect.all(
+      [
+        findGit,
+        real(storeName),
+        Effect.orElseSucceed(Effect.flatMap(folders.home, real), () => undefined),
+        Effect.forEach([".", ...(options.roots ?? [])], real),
+        Effect.forEach([...ownOutput, ...(options.ignore ?? [])], real),
+      ],
+      { concurrency: "unbounded" },
+    )
+    const setting = { git, store, home, ignore: [store, ...ignored], limits: { files, bytes, fileBytes } }
+    // Pruning runs beside the turn, and closing the Scope waits for it.
+    const pruning = Effect.forkIn(Effect.provideContext(prune(store), services), scope, { uninterruptible: true })
+    const cameras = [...new Set(roots)].map((root) => ({ root, take: makeCamera(setting, root, pruning) }))
+    return { cwd: roots[0]!, ignore: setting.ignore, cameras }
+  })
+  let prepared: Effect.Success<typeof prepare> | undefined
+
+  const inTime = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
+    Effect.raceFirst(
+      effect,
+      Effect.flatMap(sleepReal(time), () => {
+        const reason = `The snapshot took more than ${Duration.format(Duration.fromInputUnsafe(time))}.`
+        return Effect.fail(new NoSnapshot({ reason }))
+      }),
+    ).pipe(
+      Effect.catchCause((cause) => Effect.fail(reasonOf(cause))),
+      Effect.result,
+    )
+
+  const snapshot = Effect.gen(function* (): Effect.fn.Return<Snapshot | Unavailable, never, Services> {
+    const ready = prepared === undefined ? yield* inTime(prepare) : Result.succeed(prepared)
+    if (Result.isFailure(ready)) return { _tag: "Unavailable", reason: ready.failure }
+    prepared ??= ready.success
+    const results = yield* Effect.forEach(prepared.cameras, ({ take }) => inTime(take), { concurrency: "unbounded" })
+    const pictures = results.filter(Result.isSuccess).map(({ success }) => success)
+    const reason = results.find(Result.isFailure)?.failure
+    return reason !== undefined && pictures.length === 0
+      ? { _tag: "Unavailable", reason }
+      : { _tag: "Snapshot", pictures, reason }
+  }).pipe(Effect.provideContext(services))
+
+  const between: Witness["between"] = (before, after) => {
+    const picturesOf = (it: Snapshot | Unavailable) => (it._tag === "Snapshot" ? it.pictures : [])
+    const parts = picturesOf(before).flatMap((old) =>
+      picturesOf(after).flatMap((now) => (now.root === old.root ? [compare(path, old, now)] : [])),
+    )
+    const { cwd = options.cwd, ignore = [] } = prepared ?? {}
+    const isWatched = (file: string) => ignore.every((own) => nameInside(path, own, file) === undefined)
+    const changes = [...new Map(parts.flatMap((part) => [...part.changes]))]
+      .filter(([file]) => isWatched(file))
+      .map(([file, status]) => ({ path: nameFrom(path, cwd, file), file, status }))
+      .toSorted((a, b) => (a.path < b.path ? -1 : 1))
+    const reason = before.reason ?? after.reason
+    const covers = (file: string) => isWatched(file) && parts.some((part) => part.covers(file))
+    return { changes, complete: reason === undefined, reason, covers }
+  }
+
+  return {
+    snapshot,
+    between,
+    since: (before) =>
+      Effect.map(before._tag === "Snapshot" ? snapshot : Effect.succeed(before), (after) => between(before, after)),
+  }
+})

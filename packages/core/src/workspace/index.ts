@@ -1,0 +1,1 @@
+export * as Witness from "./Witness.ts"

@@ -1,0 +1,160 @@
+import * as Arr from "effect/Array"
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Path from "effect/Path"
+import * as Semaphore from "effect/Semaphore"
+import { excludesFor } from "./excludes.ts"
+import type { Git } from "./git.ts"
+import * as GitIndex from "./gitIndex.ts"
+import { type Limits, NoSnapshot, type Picture } from "./model.ts"
+import { concat, decodeName, encodeName, nameInside } from "./names.ts"
+import { type Repository, repositoryAround, repositoryAt, stateOf } from "./repository.ts"
+import { scan } from "./scan.ts"
+import { seed } from "./seed.ts"
+import * as Store from "./store.ts"
+
+/** What the cameras of one witness share. Paths are real. */
+export interface Setting {
+  readonly git: Git
+  readonly store: string
+  readonly home: string | undefined
+  /** Files and folders that are never looked at. */
+  readonly ignore: ReadonlyArray<string>
+  readonly limits: Limits
+}
+
+const batchSize = 5000
+const packFrom = 100
+// File times come from a coarser clock than ours, which can be a tick behind.
+const clockLagMillis = 50
+
+/** Brings a series up to date with the disk. */
+const advance = Effect.fnUntraced(function* (setting: Setting, root: string, from: Store.Base, excludes: string) {
+  const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
+  const { git, limits } = setting
+  const startedAt = Store.now() - clockLagMillis
+  const scratch = yield* fs.makeTempDirectoryScoped({ directory: from.series, prefix: "scratch-" })
+  const [indexFile, excludesFile] = [path.join(scratch, "index"), path.join(scratch, "exclude")]
+  // Git trusts a file's size and time, to the second, only if that time is before the index's own.
+  const writeIndex = (index: Uint8Array) =>
+    Effect.andThen(
+      fs.writeFile(indexFile, index),
+      fs.utimes(indexFile, new Date(from.checkedAt), new Date(from.checkedAt)),
+    )
+  yield* Effect.all([writeIndex(from.contents.index), fs.writeFileString(excludesFile, excludes)], { concurrency: 2 })
+
+  const call = { gitDir: from.series, workTree: root, env: { GIT_INDEX_FILE: indexFile } }
+  const skipped = new Set(setting.ignore.flatMap((file) => nameInside(path, root, file) ?? []))
+  const found = yield* scan(git, { ...call, config: { "core.excludesFile": excludesFile } }, skipped, limits)
+
+  const modes = new Map(from.contents.modes)
+  const repositories = new Set([...from.contents.repositories, ...found.repositories])
+  let base = from
+  const save = Effect.fnUntraced(function* (whole: boolean, bytesRead: number) {
+    const read = yield* fs.readFile(indexFile)
+    const same = GitIndex.isUntouched(base.contents.index, read)
+    const next: Store.Base = {
+      ...base,
+      contents: {
+        index: same ? base.contents.index : read,
+        stamps: found.stamps,
+        leftOut: found.leftOut,
+        modes,
+        repositories,
+      },
+      checkedAt: whole ? startedAt : from.checkedAt,
+      indexIn: same ? base.indexIn : undefined,
+      growth: base.growth === undefined ? (whole ? 0 : undefined) : base.growth + bytesRead + (same ? 0 : read.length),
+    }
+    const saved = yield* Store.save(root, next, whole)
+    base = saved.base
+    return saved
+  })
+
+  if (found.toRemove.size > 0) {
+    const entries = GitIndex.parse(yield* fs.readFile(indexFile))
+    yield* writeIndex(GitIndex.serialize(entries.filter(({ name }) => !found.toRemove.has(decodeName(name)))))
+    for (const name of found.toRemove) modes.delete(name)
+  }
+  const batches = Arr.chunksOf(found.toRead, batchSize)
+  for (const batch of batches) {
+    yield* git({
+      ...call,
+      args: ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+      // Files over this size go into one pack, which is faster and smaller than a loose object for each.
+      config: batch.length < packFrom ? {} : { "core.bigFileThreshold": "1" },
+      input: concat(batch.map(({ name }) => encodeName(`${name}\0`))),
+    })
+    for (const { name, mode } of batch)
+      if (mode === 0o644 || mode === 0o755) modes.delete(name)
+      else modes.set(name, mode)
+    // If time runs out, the next snapshot goes on from here.
+    if (batch !== batches.at(-1)) yield* save(false, 0)
+  }
+  return yield* save(
+    true,
+    found.toRead.reduce((sum, { size }) => sum + size, 0),
+  )
+}, Effect.scoped)
+
+const statesOf = (repositories: ReadonlyArray<Repository | undefined>) =>
+  Effect.forEach(
+    repositories.filter((it) => it !== undefined),
+    stateOf,
+    { concurrency: 8 },
+  )
+
+const begin = Effect.fnUntraced(function* (setting: Setting, root: string, repository: Repository | undefined) {
+  const empty = yield* Store.begin(setting.store, root)
+  const seeded = repository && (yield* seed(setting.git, empty.series, root, repository, setting.limits))
+  const first = seeded
+    ? { ...empty, checkedAt: seeded.checkedAt, contents: { ...empty.contents, index: seeded.index } }
+    : empty
+  // Saved at once, so that a root which is then refused does not start a series on every try.
+  return (yield* Store.save(root, first, false)).base
+})
+
+/** Takes the pictures of one root, one at a time. `onNewSeries` runs when the store has grown by one. */
+export const makeCamera = (setting: Setting, root: string, onNewSeries: Effect.Effect<unknown>) => {
+  let last: Store.Base | undefined
+  const take = Effect.gen(function* () {
+    const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
+    const { home, store } = setting
+    if (root === path.dirname(root) || (home !== undefined && nameInside(path, root, home) !== undefined))
+      return yield* new NoSnapshot({ reason: `${root} is a home or root folder, not a project.` })
+    if (setting.ignore.some((folder) => nameInside(path, folder, root) !== undefined))
+      return yield* new NoSnapshot({ reason: `${root} is inside a folder that snapshots leave out.` })
+    if (!(yield* fs.exists(`${root}/.`))) return yield* new NoSnapshot({ reason: `${root} is not a folder.` })
+
+    const known = last
+    // After a failure the store knows best how far it got.
+    last = undefined
+    const stored = Effect.gen(function* () {
+      return known && (yield* fs.exists(path.join(known.series, "HEAD"))) ? known : yield* Store.latest(store, root)
+    })
+    const [repository, found] = yield* Effect.all([repositoryAround(root, home), stored], { concurrency: 2 })
+    const files = Effect.gen(function* () {
+      const from =
+        found === undefined || Store.isFull(found)
+          ? yield* Effect.tap(begin(setting, root, repository), onNewSeries)
+          : found
+      const excludes = yield* excludesFor(root, repository, home)
+      // A file that shrinks while git reads it fails the run.
+      return yield* Effect.retry(advance(setting, root, from, excludes), {
+        times: 1,
+        while: (error) => error._tag === "NoSnapshot" && error.reason.startsWith("git update-index"),
+      })
+    })
+    const [{ folder, base }, own] = yield* Effect.all([files, statesOf([repository])], { concurrency: 2 })
+    last = base
+    const nested = yield* Effect.forEach(base.contents.repositories, (name) => repositoryAt(path.join(root, name)))
+    const picture: Picture = {
+      root,
+      folder,
+      contents: base.contents,
+      repositories: [...own, ...(yield* statesOf(nested))],
+    }
+    return picture
+  })
+  return Semaphore.makeUnsafe(1).withPermit(take)
+}

@@ -1,0 +1,61 @@
+import * as Config from "effect/Config"
+import * as Effect from "effect/Effect"
+import * as ChildProcess from "effect/process/ChildProcess"
+import * as Stream from "effect/Stream"
+import { findExecutable } from "../../transport/findExecutable.ts"
+import { NoSnapshot } from "./model.ts"
+
+/** One run of git on the store. */
+export interface Call {
+  readonly gitDir: string
+  readonly workTree: string
+  readonly args: ReadonlyArray<string>
+  readonly config?: Readonly<Record<string, string>>
+  readonly env?: Readonly<Record<string, string>>
+  readonly input?: Uint8Array
+}
+
+const settings = {
+  "core.fsmonitor": "false",
+  "core.hooksPath": "/dev/null",
+  "core.fsync": "none",
+  "core.compression": "1",
+  "core.protectNTFS": "false",
+  "core.protectHFS": "false",
+}
+
+/** Finds git. It runs with no variable, configuration, hook or filter of the user's. */
+export const findGit = Effect.gen(function* () {
+  const program = yield* findExecutable("git")
+  if (program === undefined) return yield* new NoSnapshot({ reason: "The git program is not installed." })
+  const PATH = yield* Effect.orElseSucceed(Config.String("PATH"), () => "")
+
+  return Effect.fnUntraced(function* ({ gitDir, workTree, args, config, env, input }: Call) {
+    const options = Object.entries({ ...settings, ...config }).flatMap(([key, value]) => ["-c", `${key}=${value}`])
+    const child = yield* ChildProcess.make(program, [...options, ...args], {
+      cwd: workTree,
+      env: {
+        PATH,
+        LC_ALL: "C",
+        GIT_DIR: gitDir,
+        GIT_WORK_TREE: workTree,
+        GIT_CONFIG_GLOBAL: "/dev/null",
+        GIT_CONFIG_NOSYSTEM: "1",
+        GIT_ATTR_NOSYSTEM: "1",
+        ...env,
+      },
+      extendEnv: false,
+      stdin: input === undefined ? "ignore" : Stream.succeed(input),
+      killSignal: "SIGKILL",
+    })
+    const [output, warnings, code] = yield* Effect.all(
+      [Stream.mkUint8Array(child.stdout), Stream.mkString(Stream.decodeText(child.stderr)), child.exitCode],
+      { concurrency: "unbounded" },
+    )
+    if (code === 0) return { output, warnings }
+    const why = warnings.trim().split("\n").at(-1) || `exit code ${code}`
+    return yield* new NoSnapshot({ reason: `git ${args[0]} failed (${why.slice(0, 300)}).` })
+  }, Effect.scoped)
+})
+
+export type Git = Effect.Success<typeof findGit>
