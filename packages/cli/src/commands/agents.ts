@@ -39,13 +39,16 @@ export const list = Effect.fnUntraced(function* (flags: Flags) {
 })
 
 /** A connection that is given no work, and no permission. */
-const visit = Effect.fnUntraced(function* (flags: Flags, stop: Stop, showStderr: boolean) {
+const visit = Effect.fnUntraced(function* (flags: Flags, stop: Stop, purpose: "info" | "login") {
   const config = yield* Config.load(flags)
   yield* stop.after(yield* parseTime(flags.timeout, "The timeout"))
   const choice = yield* chooseAgent(flags, config)
+  // In a login, agents print the address to visit on stderr, or open a browser that the user may want to keep.
+  const keepDaemons = purpose === "login"
+  const showStderr = purpose === "login" || flags.verbose === true
   const onStderr = (text: string) => Effect.sync(() => void (showStderr && stderr.write(harmless(text))))
   stop.phase = "initialize"
-  const connecting = connect({ choice, flags, cwd: config.cwd, onStderr }, { terminalLogin: true })
+  const connecting = connect({ choice, flags, cwd: config.cwd, onStderr, keepDaemons }, { terminalLogin: true })
   const supervisor = yield* Supervisor.make({ mode: "deny-all" })
   return { cwd: config.cwd, client: yield* Effect.provideService(connecting, Supervisor.Supervisor, supervisor) }
 })
@@ -57,7 +60,7 @@ const optionOf = (option: SessionState.ConfigOption) => ({
 })
 
 export const info = Effect.fnUntraced(function* (flags: Flags, stop: Stop) {
-  const { client, cwd } = yield* visit(flags, stop, flags.verbose === true)
+  const { client, cwd } = yield* visit(flags, stop, "info")
   const { name = null, version = null, protocolVersion, capabilities, authMethods } = client.info
   stop.phase = "auth/status"
   const status = yield* Effect.orElseSucceed(client.authStatus, () => undefined)
@@ -114,8 +117,7 @@ export const login = Effect.fnUntraced(function* (flags: Flags, named: string | 
       ? Elicitations.layer({ handler: (question) => oneAtATime.withPermit(person.elicit(question)) })
       : Layer.empty,
   )
-  // Agents print the address to visit, or the code to enter, on stderr.
-  const { client } = yield* Effect.provideContext(visit(flags, stop, true), questions)
+  const { client } = yield* Effect.provideContext(visit(flags, stop, "login"), questions)
   const method = named ?? (yield* pickMethod(client.info.authMethods, person))
   stop.phase = "the login"
   yield* Effect.catchTag(client.login(method), ["AgentError", "LoginRequired"], (error) => {

@@ -53,17 +53,20 @@ export interface Launch {
   readonly flags: Flags
   readonly cwd: string
   readonly onStderr: (text: string) => Effect.Effect<void>
+  readonly keepDaemons?: boolean
 }
 
-const locate = Effect.fnUntraced(function* ({ choice, cwd, onStderr }: Launch) {
+const locate = Effect.fnUntraced(function* ({ choice, cwd, onStderr, keepDaemons }: Launch) {
   const { command, env, from } = choice
   if (command === "demo") {
     const self = [...process.execArgv.filter((arg) => arg.startsWith("--conditions=")), process.argv[1] ?? ""]
     return { ...(yield* Agent.command({ command: process.execPath, args: [...self, "sim"], onStderr })), name: "demo" }
   }
-  if (Profile.byName(command)) return yield* Agent.make(command, { cwd, env, onStderr })
+  if (Profile.byName(command)) return yield* Agent.make(command, { cwd, env, onStderr, keepDaemons })
   // Started in the workspace, `./agent` would be the checkout's and not the one that the user meant.
-  return yield* Effect.mapError(Agent.make(command, { cwd: from, env, onStderr }), ({ message }) => usage(message))
+  return yield* Effect.mapError(Agent.make(command, { cwd: from, env, onStderr, keepDaemons }), ({ message }) =>
+    usage(message),
+  )
 })
 
 const makeAgent = Effect.fnUntraced(function* (launch: Launch) {

@@ -10,6 +10,7 @@ import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
 import { ConnectFailed } from "../transport/errors.ts"
 import { findExecutable } from "../transport/findExecutable.ts"
+import { guarded } from "../transport/guard.ts"
 import { displayUrl } from "../transport/remote.ts"
 import * as Transport from "../transport/Transport.ts"
 import * as Profile from "../agents/Profile.ts"
@@ -61,6 +62,7 @@ export const command = Effect.fnUntraced(function* (
         stdout: "inherit",
         stderr: "inherit",
       }).pipe(
+        (start) => guarded(start, { endDaemons: "never" }),
         Effect.flatMap((child) => child.exitCode),
         Effect.scoped,
         withSpawner,

@@ -9,6 +9,7 @@ import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
+import { grace, guarded } from "../transport/guard.ts"
 import { whyNotStarted } from "../transport/process.ts"
 import { waitAtMost } from "../transport/realTime.ts"
 
@@ -88,16 +89,17 @@ const makeTail = (limit: number) => {
   }
 }
 
-const termination = { forceKillAfter: "2 seconds" } as const
+const termination = { forceKillAfter: grace } as const
 
 /** Terminals as child processes, each in its own process group and with no input. */
 export const make = Effect.fnUntraced(function* ({ maxOutputBytes = 1024 * 1024, maxPerSession = 32 }: Options = {}) {
   const spawner = yield* ChildProcessSpawner
   const start = Effect.fn("Terminals.start")(function* ({ command, args, env, cwd, outputByteLimit }: Command) {
     const options = { cwd, env, extendEnv: true, shell: args.length === 0, stdin: "ignore", ...termination } as const
-    const child = yield* Effect.mapError(
-      spawner.spawn(ChildProcess.make(command, args, options)),
-      (cause) => new TerminalError({ message: whyNotStarted({ command, cwd }, cause) }),
+    // A server that one command starts is there for the next.
+    const child = yield* guarded(ChildProcess.make(command, args, options), { endDaemons: "with us" }).pipe(
+      Effect.provideService(ChildProcessSpawner, spawner),
+      Effect.mapError((cause) => new TerminalError({ message: whyNotStarted({ command, cwd }, cause) })),
     )
     const tail = makeTail(Math.max(0, Math.min(outputByteLimit ?? maxOutputBytes, maxOutputBytes)))
     // Each pipe is decoded alone, so that the other cannot split one of its characters.

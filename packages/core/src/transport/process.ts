@@ -11,6 +11,7 @@ import * as Sink from "effect/Sink"
 import * as Stream from "effect/Stream"
 import { fromBytes } from "./bytes.ts"
 import { ConnectFailed, ConnectionClosed, failed } from "./errors.ts"
+import { grace, guarded } from "./guard.ts"
 import { waitAtMost } from "./realTime.ts"
 import type { Transport } from "./contract.ts"
 import { untilExit } from "./untilExit.ts"
@@ -22,15 +23,16 @@ export interface Command {
   readonly cwd?: string | undefined
   /** Added to our own environment; `undefined` unsets a variable. */
   readonly env?: Readonly<Record<string, string | Redacted.Redacted | undefined>> | undefined
-  /** `false` gives the agent `env` alone. */
+  /** `false` passes on nothing of our own environment. */
   readonly extendEnv?: boolean | undefined
+  /** Spares what the agent starts outside its process group, such as a browser for a login. */
+  readonly keepDaemons?: boolean | undefined
   /** Sees stderr as it is written. The agent never waits for it: over 4 Mi characters behind, it misses the oldest. */
   readonly onStderr?: ((text: string) => Effect.Effect<void>) | undefined
 }
 
 const stderrTailLength = 8 * 1024
 const maxUnseenLength = 4 * 1024 * 1024
-const grace = "2 seconds"
 
 export const whyNotStarted = ({ command, cwd }: Command, cause: PlatformError): string => {
   const { _tag, module } = cause.reason
@@ -82,15 +84,19 @@ const drainStderr = Effect.fnUntraced(function* (child: ChildProcessHandle, onSt
   return { stderrTail, stderrSeen: Effect.asVoid(stderrSeen) }
 })
 
-/** Starts an agent and speaks over its stdio. The Scope owns its whole process group. */
+/** Starts an agent and speaks over its stdio. The Scope owns it and all that it starts, which also end if we are killed. */
 export const spawn = Effect.fnUntraced(function* (command: Command) {
-  const child = yield* ChildProcess.make(command.command, command.args ?? [], {
+  const start = ChildProcess.make(command.command, command.args ?? [], {
     cwd: command.cwd,
     env: { ...command.env },
     extendEnv: command.extendEnv ?? true,
     // By the time that the spawner's own release runs, `stop` has been patient.
     forceKillAfter: 0,
-  }).pipe(Effect.mapError((cause) => new ConnectFailed({ message: whyNotStarted(command, cause), cause })))
+  })
+  const child = yield* Effect.mapError(
+    guarded(start, { patience: grace, endDaemons: command.keepDaemons ? "never" : "with the scope" }),
+    (cause) => new ConnectFailed({ message: whyNotStarted(command, cause), cause }),
+  )
   const { stderrTail, stderrSeen } = yield* drainStderr(child, command.onStderr)
 
   let status: ExitStatus | undefined
