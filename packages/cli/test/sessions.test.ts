@@ -111,10 +111,10 @@ it("keeps its state for the owner alone, and does not write over what it cannot 
   expect(statSync(file).size).toBe(13)
 })
 
-it("fails, and does not hang, when a long replay has nowhere to wait", async () => {
+it("goes on when a long replay has nowhere to wait", async () => {
   const { box, turn } = setUp({ versions: [1], without: ["resume"], handlers: { "session/load": [{ flood: 3000 }] } })
   await turn("one")
   box.write("not-a-folder", "")
   box.env.TMPDIR = box.path("not-a-folder")
-  expect(await turn("two")).toMatchObject({ code: 1, stderr: expect.stringContaining("not-a-folder") })
+  expect(await turn("two")).toMatchObject({ code: 0, stdout: expect.stringContaining("two is turn 2") })
 })
