@@ -3,7 +3,7 @@ import type { ToolCall } from "../session/state/model.ts"
 import type { Described } from "./describe.ts"
 import type { makeGrants } from "./grants.ts"
 import { fromToolCall } from "./inputs.ts"
-import { type Input, isChanging, type PermissionRequest } from "./model.ts"
+import { type Input, isChanging, mayChangeFiles, type PermissionRequest } from "./model.ts"
 import type { Ruling } from "./Policy.ts"
 
 /** The agent changed files that nobody had allowed it to, or ran a command that a rule denies. */
@@ -50,8 +50,10 @@ export const makeAudit = ({ cwd, grants, judge, describe }: Auditor) => {
   })
 
   return Effect.fnUntraced(function* (toolCall: ToolCall): Effect.fn.Return<Violation | undefined> {
-    const { edits: _edits, diffs: _diffs, ...input } = fromToolCall(toolCall)
-    const found = (yield* unallowedChange(input)) ?? (yield* deniedCommand(input))
+    const { edits: _edits, diffs: _diffs, omitted: _omitted, ...input } = fromToolCall(toolCall)
+    // What it acted on is unknown, so nothing shows that it was allowed.
+    const unknown = input.factsLost && input.kinds.some(mayChangeFiles) ? { paths: [] } : undefined
+    const found = (yield* unallowedChange(input)) ?? (yield* deniedCommand(input)) ?? unknown
     return found && { toolCallId: toolCall.id, title: input.title, ...found }
   })
 }

@@ -38,7 +38,8 @@ const maxShownLength = 64 * 1024
 const maxComparedBytes = 16 * 1024 * 1024
 
 /** Why a request is too large to judge, if it is. */
-export const pastLimit = ({ paths, edits = [], cwd = "", command = "" }: Input): string | undefined => {
+export const pastLimit = ({ paths, edits = [], cwd = "", command = "", factsLost }: Input): string | undefined => {
+  if (factsLost) return "Its paths or its command are too large to keep"
   if (Math.max(paths.length, edits.length) > maxPaths) return `It has more than ${maxPaths} paths or edits`
   if ([cwd, ...paths].some((it) => it.length > maxPathLength)) return `A path is over ${maxPathLength} characters long`
   return command.length > maxCommandLength ? `The command is over ${maxCommandLength} characters long` : undefined
@@ -140,6 +141,14 @@ export const describe = Effect.fnUntraced(function* (
     const diff = { paths: [path], text: unifiedDiff(path, before, edit.newText), fragment: !edit.whole }
     diffs.push(diff)
     if (current === undefined || (source === "agent" && before === given.oldText)) ownDiffs.push(diff)
+  }
+
+  for (const named of new Set(input.omitted)) {
+    const path = yield* resolve(from, named)
+    const text = `--- ${path}\n+++ ${path}\n\\ This change is too large to show\n`
+    const diff: Diff = { paths: [path], text, fragment: false, omitted: true }
+    diffs.push(diff)
+    ownDiffs.push(diff)
   }
 
   const args = argumentLines(input.rawInput)

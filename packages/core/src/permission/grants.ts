@@ -7,6 +7,7 @@ import {
   isOrdinary,
   isRemoving,
   type Kind,
+  mayChangeFiles,
   type PermissionRequest,
   type Target,
 } from "./model.ts"
@@ -80,8 +81,6 @@ const remember = (set: Set<string>, key: string) => {
 
 const heldLength = (grants: ReadonlyArray<Grant>) =>
   grants.flatMap(({ unwritten }) => [...unwritten.values()]).reduce((sum, text = "") => sum + text.length, 0)
-
-const mayChangeFiles = (kind: Kind) => isChanging(kind) || kind === "other" || kind === "execute"
 
 /** One session's memory of what was allowed. */
 export const makeGrants = () => {

@@ -3,6 +3,7 @@ import * as Record from "effect/Record"
 import type * as V1 from "../protocol/generated/V1.ts"
 import type * as V2 from "../protocol/generated/V2.ts"
 import type { Diff, ToolCall } from "../session/state/model.ts"
+import { isOmitted, keys, plainKey } from "../session/state/rawInput.ts"
 import { textOf } from "../session/state/SessionState.ts"
 import { type Edit, type Input, isChanging, type Kind, type Option } from "./model.ts"
 import { toLine } from "./shell.ts"
@@ -25,11 +26,6 @@ export type HostCall =
       readonly cwd: string
     }
 
-// Keys are compared without case or underscores: agents write `file_path`, `filePath` and `filepath`.
-const pathKey =
-  /^((abs|absolute|file|dir|directory|folder|notebook|old|new|source|src|destination|dest|target|move|from|to)?paths?|(target|source)?(files?|dir|directory)|filename|parentdir)$/
-const moveKey = /^(source|src|destination|dest|target|from|to)$/
-const cwdKey = /^(cwd|workdir|workingdir|workingdirectory|dirpath|directory)$/
 const oldTextKey = /^old(string|str|text)$/
 // Editor tools use `command` for the name of an operation.
 const editorOperation = /^(view|create|str_?replace|insert|append|undo_edit)$/i
@@ -37,23 +33,21 @@ const editorOperation = /^(view|create|str_?replace|insert|append|undo_edit)$/i
 const strings = (value: unknown) => [value].flat().filter((it): it is string => Predicate.isString(it) && it !== "")
 
 const fieldsOf = (value: unknown) =>
-  Object.entries(Predicate.isObject(value) ? value : {}).map(
-    ([key, field]) => [key.toLowerCase().replaceAll("_", ""), field] as const,
-  )
+  Object.entries(Predicate.isObject(value) ? value : {}).map(([key, field]) => [plainKey(key), field] as const)
 
 const valuesAt = (value: unknown, key: RegExp) =>
   fieldsOf(value).flatMap(([name, field]) => (key.test(name) ? [field] : []))
 
 const commandIn = (rawInput: unknown, kind: Kind) => {
-  const [command] = valuesAt(rawInput, /^(command|cmd|commandline)$/)
-  const args = valuesAt(rawInput, /^args$/).flat()
+  const [command] = valuesAt(rawInput, keys.command)
+  const args = valuesAt(rawInput, keys.args).flat()
   if (Array.isArray(command)) return toLine([...command, ...args].map(String))
   if (!Predicate.isString(command) || (kind !== "execute" && editorOperation.test(command))) return undefined
   return args.length === 0 ? command : `${command} ${toLine(args.map(String))}`
 }
 
 const envIn = (rawInput: unknown) => {
-  const [env] = valuesAt(rawInput, /^(env|environment)$/)
+  const [env] = valuesAt(rawInput, keys.env)
   if (!Predicate.isObjectOrArray(env)) return undefined
   const pairs = Object.entries(env).map(([key, value]: [string, unknown]) =>
     Predicate.hasProperty(value, "name") && Predicate.hasProperty(value, "value")
@@ -66,11 +60,11 @@ const envIn = (rawInput: unknown) => {
 }
 
 const pathsIn = (rawInput: unknown, kind: Kind) => {
-  const [batch] = valuesAt(rawInput, /^(changes|edits|files)$/)
+  const [batch] = valuesAt(rawInput, keys.batch)
   const entries = Predicate.isObjectOrArray(batch) ? Object.values(batch) : []
   return [
-    ...[rawInput, ...entries].flatMap((entry) => valuesAt(entry, pathKey)),
-    ...(kind === "move" ? valuesAt(rawInput, moveKey) : []),
+    ...[rawInput, ...entries].flatMap((entry) => valuesAt(entry, keys.path)),
+    ...(kind === "move" ? valuesAt(rawInput, keys.move) : []),
     ...(isChanging(kind) && Predicate.isObject(batch) ? Object.keys(batch) : []),
   ].flatMap(strings)
 }
@@ -84,16 +78,36 @@ const kindsOf = ({ changes, meta }: Diff): ReadonlyArray<Kind> =>
     return path !== undefined && ["add", "modify", "copy"].includes(operation) ? "edit" : "other"
   })
 
+type Shown = Pick<Input, "diffs" | "edits" | "omitted">
+
+/** The changes that a tool call shows as content, if it shows any. */
+const changeOf = (diffs: ReadonlyArray<Diff>): Shown | undefined => {
+  const changes = diffs.flatMap(({ changes }) => changes)
+  const edits = changes.flatMap(({ path, oldText, newText }) =>
+    path === undefined || newText === undefined ? [] : [{ path, oldText: oldText || undefined, newText }],
+  )
+  const patches = diffs.flatMap((diff) =>
+    diff.patch ? [{ paths: pathsOf(diff), text: diff.patch.text, fragment: false }] : [],
+  )
+  const omitted = [
+    ...changes.flatMap(({ path, omitted }) => (omitted ? strings(path) : [])),
+    ...diffs.flatMap((diff) => (diff.omitted ? pathsOf(diff) : [])),
+  ]
+  return edits.length + patches.length + omitted.length > 0 ? { edits, diffs: patches, omitted } : undefined
+}
+
 /** The diff of an agent that sent none as content, but whose tool's input holds one or a replacement. */
-const changeIn = (rawInput: unknown, paths: ReadonlyArray<string>): Pick<Input, "diffs" | "edits"> => {
+const changeIn = (rawInput: unknown, paths: ReadonlyArray<string>): Shown => {
   const text = (key: RegExp) => valuesAt(rawInput, key).find(Predicate.isString)
   const patch = text(/^(diff|patch)$/)
+  if (isOmitted(patch)) return { omitted: paths }
   if (patch !== undefined) return { diffs: [{ paths, text: patch, fragment: false }] }
   const [path] = pathsIn(rawInput, "edit")
   const oldText = text(oldTextKey)
   const newText = text(oldText === undefined ? /^(content|filetext)$/ : /^new(string|str|text)$/)
-  return path === undefined || newText === undefined
-    ? {}
+  if (path === undefined || newText === undefined) return {}
+  return isOmitted(oldText) || isOmitted(newText)
+    ? { omitted: [path] }
     : { edits: [{ path, oldText: oldText || undefined, newText }] }
 }
 
@@ -114,16 +128,7 @@ export const fromToolCall = (call: ToolCall): Input => {
   const paths = [
     ...new Set([...call.locations.map(({ path }) => path), ...diffs.flatMap(pathsOf), ...pathsIn(rawInput, kind)]),
   ]
-  const edits = diffs
-    .flatMap(({ changes }) => changes)
-    .flatMap(({ path, oldText, newText }) =>
-      path === undefined || newText === undefined ? [] : [{ path, oldText: oldText || undefined, newText }],
-    )
-  const patches = diffs.flatMap((diff) =>
-    diff.patch ? [{ paths: pathsOf(diff), text: diff.patch.text, fragment: false }] : [],
-  )
-  const change =
-    edits.length + patches.length === 0 && kind === "edit" ? changeIn(rawInput, paths) : { edits, diffs: patches }
+  const change = changeOf(diffs) ?? (kind === "edit" ? changeIn(rawInput, paths) : {})
   return {
     source: "agent",
     toolCallId: call.id,
@@ -131,14 +136,16 @@ export const fromToolCall = (call: ToolCall): Input => {
     title: call.title ?? call.name ?? kind,
     kinds: [kind, ...diffs.flatMap(kindsOf), ...(command === undefined ? [] : (["execute"] as const))],
     paths,
-    cwd: command === undefined && kind !== "execute" ? undefined : valuesAt(rawInput, cwdKey).flatMap(strings)[0],
+    cwd: command === undefined && kind !== "execute" ? undefined : valuesAt(rawInput, keys.cwd).flatMap(strings)[0],
     command,
     env: envIn(rawInput),
     edits: change.edits?.map(withReach(rawInput)),
     diffs: change.diffs,
+    omitted: change.omitted,
     rawInput,
     content: call.content.flatMap((part) => (part.type === "content" ? textOf([part.content]) : [])).join("\n"),
     incomplete: call.truncated,
+    factsLost: call.factsLost,
     options: [],
   }
 }

@@ -23,6 +23,8 @@ export interface Diff {
   readonly text: string
   /** It may show only part of the file, and then its line numbers count from the start of that part. */
   readonly fragment: boolean
+  /** The change was too large to keep, and `text` only says so. */
+  readonly omitted?: true
 }
 
 /** An answer that the agent offers. */
@@ -139,10 +141,14 @@ export interface Input {
   readonly edits?: ReadonlyArray<Edit> | undefined
   /** Diffs that came ready-made. */
   readonly diffs?: ReadonlyArray<Diff> | undefined
+  /** Files whose change was too large to keep. */
+  readonly omitted?: ReadonlyArray<string> | undefined
   readonly rawInput?: unknown
   readonly content?: string | undefined
   /** Part of what it would do is unknown, so only a person or a policy that allows everything may allow it. */
   readonly incomplete?: boolean | undefined
+  /** Some of its paths, or its command, were too large to keep, so nobody can judge it. */
+  readonly factsLost?: boolean | undefined
   readonly options: ReadonlyArray<Option>
 }
 
@@ -151,6 +157,8 @@ export const isLooking = (kind: Kind): boolean => kind === "read" || kind === "s
 export const isRemoving = (kind: Kind): boolean => kind === "delete" || kind === "move"
 
 export const isChanging = (kind: Kind): boolean => kind === "edit" || isRemoving(kind)
+
+export const mayChangeFiles = (kind: Kind): boolean => isChanging(kind) || kind === "other" || kind === "execute"
 
 /** Inside the roots and not protected. */
 export const isOrdinary = (target: Target): boolean => target.relative !== undefined && !target.protected

@@ -66,6 +66,8 @@ const dropTexts = (self: Sized, longest: number): Sized =>
     rawInput: shorten(self.value.rawInput, longest),
   })
 
+const lose = (self: Sized, gone: Partial<ToolCall>) => amend(self, { ...gone, truncated: true, factsLost: true })
+
 /** In the order in which they go when the facts alone are too large. */
 const facts: ReadonlyArray<Partial<ToolCall>> = [{ rawInput: undefined }, { content: [] }, { locations: [] }]
 
@@ -80,11 +82,8 @@ export const fit = (self: Sized, limit: number, parts = Infinity): Sized => {
   for (const longest of textLengths) if (sized.size > limit) sized = dropTexts(sized, longest)
   const { title, name } = sized.value
   if (sized.size > limit) sized = cut(sized, { title: headOf(title, 256), name: headOf(name, 256) })
-  for (const gone of facts) {
-    if (sized.size <= Math.max(limit, maxFacts) && sized.value.content.length <= Math.max(parts, maxStreamedFacts))
-      break
-    sized = amend(sized, { ...gone, truncated: true, factsLost: true })
-  }
+  if (sized.value.content.length > Math.max(parts, maxStreamedFacts)) sized = lose(sized, { content: [] })
+  for (const gone of facts) if (sized.size > Math.max(limit, maxFacts)) sized = lose(sized, gone)
   return sized
 }
 

@@ -1,5 +1,6 @@
 /** Which fields of a tool's input say what it acts on, and how the others give way when it is too large. */
 import * as Predicate from "effect/Predicate"
+import * as Record from "effect/Record"
 import { weigh } from "./values.ts"
 
 /** Keys are compared without case or underscores: agents write `file_path`, `filePath` and `filepath`. */
@@ -19,16 +20,14 @@ export const keys = {
 const anyOf = (...patterns: Array<RegExp>) => new RegExp(patterns.map(({ source }) => source).join("|"))
 const ofCommand = anyOf(keys.command, keys.args, keys.env)
 const ofPath = anyOf(keys.path, keys.move, keys.cwd)
-const ofFact = anyOf(ofCommand, ofPath, keys.batch)
+const ofFiles = anyOf(ofPath, keys.batch)
+const ofFact = anyOf(keys.command, ofFiles)
 
 const placeholder = (size: number) => `[about ${size} characters, too large to keep]`
 
 /** Whether the value stands for one that `shorten` left out. */
 export const isOmitted = (value: unknown): boolean =>
   Predicate.isString(value) && /^\[about \d+ characters, too large to keep\]$/.test(value)
-
-export const hasOmitted = (value: unknown): boolean =>
-  Predicate.isObjectOrArray(value) ? Object.values(value).some(hasOmitted) : isOmitted(value)
 
 const holdsFacts = (value: unknown): boolean =>
   Array.isArray(value)
@@ -38,16 +37,17 @@ const holdsFacts = (value: unknown): boolean =>
 
 const shortenField = (key: string, value: unknown, longest: number): unknown => {
   const size = weigh(value)
-  if (size <= longest || ofCommand.test(key)) return value
+  if (size <= longest) return value
   if (Predicate.isString(value)) return ofPath.test(key) ? value : placeholder(value.length)
-  if (!ofFact.test(key) && !holdsFacts(value)) return placeholder(size)
+  if (!ofFiles.test(key) && !holdsFacts(value)) return placeholder(size)
   return Array.isArray(value) ? value.map((item) => shortenField(key, item, longest)) : shorten(value, longest)
 }
 
 /** Puts a note in place of each value over `longest` that is no path and no part of a command, and holds none. */
-export const shorten = (input: unknown, longest: number): unknown =>
-  Predicate.isObject(input)
-    ? Object.fromEntries(
-        Object.entries(input).map(([key, field]) => [key, shortenField(plainKey(key), field, longest)]),
-      )
-    : shortenField("", input, longest)
+export const shorten = (input: unknown, longest: number): unknown => {
+  if (!Predicate.isObject(input)) return shortenField("", input, longest)
+  const runs = Object.keys(input).some((key) => keys.command.test(plainKey(key)))
+  return Record.map(input, (field, key) =>
+    runs && ofCommand.test(plainKey(key)) ? field : shortenField(plainKey(key), field, longest),
+  )
+}
