@@ -11,6 +11,10 @@ import * as Random from "effect/Random"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { follow } from "../permission/paths.ts"
+import { sliceLines, type Window } from "./lines.ts"
+import { windowReader } from "./windowReader.ts"
+
+export type { Window }
 
 /** A file could not be read or written. The agent is told the message. */
 export class FileError extends Schema.TaggedError<FileError>()("FileError", {
@@ -18,9 +22,16 @@ export class FileError extends Schema.TaggedError<FileError>()("FileError", {
   message: Schema.String,
 }) {}
 
-/** Whole text files. Paths arrive absolute and with links followed; nothing read reaches the agent unless allowed. */
+/** Reads a whole file. */
+export interface Read {
+  (path: string): Effect.Effect<string, FileError>
+  /** A quicker way to some of its lines, with their endings. It is kept here so that replacing `read` replaces both. */
+  readonly lines?: ((path: string, window: Window) => Effect.Effect<string, FileError>) | undefined
+}
+
+/** Text files. Paths arrive absolute and with links followed; nothing read reaches the agent unless allowed. */
 export interface Service {
-  readonly read: (path: string) => Effect.Effect<string, FileError>
+  readonly read: Read
   /** Creates the file, and its folders, if need be. */
   readonly write: (path: string, content: string) => Effect.Effect<void, FileError>
 }
@@ -70,15 +81,31 @@ export const make = Effect.fnUntraced(function* ({ maxBytes = 16 * 1024 * 1024, 
       () => new FileError({ reason: "NotAFile", message: `${path} is not a regular file` }),
     )
 
-  const read = Effect.fnUntraced(function* (path: string) {
-    if (ByteSize.toNumberUnsafe((yield* statFile(path)).size) > maxBytes) return yield* tooLarge(path)
-    const bytes = yield* fs.readFile(path)
-    return yield* Effect.try({
+  const statReadable = (path: string) =>
+    Effect.filterOrFail(
+      statFile(path),
+      ({ size }) => ByteSize.toNumberUnsafe(size) <= maxBytes,
+      () => tooLarge(path),
+    )
+
+  const decode = (path: string, bytes: Uint8Array, atStart: boolean) =>
+    Effect.try({
       // Replacing bad bytes would corrupt the file once the agent writes it back.
-      try: () => new TextDecoder("utf-8", { fatal: true }).decode(bytes),
+      try: () => new TextDecoder("utf-8", { fatal: true, ignoreBOM: !atStart }).decode(bytes),
       catch: () => new FileError({ reason: "NotText", message: `${path} is not UTF-8 text` }),
     })
-  })
+
+  const readWindow = windowReader(fs, decode)
+
+  const read = Effect.fn("Files.read")(
+    function* (path: string, window?: Window) {
+      const open = buffers && (yield* buffers.read(path))
+      if (open !== undefined) return window ? sliceLines(open, window) : open
+      const info = yield* statReadable(path)
+      return yield* window ? readWindow(path, info, window) : decode(path, yield* fs.readFile(path), true)
+    },
+    (effect, path) => Effect.catchTag(effect, "PlatformError", fromPlatform("read", path)),
+  )
 
   const startsWithMark = (path: string) =>
     Effect.map(
@@ -123,10 +150,7 @@ export const make = Effect.fnUntraced(function* ({ maxBytes = 16 * 1024 * 1024, 
   })
 
   return Files.of({
-    read: Effect.fn("Files.read")(function* (path) {
-      const open = buffers && (yield* buffers.read(path))
-      return open ?? (yield* Effect.catchTag(read(path), "PlatformError", fromPlatform("read", path)))
-    }),
+    read: Object.assign((path: string) => read(path), { lines: read }),
     write: Effect.fn("Files.write")(function* (path, content) {
       if (content.length > maxBytes) return yield* tooLarge(path)
       if (buffers && (yield* buffers.write(path, content))) return

@@ -7,6 +7,7 @@ import type * as Supervisor from "../permission/Supervisor.ts"
 import type * as V1 from "../protocol/generated/V1.ts"
 import { sleepReal } from "../transport/realTime.ts"
 import type * as Files from "./Files.ts"
+import { sliceLines } from "./lines.ts"
 import { failure, type HostFailed, notFound, permit, reporting } from "./refusals.ts"
 
 /** A file was written for the agent. */
@@ -18,13 +19,6 @@ export interface FileWritten {
 
 const toRpcError = (path: string) => (error: Files.FileError) =>
   error.reason === "NotFound" ? notFound(path) : failure(error.message)
-
-/** The index just past `count` more lines. */
-const skipLines = (text: string, from: number, count: number) => {
-  let at = from
-  for (let left = count; left > 0 && at < text.length; left--) at = text.indexOf("\n", at) + 1 || text.length
-  return at
-}
 
 /** Whether the file could be `content` half written, perhaps up to the middle of a character. */
 const isPartOf = (content: string, found: Result.Result<string, Files.FileError>) => {
@@ -43,9 +37,13 @@ export const serveFiles = (
 
   const read = Effect.fnUntraced(function* ({ path: named, line, limit }: V1.ReadTextFileRequest) {
     const { path } = yield* permit(session, named, Effect.succeed({ _tag: "Read", path: named }))
-    const text = yield* Effect.mapError(files.read(path), toRpcError(named))
-    const start = skipLines(text, 0, (line ?? 1) - 1)
-    return { content: text.slice(start, typeof limit === "number" ? skipLines(text, start, limit) : undefined) }
+    const window = { skip: Math.max((line ?? 1) - 1, 0), count: limit ?? Infinity }
+    const isWhole = window.skip === 0 && window.count === Infinity
+    const content =
+      files.read.lines && !isWhole
+        ? files.read.lines(path, window)
+        : Effect.map(files.read(path), (text) => sliceLines(text, window))
+    return { content: yield* Effect.mapError(content, toRpcError(named)) }
   })
 
   /** Holds back a write until the earlier ones to that path are over, for as long as the Scope lasts. */

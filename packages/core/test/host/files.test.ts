@@ -1,6 +1,6 @@
 import { Files, Host, Policy } from "@acp-effect/core"
 import { expect, it } from "@effect/vitest"
-import { Effect, Fiber, FileSystem, PlatformError } from "effect"
+import { Effect, Fiber, FileSystem, PlatformError, Stream } from "effect"
 import { execFileSync } from "node:child_process"
 import {
   chmodSync,
@@ -11,6 +11,7 @@ import {
   renameSync,
   statSync,
   symlinkSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs"
 import { next, onNode, supervise, workspace } from "../permission/harness.ts"
@@ -161,6 +162,7 @@ it.effect("an editor's buffers take the place of the disk", () =>
     }
     const { read, write, onDisk } = yield* host(cwd, { mode: "allow-edits" }, { buffers })
     expect([yield* read("open"), yield* read("closed")]).toEqual(["unsaved", "saved"])
+    expect(yield* read("open", { limit: 1 })).toBe("unsaved")
     yield* Effect.all([write("open", "new"), write("closed", "new")])
     expect([texts.get(`${cwd}/open`), onDisk("open"), onDisk("closed")]).toEqual(["new", "saved", "new"])
   }).pipe(onNode),
@@ -189,5 +191,63 @@ it.effect("an allowed write or command that fails is reported, with the path and
     ]
     expect(done).toMatchObject(reports)
     expect(errors).toMatchObject(reports.map(({ message }) => ({ message })))
+  }).pipe(onNode),
+)
+
+/** A file that was last changed long ago, and a count of the bytes read from the disk. */
+const paging = Effect.fnUntraced(function* (text: string) {
+  const cwd = yield* workspace()
+  const save = (content: string, time: number) => (
+    writeFileSync(`${cwd}/a`, content),
+    utimesSync(`${cwd}/a`, time, time)
+  )
+  save(text, 1000)
+  const fs = yield* FileSystem.FileSystem
+  const disk = { bytes: 0 }
+  const count = (bytes: Uint8Array) => ((disk.bytes += bytes.length), bytes)
+  const { read } = yield* Effect.provideService(host(cwd), FileSystem.FileSystem, {
+    ...fs,
+    readFile: (path) => Effect.map(fs.readFile(path), count),
+    stream: (path, options) => Stream.map(fs.stream(path, options), count),
+  })
+  return { save, disk, page: (line: number, limit?: number) => read("a", { line, limit }) }
+})
+
+const numbered = Array.from({ length: 20_000 }, (_, index) => `\uFEFF${index} ${"é".repeat(index % 150)}\r\n`)
+
+it.effect("paging through a file gives each line once, and reads it a few times over at most", () =>
+  Effect.gen(function* () {
+    const text = `${numbered.join("")}${"x".repeat(50_000)}`
+    const { page, disk } = yield* paging(`\uFEFF${text}`)
+    let seen = ""
+    for (let line = 1; line < 20_500; line += 333) seen += yield* page(line, 333)
+    expect(seen === text).toBe(true)
+    expect(disk.bytes).toBeLessThan(4 * Buffer.byteLength(text))
+    expect(yield* page(20_000)).toBe(text.slice(text.indexOf("\uFEFF19999")))
+    for (let line = 110; line < 135; line++)
+      expect(yield* page(line + 1, line % 2)).toBe(line % 2 ? numbered[line] : "")
+  }).pipe(onNode),
+)
+
+it.effect("a window shows the file as it is now, even if its size and time are as they were", () =>
+  Effect.gen(function* () {
+    const { page, save } = yield* paging(numbered.join(""))
+    expect(yield* page(9001, 1)).toBe(numbered[9000])
+    const rotated = [...numbered.slice(1), numbered[0]]
+    save(rotated.join(""), 2000)
+    expect(yield* page(9001, 1)).toBe(numbered[9001])
+    save(rotated.join("").replace("9001 ", "nine "), 2000)
+    expect(yield* page(9001, 1)).toContain("nine")
+    save("abc\n".repeat(Buffer.byteLength(numbered.join("")) / 4).padEnd(Buffer.byteLength(numbered.join(""))), 2000)
+    expect(yield* page(9001, 1)).toBe("abc\n")
+  }).pipe(onNode),
+)
+
+it.effect("a service that replaces the disk's `read` is asked for windows too", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "one\nsecret\n" })
+    const files = { ...(yield* Files.make()), read: () => Effect.succeed("one\nhidden\n") }
+    const serve = yield* Host.serve({ session: (yield* supervise({}, { cwd })).session, files })
+    expect(yield* serve("fs/read_text_file", { path: "a", line: 2 })).toEqual({ content: "hidden\n" })
   }).pipe(onNode),
 )
