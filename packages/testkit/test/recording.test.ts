@@ -143,6 +143,65 @@ it.effect("sessions that were recorded together can be prompted in another order
   }),
 )
 
+it.effect.each([
+  ["as recorded", ["a", "b"]],
+  ["in another order", ["b", "a"]],
+] as const)("a turn of a replay looks at no more of a long recording than of a short one: %s", ([, order]) =>
+  Effect.gen(function* () {
+    const looksIn = Effect.fnUntraced(function* (rounds: number) {
+      let [id, looks] = [0, 0]
+      const exchange = (method: string, params: object, result: object, ...between: Array<object>) => [
+        { dir: "out", msg: { id: ++id, method, params } },
+        ...between.map((msg) => ({ dir: "in", msg })),
+        { dir: "in", msg: { id, result } },
+      ]
+      const turn = (sessionId: string, round: number) => {
+        const update = {
+          sessionUpdate: "agent_message_chunk",
+          content: { type: "text", text: `${sessionId}${round} ` },
+        }
+        const said = { method: "session/update", params: { sessionId, update } }
+        return exchange("session/prompt", { sessionId }, { stopReason: "end_turn" }, said)
+      }
+      const lines = [
+        ...exchange("initialize", {}, { protocolVersion: 1 }),
+        ...["a", "b"].flatMap((sessionId) => exchange("session/new", { cwd: "/project" }, { sessionId })),
+        ...Array.from({ length: rounds }, (_, round) => [...turn("a", round), ...turn("b", round)]).flat(),
+      ]
+      const { entries } = yield* Recording.parse(lines.map((line) => JSON.stringify(line)).join("\n"))
+      const watched = entries.map((entry) => new Proxy(entry, { get: (it, key) => (looks++, Reflect.get(it, key)) }))
+      const client = yield* simulate(Recording.replay({ entries: watched }, { strict: true }), 1)
+      yield* client.call("session/new", { cwd: "/project", mcpServers: [] })
+      looks = 0
+      const played = [0, 1, 2, 3].flatMap((round) => order.map((sessionId) => ({ sessionId, round })))
+      for (const { sessionId } of played) yield* client.call("session/prompt", { sessionId, prompt: [] })
+      expect(client.text()).toBe(played.map(({ sessionId, round }) => `${sessionId}${round} `).join(""))
+      return looks
+    })
+    expect(yield* looksIn(500)).toBeLessThan(2 * (yield* looksIn(10)))
+  }),
+)
+
+it.effect("a recording over the limit is refused unread, or as soon as a pipe has given that much", () =>
+  Effect.gen(function* () {
+    const fs = yield* FileSystem.FileSystem
+    const [large, empty] = [yield* fs.makeTempFileScoped(), yield* fs.makeTempFileScoped()]
+    yield* fs.truncate(large, (256 << 20) + 1)
+    let pulls = 0
+    const mebibyte = new Uint8Array(1 << 20)
+    const endless = { ...fs, stream: () => Stream.fromEffectRepeat(Effect.sync(() => (pulls++, mebibyte))) }
+    for (const [path, expected] of [
+      [large, 0],
+      [empty, 257],
+    ] as const) {
+      const { message } = yield* Effect.flip(
+        Effect.provideService(Recording.read(path), FileSystem.FileSystem, endless),
+      )
+      expect([message, pulls]).toEqual([`${path} is over the limit of 256 MiB`, expected])
+    }
+  }).pipe(Effect.provide(NodeFileSystem.layer)),
+)
+
 it.effect("strict mode fails a call that the recording lacks", () =>
   Effect.gen(function* () {
     const client = yield* simulate({ ...(yield* replayOf(yield* oneTurn({}, 1), true)), verify: false }, 1)

@@ -12,14 +12,17 @@ export const fileError = (action: string, path: string) => (cause: PlatformError
   return new FileError({ message: `Cannot ${action} ${path}: ${why}`, cause })
 }
 
-/** Counts as it reads, since a pipe has no size to ask for. */
-export const readText = Effect.fnUntraced(function* (path: string, mebibytes: number) {
-  const fs = yield* FileSystem.FileSystem
-  let left = mebibytes << 20
-  return yield* fs.stream(path).pipe(
-    Stream.mapError(fileError("read", path)),
-    Stream.tap((bytes) => ((left -= bytes.length) < 0 ? Effect.fail(tooLarge(path, mebibytes)) : Effect.void)),
-    Stream.decodeText(),
-    Stream.mkString,
-  )
-})
+/** A pipe has no size to ask for, so the bytes are counted too, and none is decoded until all are known to fit. */
+export const readText = Effect.fnUntraced(
+  function* (path: string, mebibytes: number) {
+    const fs = yield* FileSystem.FileSystem
+    let left = mebibytes << 20
+    if ((yield* fs.stat(path)).size > left) return yield* tooLarge(path, mebibytes)
+    const bytes = yield* fs.stream(path).pipe(
+      Stream.tap(({ length }) => ((left -= length) < 0 ? Effect.fail(tooLarge(path, mebibytes)) : Effect.void)),
+      Stream.mkUint8Array,
+    )
+    return new TextDecoder().decode(bytes)
+  },
+  (effect, path) => Effect.catchTag(effect, "PlatformError", fileError("read", path)),
+)

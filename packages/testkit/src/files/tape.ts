@@ -4,6 +4,7 @@ import type { Link } from "../agent/link.ts"
 import { answer, type Scene } from "../agent/stage.ts"
 import { at, type Id, mapStrings, type Message, stringAt } from "../json.ts"
 import { withinRealTime } from "../realTime.ts"
+import { Playlist } from "./playlist.ts"
 
 /** One line of a recording. `in` is what the agent sent. */
 export interface Entry {
@@ -18,6 +19,7 @@ export const isClientCall = ({ dir, msg }: Entry) => dir === "out" && msg?.metho
 
 const isPrompt = (entry: Entry) => entry.dir === "out" && entry.msg?.method === "session/prompt"
 const sessionOf = (entry: Entry | undefined) => stringAt(entry?.msg?.params, "sessionId")
+const folderOf = (entry: Entry | undefined) => (entry?.dir === "out" ? stringAt(entry.msg?.params, "cwd") : undefined)
 
 /** The params that make two calls of one method different questions. */
 const telling = ["configId", "value", "modeId", "title", "cursor", "methodId", "replayFrom"]
@@ -30,12 +32,17 @@ const needs: Readonly<Record<string, string>> = {
 
 /** Plays one recorded connection in its order, moving on as the live client makes the recorded calls. */
 export class Tape {
-  private entries: ReadonlyArray<Entry>
-  private position = 0
+  private readonly playlist: Playlist<Entry>
+  private readonly recordedCwd: string | undefined
   /** The request that each recorded response answers. */
   private readonly requestOf = new Map<Entry, Entry>()
   /** The live call that stands for a recorded one. */
   private readonly claimed = new Map<Entry, Scene>()
+  /** Those of the claimed calls that the tape has not got past. */
+  private readonly claimedAhead = new Set<Entry>()
+  private readonly unanswered = new Set<Scene["call"]>()
+  /** The ids of the live calls by those of the recorded ones. */
+  private readonly callIds = new Map<unknown, Id>()
   private readonly asked = new Map<Entry, Effect.Effect<unknown, unknown>>()
   /** Live session and terminal ids by recorded ones, and the same for folders. */
   private readonly ids = new Map<string, string>()
@@ -49,7 +56,6 @@ export class Tape {
 
   constructor(link: Link, entries: ReadonlyArray<Entry>) {
     this.link = link
-    this.entries = entries
     const open = { in: new Map<Id, Entry>(), out: new Map<Id, Entry>() }
     for (const entry of entries) {
       const { id, method } = entry.msg ?? {}
@@ -58,28 +64,24 @@ export class Tape {
       if (method !== undefined) open[entry.dir].set(id, entry)
       else if (request) this.requestOf.set(entry, request)
     }
-  }
-
-  /** The entry that is being played, and all after it. */
-  private get ahead() {
-    return this.entries.slice(Math.max(this.position - 1, 0))
+    this.playlist = new Playlist(entries, (entry) => sessionOf(this.requestOf.get(entry) ?? entry))
+    this.recordedCwd = folderOf(entries.find(folderOf))
   }
 
   /** Whether the client is waiting for something that only the tape can bring. */
   get owes() {
-    return (
-      this.working.size > 0 || [...this.claimed.values()].some(({ call }) => call.id !== undefined && !call.answered)
-    )
+    for (const call of this.unanswered) if (call.answered) this.unanswered.delete(call)
+    return this.working.size > 0 || this.unanswered.size > 0
   }
 
   /** Takes the live call for the next recorded one like it, if there is one. Nothing but a prompt passes a prompt. */
   claim(scene: Scene): boolean {
-    const { method, params } = scene.call
+    const { id, method, params } = scene.call
     const live = stringAt(params, "sessionId")
     const cwd = stringAt(params, "cwd")
-    const recordedCwd = this.entries.map(({ dir, msg }) => dir === "out" && stringAt(msg?.params, "cwd")).find(Boolean)
+    const { recordedCwd } = this
     if (cwd && recordedCwd && this.folders.size === 0) this.folders.set(recordedCwd, cwd)
-    for (const entry of this.ahead) {
+    for (const entry of this.playlist.ahead(live)) {
       if (!isClientCall(entry) || this.claimed.has(entry)) continue
       const recorded = sessionOf(entry)
       const alike =
@@ -89,9 +91,14 @@ export class Tape {
       if (!alike && isPrompt(entry) && method !== "session/prompt") return false
       if (!alike) continue
       if (recorded !== undefined && live !== undefined) this.ids.set(recorded, live)
-      const folder = stringAt(entry.msg?.params, "cwd")
+      const folder = folderOf(entry)
       if (folder && cwd) this.folders.set(folder, cwd)
       this.claimed.set(entry, scene)
+      this.claimedAhead.add(entry)
+      if (id !== undefined) {
+        this.unanswered.add(scene.call)
+        this.callIds.set(entry.msg?.id, id)
+      }
       this.changed.openUnsafe()
       return true
     }
@@ -120,7 +127,7 @@ export class Tape {
 
   /** Waits for the client to make a recorded call, unless it has gone on to a later one or is itself left waiting. */
   private awaitCall = Effect.fnUntraced({ self: this }, function* (entry: Entry) {
-    while (!this.ahead.some((later) => this.claimed.has(later))) {
+    while (this.claimedAhead.size === 0) {
       this.changed.closeUnsafe()
       if (!this.owes) yield* this.changed.await
       else if (!(yield* withinRealTime(Effect.as(this.changed.await, true), "1 second"))) break
@@ -130,12 +137,7 @@ export class Tape {
     if (!isPrompt(entry) || this.postponed.has(entry)) return
     this.postponed.add(entry)
     // Another session's turn comes first; this session's part can still be played afterwards.
-    const rest = this.entries.slice(this.position)
-    const belongs = (other: Entry) => sessionOf(this.requestOf.get(other) ?? other) === sessionOf(entry)
-    const others = rest.filter((other) => !belongs(other))
-    if (others.length === 0) return
-    this.entries = [...others, entry, ...rest.filter(belongs)]
-    this.position = 0
+    this.playlist.postpone()
   })
 
   private playResponse(entry: Entry, message: Message) {
@@ -166,8 +168,8 @@ export class Tape {
     if (id === undefined) return this.link.send({ method, params })
     const capability = method.startsWith("terminal/") ? "terminal" : needs[method]
     if (capability && !this.link.clientHas(capability)) return Effect.void
-    const during = [...this.claimed].findLast(([{ msg }]) => "requestId" in params && msg?.id === params.requestId)
-    const scoped = during ? { ...params, requestId: during[1].call.id } : params
+    const requestId = this.callIds.get(params.requestId)
+    const scoped = requestId === undefined ? params : { ...params, requestId }
     return Effect.map(this.link.ask(id, method, scoped), (wait) => void this.asked.set(entry, wait))
   }
 
@@ -181,7 +183,8 @@ export class Tape {
 
   play(): Effect.Effect<void> {
     return Effect.suspend(() => {
-      const entry = this.entries[this.position++]
+      if (this.playlist.current) this.claimedAhead.delete(this.playlist.current)
+      const entry = this.playlist.next()
       return entry ? Effect.flatMap(this.playEntry(entry), () => this.play()) : Effect.void
     })
   }
