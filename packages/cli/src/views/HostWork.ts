@@ -1,5 +1,5 @@
-import type { Host, PermissionRequest } from "@acp-effect/core"
-import { type Call, pathsOf } from "./Activity.ts"
+import { type Host, type PermissionRequest, SessionState } from "@acp-effect/core"
+import type { Call } from "./wording.ts"
 
 const maxRemembered = 1000
 
@@ -40,7 +40,8 @@ export class UnseenWrites {
   written(path: string, running: ReadonlyArray<Call>): Call | undefined {
     const text = this.allowed.get(path)
     this.allowed.delete(path)
-    const hasDiff = (call: Call) => call.content.some(({ type }) => type === "diff") && pathsOf(call).includes(path)
+    const hasDiff = (call: Call) =>
+      call.content.some(({ type }) => type === "diff") && SessionState.pathsOf(call).includes(path)
     if (text === undefined || running.some(hasDiff)) return undefined
     const content = [{ type: "diff", changes: [], patch: { format: "git_patch", text } } as const]
     return { title: `Write ${path}`, kind: "edit", status: "completed", locations: [], content }

@@ -1,6 +1,8 @@
 import type { Client, Policy, Session, SessionState } from "@acp-effect/core"
 import type { Summary } from "../conversation/Tally.ts"
 
+export type Changed = Extract<Session.Event, { _tag: "Update" | "Changed" }>
+
 export interface Opened {
   readonly id: string
   /** The name under which it is saved. */

@@ -1,11 +1,17 @@
 /** The JSON format. It is a contract, so every field is spelled out here and documented in docs/cli.md. */
-import { type Change, type Client, type PermissionRequest, type Session, SessionState } from "@acp-effect/core"
+import {
+  type Change,
+  type Client,
+  type PermissionRequest,
+  type Session,
+  SessionState,
+  ToolFollower,
+} from "@acp-effect/core"
 import type { Summary } from "../conversation/Tally.ts"
 import { exitCodeOf, report } from "../Failure.ts"
 import { stderr, stdout } from "../stdio.ts"
 import { harmless, terminalSafeJson } from "../text.ts"
-import { Activity, type Changed, pathsOf } from "./Activity.ts"
-import type { View } from "./View.ts"
+import type { Changed, View } from "./View.ts"
 
 type Line = { readonly type: string } & Readonly<Record<string, unknown>>
 
@@ -31,9 +37,9 @@ const requestOf = (request: PermissionRequest.PermissionRequest) => ({
 })
 
 const meaningOf = (change: Change.Change, call: SessionState.ToolCall | undefined): Line => {
-  if (call) {
+  if (call && change._tag === "ToolCallChanged") {
     const { id: toolCallId, title = null, kind, status } = call
-    return { type: "tool_call", toolCallId, title, kind, status, paths: pathsOf(call) }
+    return { type: "tool_call", toolCallId, title, kind, status, paths: SessionState.pathsOf(call) }
   }
   switch (change._tag) {
     case "MessageChunk":
@@ -155,13 +161,14 @@ const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary): Line 
 export const writeJson = (lines: string): void => stdout.write(stdout.isTerminal ? terminalSafeJson(lines) : lines)
 
 export const jsonView = (): View => {
-  const activity = new Activity()
+  let tools: ToolFollower | undefined
   const now = () => new Date().toISOString()
   const encode = (line: Line | undefined, time: string) => (line ? `${JSON.stringify({ ...line, time })}\n` : "")
   const emit = (line: Line | undefined) => writeJson(encode(line, now()))
 
   const encodeEvent = (event: Session.Event, time: string) => {
-    if (event._tag === "Changed") return void activity.apply(event)
+    const tool = tools?.next(event)
+    if (event._tag === "Changed") return undefined
     if (event._tag !== "Update") return encode(lineOf(event), time)
     if (event.replayed) return undefined
     const { change, sessionId, update: raw } = event
@@ -173,7 +180,7 @@ export const jsonView = (): View => {
     const output = change._tag === "ToolCallChanged" ? (change.terminal ?? []) : []
     return [
       ...output.flatMap((each) => (each._tag === "TerminalChunk" ? [meaningOf(each, undefined)] : [])),
-      meaningOf(change, activity.apply(event)?.call),
+      meaningOf(change, tool?.call),
     ]
       .map((line) => encode({ ...line, sessionId, raw }, time))
       .join("")
@@ -181,7 +188,8 @@ export const jsonView = (): View => {
 
   return {
     busy: () => {},
-    opened: ({ id, name = null, resumed, cwd, mode, client: { info } }) =>
+    opened: ({ id, name = null, resumed, cwd, mode, client: { info } }) => {
+      tools = new ToolFollower(id)
       emit({
         type: "session",
         formatVersion,
@@ -192,7 +200,8 @@ export const jsonView = (): View => {
         permissions: mode,
         protocolVersion: info.protocolVersion,
         agent: agentOf(info),
-      }),
+      })
+    },
     show: (events) => {
       const time = now()
       let lines = ""

@@ -5,6 +5,8 @@ import {
   type Session,
   SessionState,
   TextFollower,
+  ToolFollower,
+  type ToolProgress,
 } from "@acp-effect/core"
 import { homedir } from "node:os"
 import { report } from "../Failure.ts"
@@ -12,12 +14,21 @@ import { stderr } from "../stdio.ts"
 import { clip, expandTabs, type Paint } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { linesOf, oneLine } from "../text.ts"
-import { Activity, type Call, type Changed, isOver } from "./Activity.ts"
 import { commandCall, remember, showsCommand, UnseenWrites } from "./HostWork.ts"
 import { Prose } from "./Prose.ts"
 import { changeRows, closingRows, elapsed, marked, outputRows, planRows, toolTitle } from "./rows.ts"
-import type { Opened, View } from "./View.ts"
-import { asideOf, deciderOf, hostFailureOf, listOf, nearby, noticeOf, subjectOf, verdicts } from "./wording.ts"
+import type { Changed, Opened, View } from "./View.ts"
+import {
+  asideOf,
+  type Call,
+  deciderOf,
+  hostFailureOf,
+  listOf,
+  nearby,
+  noticeOf,
+  subjectOf,
+  verdicts,
+} from "./wording.ts"
 
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 const tickMillis = 100
@@ -30,8 +41,7 @@ const keyOf = (sessionId: string, toolCallId = "") => `${sessionId}\n${toolCallI
 export class PrettyView implements View {
   private readonly screen: Screen
   private readonly verbose: boolean
-  private readonly activity = new Activity()
-  private session = { id: "", cwd: "", follower: new TextFollower("") }
+  private session = { id: "", cwd: "", follower: new TextFollower(""), tools: new ToolFollower("") }
   /** What was printed last. A blank line comes between things of different kinds. */
   private block: string | undefined
   private prose: Prose | undefined
@@ -62,7 +72,7 @@ export class PrettyView implements View {
   }
 
   opened({ id, name, resumed, cwd, mode, client: { info, profile }, state }: Opened): void {
-    this.session = { id, cwd, follower: new TextFollower(id) }
+    this.session = { id, cwd, follower: new TextFollower(id), tools: new ToolFollower(id) }
     const model = state.options.find(({ category }) => category === "model")?.value
     const facts = [
       profile?.names[0] ?? info.title ?? info.name ?? "agent",
@@ -140,14 +150,15 @@ export class PrettyView implements View {
 
   private take(event: Session.Event): void {
     const { style } = this.screen
-    const { cwd, follower } = this.session
+    const { cwd, follower, tools } = this.session
+    const tool = tools.next(event)
     const text = follower.next(event)
     if (text !== "") return this.say("message", text)
     switch (event._tag) {
       case "Update":
-        return event.replayed ? undefined : this.changed(event)
+        return event.replayed ? undefined : this.changed(event, tool)
       case "Changed":
-        return this.changed(event)
+        return this.changed(event, tool)
       case "PermissionDecided": {
         const { request, verdict, by } = event
         this.writes.decided(event)
@@ -196,9 +207,7 @@ export class PrettyView implements View {
     else if (wasLive) this.toolEnded(key, commandCall(event), false)
   }
 
-  private changed(event: Changed): void {
-    const { sessionId, change } = event
-    const tool = this.activity.apply(event)
+  private changed({ sessionId, change }: Changed, tool: ToolProgress | undefined): void {
     const child = sessionId !== this.session.id
     if (change._tag === "ToolCallChanged") for (const each of change.terminal ?? []) this.keepOutput(each)
     if (tool) {
@@ -206,12 +215,9 @@ export class PrettyView implements View {
       for (const part of tool.call.content)
         if (part.type === "terminal") this.running.delete(keyOf("", part.terminalId))
       if (tool.ended) this.toolEnded(key, tool.call, child)
-      else if (!isOver(tool.call)) remember(this.running, key, { call: tool.call, child })
+      else if (!SessionState.isOver(tool.call)) remember(this.running, key, { call: tool.call, child })
     } else if (change._tag === "TerminalChunk" || change._tag === "TerminalChanged") this.keepOutput(change)
-    else if (change._tag === "ToolCallChunk") {
-      const call = SessionState.toolCall(this.activity.state(sessionId), change.toolCallId)
-      if (call && !isOver(call)) remember(this.running, keyOf(sessionId, call.id), { call, child })
-    } else if (!child) this.narrate(change)
+    else if (!child) this.narrate(change)
   }
 
   private keepOutput(change: Change.TerminalChunk | Change.TerminalChanged): void {
@@ -259,7 +265,12 @@ export class PrettyView implements View {
         ? marked(screen, style.green("✓"), head)
         : call.status === "failed"
           ? marked(screen, style.red("✗"), head)
-          : marked(screen, style.dim("–"), `${head} (${isOver(call) ? "cancelled" : "not finished"})`, style.dim)),
+          : marked(
+              screen,
+              style.dim("–"),
+              `${head} (${SessionState.isOver(call) ? "cancelled" : "not finished"})`,
+              style.dim,
+            )),
       ...(call.status === "completed" && verdict !== "allow" ? changeRows(screen, call, this.session.cwd) : []),
       ...outputRows(screen, call, (id) => this.outputs.get(id)),
     ])

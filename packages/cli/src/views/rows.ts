@@ -6,8 +6,7 @@ import { diffRows } from "../terminal/diff.ts"
 import { clip, expandTabs, type Paint, wrap } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { harmless, lastLines, oneLine } from "../text.ts"
-import type { Call } from "./Activity.ts"
-import { listOf, nearby, titleOf } from "./wording.ts"
+import { type Call, listOf, nearby, titleOf } from "./wording.ts"
 
 const maxDiffRows = 24
 const maxDiffLength = 1 << 20
@@ -29,8 +28,8 @@ export const toolTitle = (call: Call, cwd: string): string => {
 const unified = ({ patch, changes }: SessionState.Diff) =>
   patch?.text ??
   changes
-    .map(({ path = "", oldText, newText = "" }) =>
-      (oldText ?? "").length + newText.length > maxDiffLength ? "" : unifiedDiff(path, oldText, newText),
+    .map(({ path = "", oldText, newText = "", omitted }) =>
+      omitted || (oldText ?? "").length + newText.length > maxDiffLength ? "" : unifiedDiff(path, oldText, newText),
     )
     .join("")
 

@@ -1,14 +1,13 @@
-import { type Session, TextFollower } from "@acp-effect/core"
+import { type Session, TextFollower, ToolFollower } from "@acp-effect/core"
 import { report } from "../Failure.ts"
 import { outputsAreJoined, stderr, stdout } from "../stdio.ts"
 import { harmless, linesOf, oneLine } from "../text.ts"
-import { Activity } from "./Activity.ts"
 import type { View } from "./View.ts"
 import { asideOf, deciderOf, hostFailureOf, listOf, nearby, noticeOf, subjectOf, titleOf, verdicts } from "./wording.ts"
 
 /** The agent's messages on stdout, and a line on stderr for each thing that it does. */
 export const textView = (verbose: boolean): View => {
-  const activity = new Activity()
+  let tools: ToolFollower | undefined
   let follower: TextFollower | undefined
   let cwd = ""
   /** Whether stdout ends in the middle of a line, and whether a reader of both outputs sees it so. */
@@ -43,10 +42,10 @@ export const textView = (verbose: boolean): View => {
     if (event._tag === "TerminalEnded" && event.exitStatus?.exitCode)
       return `[exit ${event.exitStatus.exitCode}] ${oneLine(event.command)}`
     if (event._tag === "Notification") return verbose ? `[debug] ${asideOf(event)}` : undefined
-    if (event._tag !== "Changed" && (event._tag !== "Update" || event.replayed)) return undefined
-    const tool = activity.apply(event)
+    const tool = tools?.next(event)
     if (tool?.ended)
       return `[${tool.call.status === "completed" ? "tool" : tool.call.status}] ${titleOf(tool.call, cwd)}`
+    if (event._tag !== "Changed" && (event._tag !== "Update" || event.replayed)) return undefined
     const { change } = event
     return change._tag === "NoticeRaised"
       ? `[${oneLine(change.notice.severity)}] ${noticeOf(change.notice)}`
@@ -57,6 +56,7 @@ export const textView = (verbose: boolean): View => {
     busy: () => {},
     opened: (session) => {
       follower = new TextFollower(session.id)
+      tools = new ToolFollower(session.id)
       cwd = session.cwd
       if (verbose) note(`[debug] session ${oneLine(session.id)}, ACP v${session.client.info.protocolVersion}`)
     },

@@ -1,8 +1,10 @@
 /** The phrases that the formats for people share. Each is one harmless line. */
-import type { Client, Host, PermissionRequest, SessionState } from "@acp-effect/core"
+import { type Client, type Host, type PermissionRequest, SessionState } from "@acp-effect/core"
 import { basename } from "node:path"
 import { oneLine } from "../text.ts"
-import { type Call, pathsOf } from "./Activity.ts"
+
+/** As much of a tool call as it takes to show it. */
+export type Call = Pick<SessionState.ToolCall, "title" | "name" | "kind" | "status" | "locations" | "content">
 
 export const nearby = (path: string, cwd: string): string =>
   path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path
@@ -22,7 +24,7 @@ export const subjectOf = (
 
 export const titleOf = (call: Call, cwd: string): string => {
   const title = oneLine(call.title ?? call.name ?? call.kind).replaceAll(`${cwd}/`, "")
-  const unnamed = pathsOf(call).filter((path) => path !== cwd && !title.includes(basename(path)))
+  const unnamed = SessionState.pathsOf(call).filter((path) => path !== cwd && !title.includes(basename(path)))
   return unnamed.length === 0 ? title : `${title} (${oneLine(listOf(unnamed.map((path) => nearby(path, cwd))))})`
 }
 
