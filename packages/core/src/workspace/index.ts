@@ -1,1 +1,2 @@
+export * as Sandbox from "./Sandbox.ts"
 export * as Witness from "./Witness.ts"

@@ -1,0 +1,113 @@
+/** What an agent may reach, as plain data that names no system's sandbox. All paths are real and absolute. */
+
+/** `private` is an empty folder of the agent's own in place of the real one. */
+export type Access = "write" | "read" | "private" | "none"
+
+/** A file or a folder with all that is in it, except for other regions. */
+export interface Region {
+  readonly path: string
+  readonly access: Access
+}
+
+export interface Plan {
+  /** The agent is also kept from other processes and from devices. */
+  readonly strict: boolean
+  /** From `/` downwards. Each differs from the one around it. */
+  readonly regions: ReadonlyArray<Region>
+}
+
+/** What a plan is made from. All of it exists. */
+export interface Facts {
+  readonly strict: boolean
+  readonly roots: ReadonlyArray<string>
+  /** Whether the policy could ever let a write through. */
+  readonly mayWrite: boolean
+  /** The agent cannot run unless it has these, so no rule applies within them. */
+  readonly state?: ReadonlyArray<string>
+  readonly temporary?: ReadonlyArray<string>
+  /** What the policy denies, and what the caller hides. */
+  readonly masks: ReadonlyArray<Region>
+  /** Read-only wherever there is a sandbox, but no reason for one. */
+  readonly protect?: ReadonlyArray<string>
+  /** These four count only under `strict`. */
+  readonly writable?: ReadonlyArray<string>
+  readonly readable?: ReadonlyArray<string>
+  readonly secret?: ReadonlyArray<string>
+  readonly sockets?: ReadonlyArray<string>
+}
+
+export const isWithin = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`)
+
+export const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/")) || "/"
+
+const rank = { none: 0, private: 1, read: 2, write: 3 }
+
+/** Where services keep their sockets. */
+export const runtimeFolder = "/run"
+
+/** The innermost region that holds the path. */
+export const regionAt = ({ regions }: Pick<Plan, "regions">, path: string): Region =>
+  regions.findLast((region) => isWithin(region.path, path)) ?? { path: "/", access: "write" }
+
+export const makePlan = (facts: Facts): Plan => {
+  const {
+    strict,
+    roots,
+    state = [],
+    temporary = [],
+    protect = [],
+    writable = [],
+    readable = [],
+    secret = [],
+    sockets = [],
+  } = facts
+  const places = new Map<string, Access>([["/", strict ? "read" : "write"]])
+  const at = (path: string): Access => places.get(path) ?? at(parentOf(path))
+  const set = (paths: ReadonlyArray<string>, access: Access) => paths.forEach((path) => places.set(path, access))
+  const inAny = (folders: ReadonlyArray<string>) => (path: string) => folders.some((it) => isWithin(it, path))
+  const lower = (path: string, access: Access) => void (rank[access] < rank[at(path)] && places.set(path, access))
+
+  if (strict) {
+    set([...temporary, runtimeFolder], "private")
+    set(secret, "none")
+  } else set(temporary, "write")
+  const granted = strict ? writable.filter((path) => facts.mayWrite || !inAny(roots)(path)) : []
+  set([...state, ...granted], "write")
+  set(roots, facts.mayWrite ? "write" : "read")
+  if (strict) {
+    // A program needs what lies beside it, so all of its folder in the temporary one comes back.
+    for (const path of readable.filter((it) => at(it) === "private" && !places.has(it))) {
+      const folder = temporary.find((it) => isWithin(it, path))
+      set([folder === undefined ? path : `${folder}/${path.slice(folder.length + 1).split("/")[0]}`], "read")
+    }
+    set(
+      sockets.filter((path) => at(path) === "read"),
+      "none",
+    )
+  }
+
+  const ownState = state.filter((folder) => !roots.some((root) => isWithin(folder, root)))
+  const fixed = [...places.keys()].filter((path) => !inAny(ownState)(path))
+  for (const { path, access } of facts.masks.filter((mask) => !inAny(ownState)(mask.path)))
+    for (const inner of [path, ...fixed.filter((it) => isWithin(path, it))]) lower(inner, access)
+
+  if ([...places.values()].some((access) => access !== "write"))
+    for (const path of protect) if (!roots.includes(path)) lower(path, "read")
+
+  const regions = [...places]
+    .filter(([path, access]) => path === "/" || access !== at(parentOf(path)))
+    .map(([path, access]) => ({ path, access }))
+  return { strict, regions: regions.toSorted((a, b) => (a.path < b.path ? -1 : 1)) }
+}
+
+/** Whether there is nothing to enforce. */
+export const isOpen = ({ regions }: Plan): boolean => regions.every(({ access }) => access === "write")
+
+/** Whether what is found at a path in a root could be changed, if only by moving a folder above it away. */
+export const canChange = (plan: Plan, roots: ReadonlyArray<string>, path: string): boolean => {
+  const region = regionAt(plan, path)
+  if (region.access === "write") return true
+  const parent = parentOf(region.path)
+  return roots.some((root) => root !== parent && isWithin(root, parent)) && canChange(plan, roots, parent)
+}
