@@ -137,7 +137,7 @@ export const make = Effect.fnUntraced(function* (script: Script | Scenario = {})
   })
 
   return SimAgent.of({
-    agent: { name: world.script.name ?? "simulated-agent", connect, runInTerminal },
+    agent: { name: world.script.name ?? "simulated-agent", platform: context, connect, runInTerminal },
     connect: Effect.orDie(connect({})),
     connections: Effect.sync(() => connections.map(({ env, peer }) => ({ env, open: isOpen(peer) }))),
     sent: (pattern = () => true) => Effect.sync(() => journal.sent.filter(fits(pattern))),

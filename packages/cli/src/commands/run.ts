@@ -4,7 +4,7 @@ import * as Config from "../config/Config.ts"
 import { parseTime } from "../config/time.ts"
 import { makeConversation } from "../conversation/Conversation.ts"
 import { attach, readStdin } from "../conversation/prompt.ts"
-import { Tally } from "../conversation/Tally.ts"
+import { Outcome } from "../conversation/Outcome.ts"
 import { type Failure, fromCause, usage } from "../Failure.ts"
 import { canAskOn, stderr, stdout } from "../stdio.ts"
 import type { Stop } from "../Stop.ts"
@@ -29,7 +29,7 @@ export const run = Effect.fnUntraced(function* ({ flags, operands, mistake }: In
   const loaded = yield* Effect.result(mistake ? Effect.fail(mistake) : Config.load(flags))
   const { view, person } = yield* surface(flags, Result.getOrUndefined(loaded))
   if (Result.isFailure(loaded)) {
-    view.finish(new Tally().summarize({ failure: loaded.failure, sessionId: undefined, agent: undefined }, ""))
+    view.finish(new Outcome().summarize({ failure: loaded.failure, sessionId: undefined, agent: undefined }, ""))
     return loaded.failure
   }
   const config = loaded.success

@@ -3,6 +3,7 @@ import {
   type Client,
   Elicitations,
   Files,
+  Floor,
   type Policy,
   type Session,
   SessionState,
@@ -20,16 +21,17 @@ import { sessionOptions } from "../config/sessionOptions.ts"
 import { parseTime } from "../config/time.ts"
 import { amend, exitCodeOf, explain, Failure, usage } from "../Failure.ts"
 import type { Claim } from "../saved/store.ts"
+import { drained } from "../stdio.ts"
 import type { Stop } from "../Stop.ts"
 import { plural } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
 import type { View } from "../views/View.ts"
 import { chooseAgent, connect, type Named } from "./agent.ts"
 import { AgentLog } from "./AgentLog.ts"
-import { Floor, type Person } from "./Floor.ts"
 import { Objections } from "./Objections.ts"
+import { Outcome } from "./Outcome.ts"
+import type { Person } from "./Person.ts"
 import type { Attachments } from "./prompt.ts"
-import { Tally } from "./Tally.ts"
 
 export interface Setup {
   readonly flags: Flags
@@ -63,19 +65,27 @@ const openSession = (client: Client.Service, options: Session.Options, claim: Cl
 const isBusy = ({ foreground }: SessionState.SessionState) =>
   foreground.reported !== undefined && foreground.status !== "idle"
 
-export const makeConversation = ({ flags, config, stop, view, person }: Setup) => {
-  const floor = new Floor(view)
+export const makeConversation = ({ flags, config, stop, view, person: atTerminal }: Setup) => {
+  const floor = new Floor()
+  // It completes once the output has taken it, which is how a slow reader slows the agent.
+  const show = (write: () => void, events?: ReadonlyArray<Session.Event>) =>
+    Effect.andThen(floor.show(Effect.sync(write), events), drained)
+  const onNewLine = Effect.sync(() => view.endLine())
+  const person: Person | undefined = atTerminal && {
+    review: (request) => Effect.andThen(onNewLine, atTerminal.review(request)),
+    elicit: (question) => Effect.andThen(onNewLine, atTerminal.elicit(question)),
+  }
   const turnOver = Latch.makeUnsafe(true)
   const cancelled = Latch.makeUnsafe()
   const consumers: Array<Fiber.Fiber<unknown>> = []
-  let tally = new Tally()
+  let outcome = new Outcome()
   let agent: Named | undefined
   let claim: Claim | undefined
   let client: Client.Service | undefined
   let session: Session.Session | undefined
   let turn: Session.Turn | undefined
   let unlogged = false
-  const log = new AgentLog(flags.verbose ? (lines) => floor.show(() => view.agentStderr(lines)) : undefined)
+  const log = new AgentLog(flags.verbose ? (lines) => show(() => view.agentStderr(lines)) : undefined)
   const objections = new Objections(floor, config.cwd, () => {
     if (turn === undefined) view.warn("No turn is under way, so the reason was not sent")
     return turn !== undefined
@@ -113,13 +123,12 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
 
   const onEvents = (events: ReadonlyArray<Session.Event>) =>
     Effect.flatMap(
-      floor.show(() => view.show(events)),
+      show(() => view.show(events), events),
       () => {
         let [ended, objected] = [false, false]
         for (const event of events) {
           if (event._tag === "Update") continue
-          tally.observe(event)
-          floor.shown(event)
+          outcome.observe(event)
           // The session's own queue has given up, so no `TurnEnded` will come through it.
           if (event._tag === "Closed" && (event.error.reason === "Overflow" || event.error.reason === "SpillFailed"))
             stop.request(explain(event.error))
@@ -132,8 +141,8 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
 
   const onAside = (event: Client.Event) => {
     const unsupervised = event._tag === "Diagnostic" && event.kind === "unsupervised"
-    if (unsupervised) tally.unsupervised()
-    return floor.show(() => (unsupervised ? view.warn(`${event.message}, and was refused`) : view.aside(event)))
+    if (unsupervised) outcome.unsupervised()
+    return show(() => (unsupervised ? view.warn(`${event.message}, and was refused`) : view.aside(event)))
   }
 
   /** Checks all that the user gave, and only then starts the agent. */
@@ -173,7 +182,7 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
   /** Plays one turn, and those that the user's objections add. Ask `conclude` how it went. */
   const ask = Effect.fnUntraced(function* (to: Session.Session, text: string, attachments: Attachments) {
     stop.phase = "session/prompt"
-    tally.from = SessionState.position(yield* to.state)
+    outcome.from = SessionState.position(yield* to.state)
     if (claim && agent) yield* claim.turnStarted({ agent, sessionId: to.id }, text)
     unlogged = true
     view.busy("Working")
@@ -210,8 +219,12 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
   /** Sums up what has happened since it was last called, and notes it in the saved session. */
   const conclude = Effect.fnUntraced(function* (known: Failure | undefined) {
     const state = session && (yield* session.state)
-    const summary = tally.summarize({ failure: known, sessionId: session?.id, agent: client?.info }, config.cwd, state)
-    tally = new Tally()
+    const summary = outcome.summarize(
+      { failure: known, sessionId: session?.id, agent: client?.info },
+      config.cwd,
+      state,
+    )
+    outcome = new Outcome()
     const { failure } = summary
     if (claim && unlogged) {
       const refused = summary.text === "" && (failure?.kind === "login" || failure?.kind === "usage")
@@ -223,5 +236,5 @@ export const makeConversation = ({ flags, config, stop, view, person }: Setup) =
     return { ...summary, failure: amend(failure, { stderr: flags.verbose ? undefined : failure.stderr || log.tail }) }
   })
 
-  return { open, ask, cancel, close, conclude, startAfresh: () => void (tally = new Tally()) }
+  return { open, ask, cancel, close, conclude, startAfresh: () => void (outcome = new Outcome()) }
 }

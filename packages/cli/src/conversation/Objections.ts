@@ -1,7 +1,7 @@
-import type { PermissionRequest, Session } from "@acp-effect/core"
+import type { Floor, PermissionRequest, Session } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import { subjectOf } from "../views/wording.ts"
-import type { Floor, Person } from "./Floor.ts"
+import type { Person } from "./Person.ts"
 
 /** A rejection with a reason ends the turn once the agent has its answer, and the reason is the next prompt. */
 export class Objections {
@@ -20,7 +20,7 @@ export class Objections {
   /** Asks the person, and keeps the reason if they give one. */
   review(person: Person, request: PermissionRequest.PermissionRequest): Effect.Effect<PermissionRequest.Answer> {
     const question = Effect.suspend(() => (this.pending ? Effect.undefined : person.review(request)))
-    return Effect.flatMap(this.floor.ask(question, request.id), (answer) => {
+    return Effect.flatMap(this.floor.ask(question, request), (answer) => {
       // The turn is about to be cancelled, and this request with it.
       if (answer === undefined) return Effect.never
       if (typeof answer === "string" || !("reason" in answer)) return Effect.succeed(answer)

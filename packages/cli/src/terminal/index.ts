@@ -1,6 +1,6 @@
 /** All that needs a terminal, loaded only where there is one. */
 import * as Effect from "effect/Effect"
-import type { Person } from "../conversation/Floor.ts"
+import type { Person } from "../conversation/Person.ts"
 import { canAskOn, stderr, stdout } from "../stdio.ts"
 import { oneLine } from "../text.ts"
 import { PrettyView } from "../views/pretty.ts"

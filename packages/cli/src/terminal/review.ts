@@ -1,7 +1,7 @@
 /** The permission question. */
 import type { PermissionRequest } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
-import type { Person } from "../conversation/Floor.ts"
+import type { Person } from "../conversation/Person.ts"
 import { exact } from "../text.ts"
 import { nearby } from "../views/wording.ts"
 import { diffRows } from "./diff.ts"

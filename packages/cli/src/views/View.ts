@@ -1,5 +1,5 @@
 import type { Client, Policy, Session, SessionState } from "@acp-effect/core"
-import type { Summary } from "../conversation/Tally.ts"
+import type { Summary } from "../conversation/Outcome.ts"
 
 export type Changed = Extract<Session.Event, { _tag: "Update" | "Changed" }>
 

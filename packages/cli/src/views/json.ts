@@ -7,7 +7,7 @@ import {
   SessionState,
   ToolFollower,
 } from "@acp-effect/core"
-import type { Summary } from "../conversation/Tally.ts"
+import type { Summary } from "../conversation/Outcome.ts"
 import { exitCodeOf, report } from "../Failure.ts"
 import { stderr, stdout } from "../stdio.ts"
 import { harmless, terminalSafeJson } from "../text.ts"

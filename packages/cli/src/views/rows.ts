@@ -1,6 +1,6 @@
 /** How tool calls, plans and the closing line look in the `pretty` format. */
 import { SessionState, unifiedDiff } from "@acp-effect/core"
-import type { Summary } from "../conversation/Tally.ts"
+import type { Summary } from "../conversation/Outcome.ts"
 import type { Failure } from "../Failure.ts"
 import { diffRows } from "../terminal/diff.ts"
 import { clip, expandTabs, type Paint, wrap } from "../terminal/layout.ts"

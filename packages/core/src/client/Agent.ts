@@ -2,7 +2,9 @@
 import * as Config from "effect/Config"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
 import * as Layer from "effect/Layer"
+import * as Path from "effect/Path"
 import * as ChildProcess from "effect/process/ChildProcess"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as CommandLine from "effect/process/CommandLine"
@@ -18,6 +20,9 @@ import * as Profile from "../agents/Profile.ts"
 /** Changes to the environment of an agent's process; `undefined` unsets a variable. */
 export type Environment = Readonly<Record<string, string | undefined>>
 
+/** What an agent that runs on this machine needs: a way to start it, and to see the disk as it does. */
+export type Platform = ChildProcessSpawner | FileSystem.FileSystem | Path.Path
+
 /** How to reach one agent. The client may connect more than once: to fall back to v1, or to reconnect. */
 export interface Service {
   /** What to call the agent in messages. */
@@ -25,6 +30,8 @@ export interface Service {
   readonly connect: (env: Environment) => Effect.Effect<Transport.Transport, ConnectFailed, Scope.Scope>
   /** Known before connecting, by name or by command. */
   readonly profile?: Profile.Profile | undefined
+  /** For an agent that works on a disk that we can see: its `FileSystem` and `Path`, by which links are followed. */
+  readonly platform?: Context.Context<never> | undefined
   /** Set where `connect` has no say in the agent's environment. */
   readonly remote?: boolean | undefined
   /** Set where the first start may have to download the agent. */
@@ -44,12 +51,17 @@ export type Options = Omit<Transport.Command, "command" | "args"> & Omit<Transpo
 /** An agent that is a process. */
 export const command = Effect.fnUntraced(function* (
   launch: Transport.Command,
-): Effect.fn.Return<Service, never, ChildProcessSpawner> {
+): Effect.fn.Return<Service, never, Platform> {
   const withSpawner = Effect.provideService(ChildProcessSpawner, yield* ChildProcessSpawner)
   const profile = Profile.byCommand(launch.command, launch.args)
   return {
     name: profile?.names[0] ?? launch.command,
     profile,
+    platform: Context.add(
+      Context.make(FileSystem.FileSystem, yield* FileSystem.FileSystem),
+      Path.Path,
+      yield* Path.Path,
+    ),
     connect: (env) => withSpawner(Transport.spawn({ ...launch, env: { ...launch.env, ...env } })),
     runInTerminal: (args, env) =>
       ChildProcess.make(launch.command, [...(launch.args ?? []), ...args], {
@@ -88,7 +100,7 @@ export const installed = (profile: Profile.Profile): Effect.Effect<string | unde
 export const fromProfile = Effect.fnUntraced(function* (
   profile: Profile.Profile,
   options?: Options,
-): Effect.fn.Return<Service, ConnectFailed, ChildProcessSpawner> {
+): Effect.fn.Return<Service, ConnectFailed, Platform> {
   const { args = [], names, npm, program } = profile
   const path = yield* installed(profile)
   if (path !== undefined) return { ...(yield* command({ ...options, command: path, args })), name: names[0], profile }
@@ -104,7 +116,7 @@ export const fromProfile = Effect.fnUntraced(function* (
 export const make = Effect.fnUntraced(function* (
   agent: string,
   options?: Options,
-): Effect.fn.Return<Service, ConnectFailed, ChildProcessSpawner> {
+): Effect.fn.Return<Service, ConnectFailed, Platform> {
   if (/^(ws|http)s?:\/\//i.test(agent)) return remote({ ...options, url: agent })
   const profile = Profile.byName(agent)
   if (profile) return yield* fromProfile(profile, options)
@@ -122,7 +134,7 @@ export const make = Effect.fnUntraced(function* (
 export const layer = (
   agent: string | Transport.Command,
   options?: Options,
-): Layer.Layer<Agent, ConnectFailed, ChildProcessSpawner> =>
+): Layer.Layer<Agent, ConnectFailed, Platform> =>
   Layer.effect(Agent, typeof agent === "string" ? make(agent, options) : command({ ...options, ...agent }))
 
 /** Provides an agent behind a URL, with no need for processes. */

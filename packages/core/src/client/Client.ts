@@ -3,7 +3,6 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
@@ -13,19 +12,19 @@ import { cannotSend, invalidAnswer, type InvalidRequest, InvalidResponse } from 
 import type * as Protocol from "../protocol/Protocol.ts"
 import type { ConsumerConflict } from "../queue/errors.ts"
 import type { AgentInfo, AuthStatus } from "../session/AgentInfo.ts"
-import type { Unsupported } from "../session/errors.ts"
+import type { CallError, Unsupported } from "../session/errors.ts"
 import { absolute, need } from "../session/Workspace.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
-import { waitAtMost } from "../transport/realTime.ts"
 import * as Agent from "./Agent.ts"
-import type { CallError, ConnectError, OpenError, ResumeFailed } from "./errors.ts"
+import type { ConnectError, OpenError, ResumeFailed } from "./errors.ts"
 import type * as Extension from "./Extension.ts"
+import { Asides } from "./internal/Asides.ts"
 import { makeAuth } from "./internal/auth.ts"
-import { resumeAfterLoss } from "./internal/continuation.ts"
-import { makeHub, offerOf, openSessions } from "./internal/Hub.ts"
+import { Directory } from "./internal/Directory.ts"
+import { makeEnvironment, offerOf } from "./internal/environment.ts"
 import { lifeline } from "./internal/lifeline.ts"
 import { ignoreNotFound } from "./internal/Link.ts"
-import { release, sessionOpeners } from "./internal/openSession.ts"
+import { sessionOpeners } from "./internal/openSession.ts"
 import { serves } from "./internal/Router.ts"
 import type { Options } from "./options.ts"
 import type { Profile } from "../agents/Profile.ts"
@@ -106,32 +105,35 @@ export const make = Effect.fnUntraced(function* <R = never>(
 ): Effect.fn.Return<Service, ConnectError, Agent.Agent | Scope.Scope | NoInfer<R>> {
   const withServices = Effect.provideContext(yield* Effect.context<R>())
   const { login, reconnect, extensions = [] } = options
-  const hub = yield* makeHub(
+  const environment = yield* makeEnvironment(
     options,
     extensions.map((handler) => ({ ...handler, run: (params) => withServices(handler.run(params)) })),
   )
+  const asides = yield* Asides.make(environment)
+  const sessions = new Directory()
+  const destinations = { environment, sessions, asides }
   const life = yield* lifeline(
-    hub,
+    destinations,
     {
-      agent: hub.agent,
+      agent: environment.agent,
       options,
-      offer: offerOf(hub),
-      serves: serves(hub),
-      permissive: hub.supervisor.allowsEverything,
+      offer: offerOf(environment),
+      serves: serves(environment),
+      permissive: environment.supervisor.allowsEverything,
     },
     reconnect &&
       withServices(Effect.map(Schedule.toStepWithSleep(reconnect), (step) => (error) => withServices(step(error)))),
-    resumeAfterLoss,
   )
-  const auth = makeAuth(hub, life, login && ((methods) => withServices(login(methods))))
-  const { create, reopen } = sessionOpeners(hub, life, auth)
+  const auth = makeAuth(destinations, life, login && ((methods) => withServices(login(methods))))
+  const { create, reopen } = sessionOpeners(destinations, life, auth)
   const { link } = life
 
   const page = Effect.fnUntraced(function* (cwd: string | undefined, cursor: string | undefined) {
     const current = yield* link
     yield* need(current.adapter.info.capabilities.list, "listing sessions")
     const method = "session/list"
-    const { sessions, nextCursor } = yield* current.call(method, { cwd: cwd && (yield* absolute(cwd)), cursor })
+    const folder = cwd && (yield* environment.onPlatform(absolute(cwd)))
+    const { sessions, nextCursor } = yield* current.call(method, { cwd: folder, cursor })
     if (cursor !== undefined && nextCursor === cursor)
       return yield* new InvalidResponse({ method, message: "The agent's list of sessions repeats one page for ever" })
     const listed: ReadonlyArray<SessionInfo> = sessions
@@ -153,15 +155,14 @@ export const make = Effect.fnUntraced(function* <R = never>(
       const current = yield* link
       yield* need(current.adapter.info.capabilities.delete, "deleting sessions")
       yield* ignoreNotFound(current.call("session/delete", { sessionId }))
-      const open = hub.sessions.get(sessionId)
-      if (open?.setup.id !== sessionId) return
-      open.released = true
-      yield* open.setup.dispose
+      const open = sessions.get(sessionId)
+      open?.driver.attach(undefined)
+      yield* open?.dispose ?? Effect.void
     }, auth.onDemand),
     login: auth.login,
     logout: auth.logout,
     authStatus: auth.status,
-    authStatusChanges: hub.authStatus.changes,
+    authStatusChanges: asides.authStatus.changes,
     request: Effect.fnUntraced(function* (definition, params, call) {
       const { method } = definition
       const encoded = yield* encodeParams(definition, params)
@@ -175,12 +176,10 @@ export const make = Effect.fnUntraced(function* <R = never>(
     notify: Effect.fnUntraced(function* (definition, params) {
       yield* (yield* link).connection.notify(definition.method, yield* encodeParams(definition, params))
     }),
-    events: hub.events.events,
+    events: asides.events.events,
     close: Effect.suspend(() => {
-      const released = Effect.forEach(openSessions(hub), (session) => Effect.ignore(release(session, life.latest())), {
-        concurrency: "unbounded",
-      })
-      return Effect.andThen(waitAtMost(released, "2 seconds"), life.close)
+      const released = sessions.drivers.map((driver) => Effect.ignore(driver.close()))
+      return Effect.andThen(life.latest().patiently(Effect.all(released, { discard: true })), life.close)
     }),
     closed: life.closed,
   }
@@ -190,7 +189,7 @@ export const make = Effect.fnUntraced(function* <R = never>(
 export const connect = <R = never>(
   agent: string,
   options?: Options<R>,
-): Effect.Effect<Service, ConnectError, ChildProcessSpawner | Scope.Scope | NoInfer<R>> =>
+): Effect.Effect<Service, ConnectError, Agent.Platform | Scope.Scope | NoInfer<R>> =>
   Effect.provideServiceEffect(make(options), Agent.Agent, Agent.make(agent))
 
 /** Provides a client for the `Agent` service. */

@@ -8,7 +8,9 @@ import * as Option from "effect/Option"
 import * as RcMap from "effect/RcMap"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
+import * as Supervisor from "../permission/Supervisor.ts"
 import type * as Client from "./Client.ts"
+import { authoritiesIn, under } from "./internal/authorities.ts"
 import { inChildScope } from "./internal/inChildScope.ts"
 
 /** Settings of a pool. */
@@ -23,15 +25,41 @@ export interface Options<Key, E, R> {
 
 /** A pool of clients. */
 export interface Pool<Key, E> {
-  /** The key's client, for the length of the Scope. One that has ended, or failed to connect, is replaced. */
+  /**
+   * The key's client, for the length of the Scope. One that has ended, or failed to connect, is replaced. A borrower's
+   * supervisor can refuse what the pool's would allow, but not the reverse.
+   */
   readonly get: (key: Key) => Effect.Effect<Client.Service, E, Scope.Scope>
 }
+
+/** The client as one borrower sees it. */
+const lend = Effect.fnUntraced(function* (client: Client.Service, own: Context.Context<never>) {
+  const authorities = authoritiesIn(yield* Effect.context()).filter((it) => !authoritiesIn(own).includes(it))
+  if (authorities.length === 0) return client
+  const supervised = under(authorities)
+  const lent: Client.Service = {
+    ...client,
+    get info() {
+      return client.info
+    },
+    get profile() {
+      return client.profile
+    },
+    newSession: (options) => supervised(client.newSession(options)),
+    loadSession: (id, options) => supervised(client.loadSession(id, options)),
+    resumeSession: (id, options) => supervised(client.resumeSession(id, options)),
+  }
+  return lent
+})
 
 /** Makes a pool. Its Scope closes every agent in it. */
 export const make = Effect.fnUntraced(function* <Key, E, R>(
   options: Options<Key, E, R>,
 ): Effect.fn.Return<Pool<Key, E>, never, Scope.Scope | R> {
-  const context = yield* Effect.context<R>()
+  const context = Context.merge(
+    Context.make(Supervisor.Supervisor, yield* Supervisor.make()),
+    yield* Effect.context<R>(),
+  )
   const poolScope = yield* Effect.scope
   const slots = Semaphore.makeUnsafe(Math.max(1, options.limit ?? 8))
   const users = MutableHashMap.empty<Key, number>()
@@ -79,7 +107,7 @@ export const make = Effect.fnUntraced(function* <Key, E, R>(
     get: (key) =>
       Effect.andThen(
         Effect.acquireRelease(count(key, 1), () => leave(key)),
-        RcMap.get(clients, key),
+        Effect.flatMap(RcMap.get(clients, key), (client) => lend(client, context)),
       ),
   }
 })

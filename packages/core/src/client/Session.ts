@@ -8,16 +8,16 @@ import type * as Connection from "../connection/Connection.ts"
 import type { InvalidRequest } from "../connection/errors.ts"
 import type * as Host from "../host/Host.ts"
 import type { Violation } from "../permission/audit.ts"
-import type { PermissionEvent } from "../permission/model.ts"
+import type { PermissionEvent, PermissionRequest } from "../permission/model.ts"
 import type * as Protocol from "../protocol/Protocol.ts"
 import type { ConsumerConflict } from "../queue/errors.ts"
-import type { Unsupported } from "../session/errors.ts"
+import type { CallError, PromptCancelled, TurnError, Unsupported } from "../session/errors.ts"
 import type * as Prompt from "../session/Prompt.ts"
 import type { Change } from "../session/state/Change.ts"
 import type * as SessionState from "../session/state/SessionState.ts"
 import type { WorkspaceOptions } from "../session/Workspace.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
-import type { CallError, OpenError, PromptCancelled, TurnError } from "./errors.ts"
+import type { OpenError } from "./errors.ts"
 
 export type { McpServer } from "../session/Workspace.ts"
 
@@ -30,6 +30,8 @@ export interface Options extends WorkspaceOptions {
   readonly config?: Readonly<Record<string, string | boolean>> | undefined
   /** Replaces the client's `queue` for this session. */
   readonly queue?: Connection.QueueOptions | undefined
+  /** Replaces the client's `keepUnread` for this session. */
+  readonly keepUnread?: number | "all" | undefined
   /** How much the state retains. */
   readonly retain?: SessionState.Options | undefined
 }
@@ -46,10 +48,8 @@ export interface Update {
   readonly replayed: boolean
 }
 
-/** How the session stood when it came to rest after a prompt. In v2 that may cover other prompts' work as well. */
-export interface Settled {
-  /** `cancelled` if we cancelled, whatever the agent says; `unknown` if the agent confirmed no outcome. */
-  readonly stopReason: SessionState.StopReason | "unknown"
+/** What a turn produced. In v2, prompts that were inserted into one piece of work share it. */
+export interface Output {
   /** The agent's messages since the prompt, with a blank line between them. */
   readonly text: string
   /** Some of that text was past what the state retains. */
@@ -60,13 +60,37 @@ export interface Settled {
   readonly background: ReadonlyArray<SessionState.BackgroundWork> | undefined
 }
 
+/** The result of a turn that did not fail. */
+export interface Settled extends Output {
+  /** `cancelled` if we cancelled, whatever the agent says; `unknown` if the agent confirmed no outcome. */
+  readonly stopReason: SessionState.StopReason | "unknown"
+}
+
+/** What a turn did, whether it succeeded, failed or was interrupted. */
+export interface Report extends Output {
+  /** How its permission requests were settled. */
+  readonly permissions: {
+    readonly allowed: number
+    readonly rejected: number
+    readonly cancelled: number
+    /** Those of the refused that needed a person and had none. */
+    readonly unanswered: number
+  }
+  readonly firstUnanswered: PermissionRequest | undefined
+}
+
 /** All that happens in a session, in order. */
 export type Event =
   | Update
   /** A change to the state that was not an update, such as a response or our own cancel. */
   | { readonly _tag: "Changed"; readonly sessionId: string; readonly change: Change }
   | { readonly _tag: "TurnStarted"; readonly turnId: number }
-  | { readonly _tag: "TurnEnded"; readonly turnId: number; readonly result: Result.Result<Settled, TurnError> }
+  | {
+      readonly _tag: "TurnEnded"
+      readonly turnId: number
+      readonly result: Result.Result<Settled, TurnError>
+      readonly report: Report
+    }
   | PermissionEvent
   | Host.Event
   | ({ readonly _tag: "ChangedWithoutPermission" } & Violation)
@@ -85,6 +109,8 @@ export interface Turn {
   readonly accepted: Effect.Effect<{ readonly messageId: string | undefined }, TurnError | PromptCancelled>
   /** The session has come to rest since. It does not wait for a consumer of `events`; `TurnEnded` does. */
   readonly settled: Effect.Effect<Settled, TurnError>
+  /** Comes at the same moment as `settled`, and also when that fails. */
+  readonly report: Effect.Effect<Report>
   /** Withdraws the prompt if it has not been sent, and otherwise cancels the session's current work. */
   readonly cancel: Effect.Effect<void>
 }
@@ -124,11 +150,11 @@ export interface Session extends View {
   /** Submits a prompt and returns at once. During a turn it waits its turn in v1, and is inserted in v2. */
   readonly prompt: (input: Prompt.Input, options?: PromptOptions) => Effect.Effect<Turn, PromptError>
   /**
-   * Prompts and waits until the session has settled; interrupting it cancels the turn. If nobody is consuming `events`,
-   * the session keeps only its newest events from then until somebody does.
+   * Waits until the session is free, prompts, and waits for the end of the turn. Interrupting it cancels that turn and
+   * no other. If nobody is consuming `events`, the session keeps only its newest events until somebody does.
    */
   readonly ask: (input: Prompt.Input, options?: PromptOptions) => Effect.Effect<Settled, TurnError | Unsupported>
-  /** Prompts, and consumes `events` from that turn's start to its end. Stopping early cancels the turn. */
+  /** As `ask`, but consumes `events` from that turn's start to its end. Stopping early cancels the turn. */
   readonly stream: (
     input: Prompt.Input,
     options?: PromptOptions,

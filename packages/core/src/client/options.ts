@@ -17,6 +17,11 @@ export interface Options<R = never> extends Pick<Connection.Options, "outbound" 
   readonly info?: Offer["info"] | undefined
   /** The bounds and the policy of each session's events. */
   readonly queue?: Connection.QueueOptions | undefined
+  /**
+   * How many bytes of a session's events are kept for a consumer that has yet to come. Older ones give way to a `Gap`.
+   * With `"all"` none does, and the events end with an `Overflow` at the limit of the spill. Default: 32 MiB.
+   */
+  readonly keepUnread?: number | "all" | undefined
   readonly deadlines?:
     | (Connection.Deadlines & {
         /** The longest silence within a turn, not counting time in which the agent waits for us. Default: none. */

@@ -29,6 +29,7 @@ export interface Call {
   readonly result: Awaited<unknown, ResponseError | ConnectionClosed>
   /** Set if the response is to be an event. */
   readonly applied: Applied | undefined
+  readonly lateResponse: boolean
   /** The deadline, as a length and as a moment in the agent's time. */
   readonly allowed: number
   due: number
@@ -112,6 +113,7 @@ export class Calls {
         label: options?.label,
         result: new Awaited(this.wire.demand),
         applied,
+        lateResponse: options?.lateResponse === true,
         allowed: this.deadlineFor(method, options?.deadline),
         due: Infinity,
       }
@@ -236,5 +238,6 @@ export class Calls {
     const message = `The agent did not answer ${method} within ${Duration.format(Duration.millis(allowed))}`
     if (deadline === "control") this.withdraw(call)
     this.settle(call, Result.fail(new TimedOut({ deadline, method, message })), 0)
+    if (call.lateResponse) this.pending.set(call.id, { ...call, due: Infinity })
   }
 }

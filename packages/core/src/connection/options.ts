@@ -28,6 +28,8 @@ export interface CallOptions {
   readonly deadline?: Duration.Input | undefined
   /** Comes back on the `Response` event, which a consumer can meet before `send` has returned. */
   readonly label?: unknown
+  /** For `send`: a response that comes after the `TimedOut` is an event as well, with the same id and label. */
+  readonly lateResponse?: boolean | undefined
   /** Sends a method or params that the negotiated version does not define. */
   readonly unchecked?: boolean | undefined
 }

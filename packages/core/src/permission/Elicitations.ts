@@ -11,8 +11,18 @@ import * as Stream from "effect/Stream"
 import type * as V1 from "../protocol/generated/V1.ts"
 import type * as V2 from "../protocol/generated/V2.ts"
 import { ErrorCode, type RpcError } from "../protocol/Protocol.ts"
+import { watching } from "../queue/waiting.ts"
 import { checkContent, type Field, toField, type Value } from "./form.ts"
-import { type Answerer, type Case, type Desk, InvalidAnswer, type Limits, makeWaitingRoom } from "./waitingRoom.ts"
+import {
+  type Answerer,
+  attend,
+  type Case,
+  type Desk,
+  type Hearing,
+  InvalidAnswer,
+  type Limits,
+  makeWaitingRoom,
+} from "./waitingRoom.ts"
 
 export { checkField, type Choice, type Field, type Value } from "./form.ts"
 
@@ -20,7 +30,7 @@ export { checkField, type Choice, type Field, type Value } from "./form.ts"
 export type Mode = "form" | "url"
 
 interface Asked {
-  /** Unique within its service. */
+  /** Never used again, not even after a restart. */
   readonly id: string
   /** Who is asking. Show it. */
   readonly agent: string
@@ -125,25 +135,24 @@ const toReply = (question: Elicitation, answer: Answer): Result.Result<Answer, s
 /** Makes the service. */
 export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> = {}) {
   const { handler = "manual", modes = ["form", "url"], onDeadline = "reject" } = options
-  const room = makeWaitingRoom<Elicitation, Answer, unknown, RpcError, R>(handler, yield* Effect.context<R>(), options)
+  const room = makeWaitingRoom<Elicitation, Answer, R>(handler, yield* Effect.context<R>(), options)
   const completed = yield* PubSub.sliding<Url>(64)
-  let questions = 0
 
   const connection = Effect.fnUntraced(function* ({ agent }: { readonly agent: string }) {
-    const open = new Set<() => void>()
+    const open = new Set<Case<Elicitation, Answer> & { readonly dismiss: () => void }>()
     const unfinished = new Map<string, { readonly question: Url; readonly dismiss: () => void }>()
     let closed = false
     yield* Effect.addFinalizer(() =>
       Effect.sync(() => {
         closed = true
-        for (const dismiss of open) dismiss()
+        for (const { dismiss } of open) dismiss()
       }),
     )
 
     const ask: Connection["ask"] = Effect.fnUntraced(function* (params, reply) {
       const offered = modes.some((mode) => mode === params.mode)
       const parsed = offered
-        ? read(params, { id: `elicitation-${++questions}`, agent })
+        ? read(params, { id: crypto.randomUUID(), agent })
         : Result.fail("This mode was not offered")
       if (Result.isFailure(parsed))
         return yield* Effect.asVoid(Deferred.fail(reply, { code: ErrorCode.invalidParams, message: parsed.failure }))
@@ -155,9 +164,9 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
       }
       const dismiss = () => void send({ action: "cancel" })
       if (closed) return dismiss()
-      const entry: Case<Elicitation, Answer, unknown, RpcError> = {
+      const entry = { isSettled: () => Deferred.isDoneUnsafe(reply), dismiss }
+      const hearing: Hearing<Elicitation, Answer> = {
         question,
-        outcome: reply,
         refuse: ({ _tag }) => {
           const declined = _tag === "Overflow" || (_tag === "Deadline" && onDeadline === "reject")
           send({ action: declined ? "decline" : "cancel" })
@@ -170,18 +179,20 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
             }),
           ),
       }
-      open.add(dismiss)
+      open.add(entry)
       if (question.mode === "url") unfinished.set(question.elicitationId, { question, dismiss })
       for (const oldest of unfinished.keys())
         if (unfinished.size <= maxUnfinishedUrls || !unfinished.delete(oldest)) break
-      const waiting = Effect.withSpan(room.wait(entry), "Elicitations.waitForPerson", {
+      const waiting = Effect.withSpan(room.wait(open, entry, hearing), "Elicitations.waitForPerson", {
         attributes: { "acp.elicitation.mode": question.mode },
       })
       yield* Effect.ensuring(
-        room.attend(entry, waiting),
+        attend(Effect.exit(Deferred.await(reply)), waiting, options.deadline, () =>
+          hearing.refuse({ _tag: "Deadline" }),
+        ),
         Effect.sync(() => {
           dismiss()
-          open.delete(dismiss)
+          open.delete(entry)
           if (question.mode === "url" && !accepted && unfinished.get(question.elicitationId)?.question === question)
             unfinished.delete(question.elicitationId)
         }),
@@ -199,7 +210,7 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
     return { ask, complete }
   })
 
-  return Elicitations.of({ ...room.desk, modes, completions: Stream.fromPubSub(completed), connection })
+  return Elicitations.of({ ...room.desk, modes, completions: watching(Stream.fromPubSub(completed)), connection })
 })
 
 /** The service, for the client to use. */

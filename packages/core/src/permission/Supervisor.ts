@@ -1,18 +1,18 @@
 /** Settles every permission request: by policy where it can, and otherwise by waiting for a person. */
 import * as Context from "effect/Context"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
-import * as FileSystem from "effect/FileSystem"
 import * as Layer from "effect/Layer"
-import * as Option from "effect/Option"
-import * as Path from "effect/Path"
 import type * as Scope from "effect/Scope"
-import type { PermissionOutcome } from "../connection/events.ts"
+import { platformIn } from "../transport/platform.ts"
+import type { Authority } from "./authority.ts"
 import type { Answer, PermissionRequest } from "./model.ts"
 import * as Policy from "./Policy.ts"
 import { type Session, type SessionOptions, superviseSession } from "./supervisedSession.ts"
 import { type Answerer, type Desk, type Limits, makeWaitingRoom } from "./waitingRoom.ts"
 
-export type { Authorization, HostCall, Session, SessionOptions, Violation } from "./supervisedSession.ts"
+export type { Authorization } from "./deliberation.ts"
+export type { HostCall, Session, SessionOptions, Violation } from "./supervisedSession.ts"
 export type { Answer, Limits }
 
 /** How a supervisor decides. With none of these it is in `review` mode and has nobody to ask. */
@@ -34,43 +34,35 @@ export type Options<R = never> = Limits & {
 export interface Service extends Desk<PermissionRequest, Answer> {
   /** Whether the policy lets everything through, so that an agent need not be made to ask. */
   readonly allowsEverything: boolean
-  /** Supervises one session until the Scope closes. The client calls this; applications need not. */
+  /** What is certain about its policy. */
+  readonly outline: Policy.Outline
+  /** Internal: what a session needs of each of its supervisors. */
+  readonly authority: Authority
+  /** Supervises one session until the Scope closes, for a client of your own on a bare `Connection`. */
   readonly session: (options: SessionOptions) => Effect.Effect<Session, never, Scope.Scope>
 }
 
 /** Decides what agents may do. One supervisor serves any number of sessions and connections. */
 export class Supervisor extends Context.Service<Supervisor, Service>()("@acp-effect/core/Supervisor") {}
 
-const posixPath = Effect.provide(Path.Path, Path.layer)
-
-/** Makes a supervisor. It follows links with the `FileSystem` found here or, failing that, where a session is opened. */
+/** Makes a supervisor. */
 export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> = {}) {
   const context = yield* Effect.context<R>()
   const policy = options.policy ?? Policy.make({ mode: options.mode })
-  const room = makeWaitingRoom<PermissionRequest, Answer, PermissionOutcome, never, R>(
-    options.reviewer,
-    context,
-    options,
-  )
-  const find = <I, S>(key: Context.Key<I, S>) =>
-    Effect.map(Effect.serviceOption(key), (local) =>
-      Option.getOrUndefined(Option.orElse(Context.getOption(context, key), () => local)),
-    )
-  let requests = 0
+  const authority: Authority = {
+    policy: { ...policy, judge: (request) => Effect.provideContext(policy.judge(request), context) },
+    room: makeWaitingRoom<PermissionRequest, Answer, R>(options.reviewer, context, options),
+    protect: options.protect ?? [],
+    deadline: Duration.fromInputUnsafe(options.deadline ?? Infinity),
+    cancelAtDeadline: options.onDeadline === "cancel",
+    platform: platformIn(context),
+  }
   return Supervisor.of({
-    ...room.desk,
+    ...authority.room.desk,
     allowsEverything: policy.allowsEverything,
-    session: Effect.fnUntraced(function* (session) {
-      return yield* superviseSession(session, {
-        platform: { fs: yield* find(FileSystem.FileSystem), path: (yield* find(Path.Path)) ?? (yield* posixPath) },
-        judge: (request) => Effect.provideContext(policy.judge(request), context),
-        room,
-        protect: options.protect ?? [],
-        allowsEverything: policy.allowsEverything,
-        cancelAtDeadline: options.onDeadline === "cancel",
-        nextId: () => `permission-${++requests}`,
-      })
-    }),
+    outline: Policy.outlineOf(policy),
+    authority,
+    session: (session) => superviseSession(session, () => [authority]),
   })
 })
 

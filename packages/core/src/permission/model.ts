@@ -36,7 +36,7 @@ export interface Option {
 
 /** Something that an agent wants to do, the same for v1 and v2. Plain JSON; its strings come from the agent. */
 export interface PermissionRequest {
-  /** Unique within its supervisor. */
+  /** Never used again, not even after a restart. */
   readonly id: string
   readonly sessionId: string
   readonly agent: string

@@ -1,13 +1,10 @@
 import * as Effect from "effect/Effect"
-import type * as FileSystem from "effect/FileSystem"
 import type * as Path from "effect/Path"
 import type { PlatformError } from "effect/PlatformError"
+import type { Platform } from "../transport/platform.ts"
 import type { Target } from "./model.ts"
 
-export interface Platform {
-  readonly fs: FileSystem.FileSystem | undefined
-  readonly path: Path.Path
-}
+export type { Platform }
 
 const maxLinks = 40
 

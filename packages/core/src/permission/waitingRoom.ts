@@ -1,11 +1,11 @@
 import * as Cause from "effect/Cause"
 import type * as Context from "effect/Context"
-import * as Deferred from "effect/Deferred"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
+import { Watched } from "../queue/Watched.ts"
 
 /** The answer does not fit the question, which goes on waiting. */
 export class InvalidAnswer extends Schema.TaggedError<InvalidAnswer>()("InvalidAnswer", { message: Schema.String }) {}
@@ -44,23 +44,35 @@ export type Refusal =
   | { readonly _tag: "Nobody" | "Overflow" | "Deadline" }
   | { readonly _tag: "ReviewerFailed"; readonly message: string }
 
-/** One question. `answer` and `refuse` complete `outcome`, and do nothing once it is complete. */
-export interface Case<Question, Answer, Outcome, E> {
+/** A question as it is put to a person. `answer` and `refuse` do nothing once it is settled. */
+export interface Hearing<Question, Answer> {
   readonly question: Question
-  readonly outcome: Deferred.Deferred<Outcome, E>
   readonly answer: (answer: Answer) => Effect.Effect<boolean, InvalidAnswer>
   readonly refuse: (why: Refusal) => void
-  readonly onWait?: () => void
-  /** Runs as soon as `outcome` is complete, without waiting for a callback to stop. */
-  readonly onSettled?: Effect.Effect<unknown>
+  readonly onWait?: (() => void) | undefined
 }
 
-export interface WaitingRoom<Question, Answer, Outcome, E> {
+/** Something that has yet to be decided. */
+export interface Case<Question, Answer> {
+  /** Whoever holds its Deferred may complete it, so that is what says whether it still waits. */
+  readonly isSettled: () => boolean
+  /** Set while it waits for a person. */
+  seat?: (Hearing<Question, Answer> & { readonly room: object; readonly order: number }) | undefined
+}
+
+/** The open cases of a session, or of a connection. It is their one registry; a desk only looks into it. */
+export type Docket<Question, Answer> = ReadonlySet<Case<Question, Answer>>
+
+export interface WaitingRoom<Question, Answer> {
   readonly desk: Desk<Question, Answer>
-  /** Puts the question to a person and lists it until interrupted. Run it inside `attend`. */
-  readonly wait: (entry: Case<Question, Answer, Outcome, E>) => Effect.Effect<void>
-  /** Runs `work` until the question is settled, by that work, the deadline or anyone else. */
-  readonly attend: (entry: Case<Question, Answer, Outcome, E>, work: Effect.Effect<void>) => Effect.Effect<void>
+  /** Whether there is anybody to ask. */
+  readonly staffed: boolean
+  /** Puts a case of the docket to a person, and lists it until interrupted. */
+  readonly wait: (
+    docket: Docket<Question, Answer>,
+    open: Case<Question, Answer>,
+    hearing: Hearing<Question, Answer>,
+  ) => Effect.Effect<never>
 }
 
 export const describeFailure = (cause: Cause.Cause<unknown>): string => {
@@ -72,94 +84,92 @@ export const describeFailure = (cause: Cause.Cause<unknown>): string => {
       : Cause.pretty(cause)
 }
 
-export const makeWaitingRoom = <Question extends { readonly id: string }, Answer, Outcome, E, R>(
+/** Runs the work, and its deadline if it has one, until `settled` completes. */
+export const attend = (
+  settled: Effect.Effect<unknown>,
+  work: Effect.Effect<unknown>,
+  deadline: Duration.Input | undefined,
+  expire: () => void,
+): Effect.Effect<void> =>
+  Effect.raceAllFirst([
+    Effect.asVoid(settled),
+    deadline === undefined ? Effect.never : Effect.andThen(Effect.delay(Effect.sync(expire), deadline), Effect.never),
+    Effect.andThen(work, Effect.never),
+  ])
+
+export const makeWaitingRoom = <Question extends { readonly id: string }, Answer, R>(
   answerer: Answerer<Question, Answer, R>,
   context: Context.Context<R>,
-  { maxPending = 64, overflow = "reject-newest", deadline }: Limits,
-): WaitingRoom<Question, Answer, Outcome, E> => {
-  type Entry = Case<Question, Answer, Outcome, E>
-  const entries = new Map<string, Entry>()
-  let changed = Deferred.makeUnsafe<void>()
+  { maxPending = 64, overflow = "reject-newest" }: Limits,
+): WaitingRoom<Question, Answer> => {
+  const dockets = new Set<Docket<Question, Answer>>()
+  const moves = new Watched(0)
+  const announce = () => moves.set(moves.value + 1)
 
-  // Whoever holds the Deferred may have completed it, so that is what says whether a question still waits.
-  const waiting = () => [...entries.values()].filter(({ outcome }) => !Deferred.isDoneUnsafe(outcome))
-  const questions = () => waiting().map(({ question }) => question)
-  const announce = () => {
-    const previous = changed
-    changed = Deferred.makeUnsafe()
-    Deferred.doneUnsafe(previous, Effect.void)
-  }
+  const seatsIn = (docket: Docket<Question, Answer>) =>
+    [...docket].flatMap(({ seat, isSettled }) => (seat?.room === room && !isSettled() ? [seat] : []))
+  const seats = () => [...dockets].flatMap(seatsIn).sort((a, b) => a.order - b.order)
+  const questions = () => seats().map(({ question }) => question)
 
   const desk: Desk<Question, Answer> = {
     pending: Effect.sync(questions),
-    changes: Stream.suspend(() => {
-      let next = Effect.void
-      const take = () => {
-        next = Deferred.await(changed)
-        return questions()
-      }
-      return Stream.fromEffectRepeat(Effect.suspend(() => Effect.map(next, take)))
-    }),
+    changes: Stream.map(moves.changes, questions),
     requests: Stream.suspend(() => {
       const seen = new WeakSet<Question>()
-      const take: Effect.Effect<Question> = Effect.suspend(() => {
+      const next = Effect.suspend(() => {
         const question = questions().find((it) => !seen.has(it))
-        if (question === undefined) return Effect.andThen(Deferred.await(changed), take)
-        seen.add(question)
-        return Effect.succeed(question)
+        return question === undefined
+          ? Cause.done()
+          : Effect.as(
+              Effect.sync(() => seen.add(question)),
+              question,
+            )
       })
-      return Stream.fromEffectRepeat(take)
+      return Stream.flatMap(moves.changes, () => Stream.fromEffectRepeat(next))
     }),
-    answer: (id, answer) => Effect.suspend(() => entries.get(id)?.answer(answer) ?? Effect.succeed(false)),
+    answer: (id, answer) =>
+      Effect.suspend(() => {
+        const seat = seats().find(({ question }) => question.id === id)
+        return seat?.answer(answer) ?? Effect.succeed(false)
+      }),
   }
 
-  const admit = (entry: Entry) => {
-    const others = waiting()
-    const refused = others.length < maxPending ? undefined : overflow === "reject-oldest" ? (others[0] ?? entry) : entry
-    if (refused === entry) return entry.refuse({ _tag: "Overflow" })
-    entries.set(entry.question.id, entry)
-    refused?.refuse({ _tag: "Overflow" })
-    if (!Deferred.isDoneUnsafe(entry.outcome)) entry.onWait?.()
-    announce()
-  }
-
-  const unlist = (entry: Entry) =>
-    Effect.sync(() => {
-      if (entries.delete(entry.question.id)) announce()
-    })
-
-  const consult = (entry: Entry) =>
-    Predicate.isFunction(answerer) && !Deferred.isDoneUnsafe(entry.outcome)
-      ? Effect.suspend(() => answerer(entry.question)).pipe(
+  const consult = ({ question, answer, refuse }: Hearing<Question, Answer>) =>
+    Predicate.isFunction(answerer)
+      ? Effect.suspend(() => answerer(question)).pipe(
           Effect.provideContext(context),
-          Effect.flatMap(entry.answer),
+          Effect.flatMap(answer),
           Effect.catchCause((cause) =>
-            Effect.sync(() => entry.refuse({ _tag: "ReviewerFailed", message: describeFailure(cause) })),
+            Effect.sync(() => refuse({ _tag: "ReviewerFailed", message: describeFailure(cause) })),
           ),
-          Effect.asVoid,
         )
       : Effect.void
 
-  const wait = (entry: Entry): Effect.Effect<void> =>
-    answerer === undefined
-      ? Effect.sync(() => entry.refuse({ _tag: "Nobody" }))
-      : Effect.sync(() => admit(entry)).pipe(
-          Effect.andThen(() => consult(entry)),
-          Effect.andThen(Effect.never),
-          Effect.ensuring(unlist(entry)),
-        )
-
-  const attend = (entry: Entry, work: Effect.Effect<void>): Effect.Effect<void> => {
-    const expire = Effect.sync(() => entry.refuse({ _tag: "Deadline" }))
-    return Effect.raceAllFirst([
-      Effect.exit(Deferred.await(entry.outcome)).pipe(
-        Effect.andThen(entry.onSettled ?? Effect.void),
-        Effect.andThen(unlist(entry)),
-      ),
-      deadline === undefined ? Effect.never : Effect.delay(expire, deadline),
-      Effect.andThen(work, Effect.never),
-    ])
+  const wait: WaitingRoom<Question, Answer>["wait"] = (docket, open, hearing) => {
+    const admit = () => {
+      const others = seats()
+      const full = others.length >= maxPending
+      const oldest = full && overflow === "reject-oldest" ? others[0] : undefined
+      if (answerer === undefined) return hearing.refuse({ _tag: "Nobody" })
+      if (full && oldest === undefined) return hearing.refuse({ _tag: "Overflow" })
+      open.seat = { ...hearing, room, order: moves.value }
+      announce()
+      dockets.add(docket)
+      oldest?.refuse({ _tag: "Overflow" })
+      if (!open.isSettled()) hearing.onWait?.()
+    }
+    const leave = Effect.sync(() => {
+      if (open.seat?.room === room) open.seat = undefined
+      if (seatsIn(docket).length === 0) dockets.delete(docket)
+      announce()
+    })
+    // On a fiber of its own, so that a callback that is slow to stop does not keep its question listed.
+    const consulted = Effect.suspend(() =>
+      open.isSettled() ? Effect.void : Effect.forkChild(consult(hearing), { startImmediately: true }),
+    )
+    return Effect.sync(admit).pipe(Effect.andThen(consulted), Effect.andThen(Effect.never), Effect.ensuring(leave))
   }
 
-  return { desk, wait, attend }
+  const room: WaitingRoom<Question, Answer> = { desk, staffed: answerer !== undefined, wait }
+  return room
 }

@@ -11,24 +11,33 @@ import type * as Elicitations from "../../permission/Elicitations.ts"
 import * as Protocol from "../../protocol/Protocol.ts"
 import { readAuthStatus } from "../../session/AgentInfo.ts"
 import { type ConnectionClosed, failed } from "../../transport/errors.ts"
-import { handlersFor, type Hub, report } from "./Hub.ts"
+import type { Asides } from "./Asides.ts"
+import type { Directory } from "./Directory.ts"
+import type { Driver } from "./Driver.ts"
+import { type Environment, handlersFor } from "./environment.ts"
 import type { Link } from "./Link.ts"
-import type { LiveSession } from "./LiveSession.ts"
 
 const maxEarlyBytes = 64 << 20
 
 /** Which of the agent's requests this client answers. */
-export const serves = (hub: Hub): Connection.Options["serves"] => {
-  const builtIn = [...Host.methods(hub.host), ...(hub.elicitations ? ["elicitation/create"] : [])]
+export const serves = (environment: Environment): Connection.Options["serves"] => {
+  const builtIn = [...Host.methods(environment.host), ...(environment.elicitations ? ["elicitation/create"] : [])]
   return (method, version) =>
     builtIn.includes(method)
       ? Protocol.codec(version).has("clientRequest", method)
-      : handlersFor(hub, "request", method).length > 0
+      : handlersFor(environment, "request", method).length > 0
 }
 
 const answer = (work: Effect.Effect<unknown, Protocol.RpcError>, reply: Connection.Request["reply"]) =>
   // The connection completes the reply when the agent withdraws the request, and that interrupts the work.
   Effect.asVoid(Effect.raceFirst(Effect.exit(Deferred.await(reply)), Deferred.into(work, reply)))
+
+/** Where a client's traffic goes, on whichever connection it comes. */
+export interface Destinations {
+  readonly environment: Environment
+  readonly sessions: Directory
+  readonly asides: Asides
+}
 
 /** The one consumer of a connection's events. It runs no application code, and waits only for a session's queue. */
 export class Router {
@@ -36,12 +45,12 @@ export class Router {
   private early: Array<Connection.Update> = []
   private earlyBytes = 0
   private opening = 0
-  private readonly hub: Hub
+  private readonly to: Destinations
   private readonly link: Link
   private readonly elicitations: Elicitations.Connection | undefined
 
-  constructor(hub: Hub, link: Link, elicitations: Elicitations.Connection | undefined) {
-    this.hub = hub
+  constructor(to: Destinations, link: Link, elicitations: Elicitations.Connection | undefined) {
+    this.to = to
     this.link = link
     this.elicitations = elicitations
   }
@@ -82,29 +91,29 @@ export class Router {
   }
 
   /** Gives a session that has just been named the updates that came ahead of that. */
-  claim(session: LiveSession): Effect.Effect<void> {
+  claim(session: Driver): Effect.Effect<void> {
     return Effect.suspend(() => {
       const { early } = this
       this.early = []
       this.earlyBytes = 0
       return feed(early, (event) => {
-        if (this.hub.sessions.get(event.sessionId) === session) return session.update(event, this.link)
+        if (this.to.sessions.driverOf(event.sessionId) === session) return session.update(event, this.link)
         return this.keep(event)
       })
     })
   }
 
   private route(event: Exclude<Connection.Event, Connection.Closed>): Wait {
-    const { hub, link } = this
+    const { to, link } = this
     switch (event._tag) {
       case "Update": {
-        const session = hub.sessions.get(event.sessionId)
+        const session = to.sessions.driverOf(event.sessionId)
         return session ? session.update(event, link) : this.keep(event)
       }
       case "Response":
         return link.respond(event)
       case "PermissionRequested": {
-        const session = hub.sessions.get(event.sessionId)
+        const session = to.sessions.driverOf(event.sessionId)
         if (session) return session.permission(event, link)
         Deferred.doneUnsafe(event.decision, Effect.succeed({ outcome: "cancelled" }))
         return this.unknown(event.sessionId, "A permission request", "unsupervised")
@@ -114,7 +123,7 @@ export class Router {
       case "Notification":
         return this.notification(event)
       case "Diagnostic":
-        return report(hub, event)
+        return to.asides.diagnose(event)
       case "Gap":
         // Only a spill file that cannot be read leaves one, and the closure that follows says so.
         return undefined
@@ -128,43 +137,40 @@ export class Router {
   }
 
   private unknown(sessionId: string, what: string, kind: Connection.Diagnostic["kind"] = "invalid"): Wait {
-    const message = `${what} came for the unknown session ${excerpt(sessionId)}`
-    return report(this.hub, { _tag: "Diagnostic", kind, message })
+    return this.to.asides.report(kind, `${what} came for the unknown session ${excerpt(sessionId)}`)
   }
 
-  private sessionOf(params: unknown): LiveSession | undefined {
+  private sessionOf(params: unknown): Driver | undefined {
     const sessionId = sessionIdOf(params)
-    return sessionId === undefined ? undefined : this.hub.sessions.get(sessionId)
+    return sessionId === undefined ? undefined : this.to.sessions.driverOf(sessionId)
   }
 
   private request(event: Connection.Request): Wait {
     const { method, params, reply } = event
     if (Deferred.isDoneUnsafe(reply)) return undefined
     const session = this.sessionOf(params)
-    const [extension] = handlersFor(this.hub, "request", method)
+    const [extension] = handlersFor(this.to.environment, "request", method)
     const work =
       this.elicitations && method === "elicitation/create"
         ? // The connection decoded them by this method's schema.
           this.elicitations.ask(params as Elicitations.Params, reply)
         : answer(extension?.run(params) ?? session?.serve(event) ?? Effect.fail(notFound("no such session")), reply)
-    const fiber = session ? session.attend(work) : this.hub.fork(work)
-    // Not every agent waits for its write, and a turn that ended first would lose it.
-    if (method === "fs/write_text_file") session?.delayEnd(fiber)
-    return session?.feed.queue.relieve()
+    return session ? session.attend(work, method === "fs/write_text_file") : void this.to.environment.fork(work)
   }
 
   private notification(event: Connection.Notification): Wait {
-    const { hub, elicitations } = this
+    const { elicitations } = this
+    const { environment, asides } = this.to
     const { method, params, bytes } = event
     // The connection decoded the params of the protocol's own methods.
-    if (method === "auth/status_update") hub.authStatus.set(readAuthStatus(params as Protocol.Params<typeof method>))
+    if (method === "auth/status_update") asides.authStatus.set(readAuthStatus(params as Protocol.Params<typeof method>))
     if (method === "elicitation/complete" && elicitations)
-      hub.fork(Effect.asVoid(elicitations.complete((params as Protocol.Params<typeof method>).elicitationId)))
+      environment.fork(Effect.asVoid(elicitations.complete((params as Protocol.Params<typeof method>).elicitationId)))
 
     const session = this.sessionOf(params)
-    session?.turns.touch()
-    const handled = handlersFor(hub, "notification", method).length > 0
-    const queue = handled ? hub.handled : (session?.feed.queue ?? hub.events)
+    session?.touch()
+    const handled = handlersFor(environment, "notification", method).length > 0
+    const queue = handled ? asides.handled : (session?.journal.queue ?? asides.events)
     queue.offer(event, bytes)
     return queue.relieve()
   }

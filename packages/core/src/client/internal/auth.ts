@@ -1,16 +1,15 @@
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
 import { type AuthMethod, readAuthStatus } from "../../session/AgentInfo.ts"
-import { Unsupported } from "../../session/errors.ts"
+import { type CallError, LoginRequired, Unsupported } from "../../session/errors.ts"
 import { need } from "../../session/Workspace.ts"
-import { type CallError, LoginRequired } from "../errors.ts"
-import type { Hub } from "./Hub.ts"
 import type { Lifeline } from "./lifeline.ts"
+import type { Destinations } from "./Router.ts"
 
 type Choose = (methods: ReadonlyArray<AuthMethod>) => Effect.Effect<AuthMethod | undefined>
 
 /** Logging in and out, by hand or when the agent asks. */
-export const makeAuth = (hub: Hub, lifeline: Lifeline, choose: Choose | undefined) => {
+export const makeAuth = ({ environment, asides }: Destinations, lifeline: Lifeline, choose: Choose | undefined) => {
   const oneAtATime = Semaphore.makeUnsafe(1)
   let logins = 0
 
@@ -28,11 +27,11 @@ export const makeAuth = (hub: Hub, lifeline: Lifeline, choose: Choose | undefine
       })
     if (method.type === "agent") yield* link.call(adapter.loginMethod, { methodId })
     else {
-      if (hub.agent.runInTerminal === undefined)
+      if (environment.agent.runInTerminal === undefined)
         return yield* new Unsupported({ feature: "a terminal login from here" })
       const failed = (why: string) =>
         new LoginRequired({ method: methodId, message: `The login did not succeed: ${why}` })
-      const run = hub.agent.runInTerminal(method.args, { ...profile?.env, ...method.env })
+      const run = environment.agent.runInTerminal(method.args, { ...profile?.env, ...method.env })
       const exitCode = yield* Effect.mapError(run, ({ message }) => failed(message))
       if (exitCode !== 0) return yield* failed(`its command exited with code ${exitCode}`)
       yield* lifeline.restart
@@ -69,7 +68,9 @@ export const makeAuth = (hub: Hub, lifeline: Lifeline, choose: Choose | undefine
     status: Effect.gen(function* () {
       const { link } = yield* lifeline.line
       yield* need(link.adapter.info.capabilities.authStatus, "reporting its login state")
-      return readAuthStatus(yield* link.call("auth/status", {}, (result) => hub.authStatus.set(readAuthStatus(result))))
+      return readAuthStatus(
+        yield* link.call("auth/status", {}, (result) => asides.authStatus.set(readAuthStatus(result))),
+      )
     }),
   }
 }

@@ -1,38 +1,44 @@
 import * as Effect from "effect/Effect"
-import { Unsupported } from "../../session/errors.ts"
+import { type CallError, Unsupported } from "../../session/errors.ts"
 import { ConnectionClosed } from "../../transport/errors.ts"
 import { sleepReal } from "../../transport/realTime.ts"
-import { type CallError, ResumeFailed } from "../errors.ts"
-import type { Feed } from "./Feed.ts"
+import { ResumeFailed } from "../errors.ts"
+import type { Driver } from "./Driver.ts"
+import type { Journal, Replay } from "./Journal.ts"
 import type { Link } from "./Link.ts"
-import type { LiveSession } from "./LiveSession.ts"
 import { configure } from "./settings.ts"
 
-// Over HTTP the replay travels apart from the response, and can be far behind it.
-const lag = {
-  ordered: { quietMillis: 200, firstRounds: 1, maxRounds: 10 },
-  reordered: { quietMillis: 500, firstRounds: 4, maxRounds: 60 },
+const pollMillis = 100
+const longestReplayMillis = 30_000
+
+/** How long a silence must last before a replay that has no end marker counts as over. */
+const patience = ({ pieces, last }: Replay, late: boolean, reorders: boolean): number => {
+  // An agent that replays after its response may pause anywhere, and a history seldom ends before the answer.
+  if (late) return last === "agent" ? 1500 : 5000
+  if (last === "user") return 2000
+  // Over HTTP the replay travels apart from the response, and can be far behind it.
+  return !reorders ? 200 : pieces === 0 ? 2000 : 500
 }
 
-/** Waits until a replay that has no end marker has fallen quiet, but not for long. */
-const awaitQuiet = Effect.fnUntraced(function* (feed: Feed, atStart: number, reorders: boolean) {
-  const { quietMillis, firstRounds, maxRounds } = reorders ? lag.reordered : lag.ordered
-  for (let round = 1; round <= maxRounds && feed.queue.error === undefined; round++) {
-    const seen = feed.updates
-    yield* sleepReal(quietMillis)
+const awaitQuiet = Effect.fnUntraced(function* (journal: Journal, link: Link, atResponse: Replay | undefined) {
+  let quiet = 0
+  for (let waited = 0; waited < longestReplayMillis && !link.error; waited += pollMillis) {
+    const seen = journal.replay
+    if (seen === undefined || quiet >= patience(seen, seen !== atResponse, link.reorders)) return
+    yield* sleepReal(pollMillis)
     // What arrived while the event loop was busy gets its turn before the silence is believed.
-    yield* sleepReal(5)
-    if (feed.updates === seen && (seen > atStart || round >= firstRounds)) return
+    yield* sleepReal(1)
+    quiet = journal.replay === seen ? quiet + pollMillis : 0
   }
 })
 
 /** Loads or resumes, and returns when the replay, if any, has been applied. */
 export const continueSession = Effect.fnUntraced(function* (
-  session: LiveSession,
+  session: Driver,
   link: Link,
   history: "required" | "preferred" | "unneeded",
 ): Effect.fn.Return<void, CallError | Unsupported | ResumeFailed> {
-  const { feed, setup } = session
+  const { journal, setup } = session
   const { adapter } = link
   const can = adapter.info.capabilities
   const replay = history === "unneeded" ? !can.resume : can.load || history === "required"
@@ -41,36 +47,38 @@ export const continueSession = Effect.fnUntraced(function* (
       feature: history === "required" ? "loading a session's history" : "continuing a session",
     })
 
-  const atStart = feed.updates
-  feed.apply({ _tag: replay ? "ReplayStarted" : "Resumed" })
-  feed.replaying = replay
+  session.apply({ _tag: replay ? "ReplayStarted" : "Resumed" })
   const endReplay = () => {
-    if (feed.replaying) feed.apply({ _tag: "ReplayCompleted" })
+    if (journal.replay) session.apply({ _tag: "ReplayCompleted" })
   }
+  let atResponse: Replay | undefined
   const { method, params } = adapter.continuation(setup.id, setup.workspace, replay)
   yield* link
-    .call(method, params, (result) => {
+    .open(method, params, (result) => {
+      session.attach(link)
       if (adapter.marksReplayEnd) endReplay()
-      for (const change of adapter.reader.setup(result)) feed.apply(change)
+      atResponse = journal.replay
+      for (const change of adapter.reader.setup(result)) session.apply(change)
     })
     .pipe(
       Effect.catchTag("AgentError", (cause) => {
-        const truncated = feed.replaying && feed.updates > atStart
+        const truncated = (journal.replay?.pieces ?? 0) > 0
         const message = `The agent cannot continue the session ${setup.id}: ${cause.message}${truncated ? " (its replay was cut short)" : ""}`
         return Effect.fail(new ResumeFailed({ sessionId: setup.id, message, truncated, cause }))
       }),
     )
-  if (feed.replaying) yield* setup.hub.demand.during(awaitQuiet(feed, atStart, link.reorders))
+  yield* setup.environment.demand.during(awaitQuiet(journal, link, atResponse))
   if (link.error) return yield* link.error
   endReplay()
 })
 
 /** Brings a session over to a new connection, with a replay so that what was missed is not. One that cannot come ends. */
-export const resumeAfterLoss = (session: LiveSession, link: Link): Effect.Effect<void, ConnectionClosed> =>
-  Effect.suspend(() => (session.error ? Effect.void : continueSession(session, link, "preferred"))).pipe(
-    Effect.flatMap(() => (session.error ? Effect.void : configure(session, link, [...session.settings], "stale"))),
+export const resumeAfterLoss = (session: Driver, link: Link): Effect.Effect<void, ConnectionClosed> =>
+  Effect.suspend(() => (session.refusal ? Effect.void : continueSession(session, link, "preferred"))).pipe(
+    Effect.flatMap(() => configure(session, link, [...session.settings], "stale")),
     Effect.catch((cause) => {
-      if (cause._tag === "ConnectionClosed") return Effect.fail(cause)
+      if (link.error) return Effect.fail(link.error)
+      if (session.refusal) return Effect.void
       const message = `The session did not survive the reconnect: ${cause.message}`
       return Effect.sync(() => session.end(new ConnectionClosed({ reason: "Ended", message, cause })))
     }),

@@ -51,6 +51,8 @@ export const dialer = ({ agent, options, offer, serves, permissive }: Dial) => {
         protocol = 1
         return Effect.onError(attempt, () => Effect.sync(() => (protocol = "auto")))
       })
+      // A later connection that fails says nothing about the version, and the sessions depend on it.
+      protocol = opened.adapter.info.protocolVersion
       const recognised =
         profile || options.profile === false ? undefined : Profile.byReportedName(opened.adapter.info.name)
       profile ??= recognised

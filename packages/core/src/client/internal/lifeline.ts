@@ -1,19 +1,20 @@
 import * as Clock from "effect/Clock"
-import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
+import * as FiberHandle from "effect/FiberHandle"
 import * as Pull from "effect/Pull"
 import * as Scope from "effect/Scope"
 import { shutdown } from "../../connection/open.ts"
+import { Awaited } from "../../queue/Awaited.ts"
 import { ConnectionClosed } from "../../transport/errors.ts"
 import type { ConnectError } from "../errors.ts"
+import { resumeAfterLoss } from "./continuation.ts"
+import type { Driver } from "./Driver.ts"
 import { type Dial, dialer } from "./handshake.ts"
-import { type Hub, openSessions } from "./Hub.ts"
 import { inChildScope } from "./inChildScope.ts"
 import { Link } from "./Link.ts"
-import type { LiveSession } from "./LiveSession.ts"
-import { Router } from "./Router.ts"
+import { type Destinations, Router } from "./Router.ts"
 
 /** A connection with its router running. */
 export interface Line {
@@ -30,6 +31,15 @@ interface Running extends Line {
   readonly since: number
 }
 
+type Life =
+  | { readonly _tag: "Connecting"; readonly next: Awaited<void> }
+  | { readonly _tag: "Up"; readonly line: Running }
+  /** We are ending the connection in order to have a new one. */
+  | { readonly _tag: "Restarting"; readonly line: Running; readonly next: Awaited<void> }
+  | { readonly _tag: "Recovering"; readonly next: Awaited<void> }
+  | { readonly _tag: "Closing"; readonly line: Running | undefined; readonly next: Awaited<void> }
+  | { readonly _tag: "Closed"; readonly error: ConnectionClosed }
+
 // A connection that ends sooner than this has not shown the agent to be well, so the Schedule does not start afresh.
 const provenMillis = 30_000
 
@@ -43,28 +53,31 @@ const asClosed = (error: ConnectError) =>
 
 /** Keeps a client connected: the first connection, those that replace it, and the end. */
 export const lifeline = Effect.fnUntraced(function* (
-  hub: Hub,
+  to: Destinations,
   dial: Dial,
   schedule: Effect.Effect<Step> | undefined,
-  resume: (session: LiveSession, link: Link) => Effect.Effect<void, ConnectionClosed>,
 ) {
+  const { environment, sessions, asides } = to
   const connections = yield* Effect.flatMap(Effect.scope, Scope.fork)
+  const recovery = yield* FiberHandle.make<void>()
+  const recover = yield* FiberHandle.runtime(recovery)()
   const clock = yield* Clock.Clock
   const connect = dialer(dial)
-  const closed = Deferred.makeUnsafe<ConnectionClosed>()
-  let gate = Deferred.makeUnsafe<Line, ConnectionClosed>()
-  let current: Running | undefined
-  let recovery: Fiber.Fiber<void> | undefined
-  let intent: "stay" | "restart" | "close" = "stay"
+  const closed = new Awaited<ConnectionClosed>()
+  const gate = () => ("next" in life ? life.next : new Awaited<void>(environment.demand))
+  let life: Life = { _tag: "Connecting", next: new Awaited(environment.demand) }
   let step: Step | undefined
 
   const open = inChildScope(
     Effect.fnUntraced(function* (scope): Effect.fn.Return<Running, ConnectError, Scope.Scope> {
-      const link = new Link(yield* connect, hub.demand)
-      const elicitations =
-        hub.elicitations && (yield* hub.elicitations.connection({ agent: link.adapter.info.name ?? hub.agent.name }))
-      const router = new Router(hub, link, elicitations)
-      const routing = hub.fork(
+      const link = new Link(yield* connect, environment)
+      const agent = link.adapter.info.name ?? environment.agent.name
+      const router = new Router(
+        to,
+        link,
+        environment.elicitations && (yield* environment.elicitations.connection({ agent })),
+      )
+      const routing = environment.fork(
         Effect.andThen(
           Effect.yieldNow,
           router.run((error) => lost(link, error)),
@@ -74,85 +87,90 @@ export const lifeline = Effect.fnUntraced(function* (
     }),
   ).pipe(Scope.provide(connections))
 
-  const adopt = (line: Running) => {
-    current = line
-    Deferred.doneUnsafe(gate, Effect.succeed(line))
-    if (line.link.error) lost(line.link, line.link.error)
-  }
-
   const finish = (error: ConnectionClosed) => {
-    if (Deferred.isDoneUnsafe(closed)) return
-    if (Deferred.isDoneUnsafe(gate)) gate = Deferred.makeUnsafe()
-    for (const session of openSessions(hub)) session.end(error)
-    Deferred.doneUnsafe(gate, Effect.fail(error))
-    for (const queue of [hub.events, hub.handled]) queue.end(error)
-    hub.authStatus.end()
-    Deferred.doneUnsafe(closed, Effect.succeed(error))
+    if (life._tag === "Closed") return
+    const next = gate()
+    life = { _tag: "Closed", error }
+    for (const session of sessions.drivers) session.end(error)
+    asides.end(error)
+    next.complete(Effect.void)
+    closed.complete(Effect.succeed(error))
   }
 
-  const reopen = Effect.gen(function* () {
+  const adopt = (line: Running, resumed: ReadonlyArray<Driver>) => {
+    const next = gate()
+    life = { _tag: "Up", line }
+    latest = line
+    for (const session of resumed) session.journal.emit({ _tag: "Reconnected" })
+    for (const session of resumed) session.connected(line.link)
+    next.complete(Effect.void)
+  }
+
+  const reopen = Effect.fnUntraced(function* (waiting: ReadonlyArray<Driver>) {
     const line = yield* Effect.mapError(open, asClosed)
-    const sessions = openSessions(hub).filter(({ ready }) => ready)
-    yield* Effect.forEach(sessions, (session) => resume(session, line.link), { concurrency: 8, discard: true }).pipe(
-      Effect.onError(() => line.release),
-    )
-    for (const session of sessions) session.feed.emit({ _tag: "Reconnected" })
-    adopt(line)
-    for (const session of sessions) session.turns.resume()
+    const resume = (session: Driver) => resumeAfterLoss(session, line.link)
+    yield* Effect.forEach(waiting, resume, { concurrency: 8, discard: true }).pipe(Effect.onError(() => line.release))
+    if (line.link.error) return yield* Effect.andThen(line.release, line.link.error)
+    adopt(line, waiting)
   })
 
-  const retry = (error: ConnectionClosed): Effect.Effect<void> =>
+  const retry = (waiting: ReadonlyArray<Driver>, error: ConnectionClosed): Effect.Effect<void> =>
     Effect.gen(function* () {
       if (schedule === undefined) return finish(error)
       step ??= yield* schedule
       const again = yield* Pull.catchDone(Effect.as(step(error), true), () => Effect.succeed(false))
-      return again ? yield* Effect.catch(reopen, retry) : finish(error)
+      return again ? yield* Effect.catch(reopen(waiting), (next) => retry(waiting, next)) : finish(error)
     })
 
   function lost(link: Link, error: ConnectionClosed): void {
-    if (current?.link !== link) return
-    const { release, since } = current
-    const restart = intent === "restart"
-    if (intent === "close" || (!restart && (schedule === undefined || !recoverable(error)))) return finish(error)
-    intent = "stay"
-    gate = Deferred.makeUnsafe()
-    if (clock.currentTimeMillisUnsafe() - since >= provenMillis) step = undefined
-    for (const session of openSessions(hub)) session.disconnect(error)
-    const recover = restart ? Effect.catch(reopen, retry) : retry(error)
-    recovery = hub.fork(Effect.andThen(Effect.andThen(Effect.yieldNow, release), recover))
+    if (!("line" in life) || life.line?.link !== link) return
+    const { _tag, line } = life
+    if (_tag === "Closing" || (_tag === "Up" && (schedule === undefined || !recoverable(error)))) return finish(error)
+    life = { _tag: "Recovering", next: gate() }
+    if (clock.currentTimeMillisUnsafe() - line.since >= provenMillis) step = undefined
+    // One that is still being opened fails there.
+    const waiting = sessions.drivers.filter(({ isUp }) => isUp)
+    const again = Effect.suspend(() =>
+      _tag === "Up" ? retry(waiting, error) : Effect.catch(reopen(waiting), (next) => retry(waiting, next)),
+    )
+    recover(Effect.andThen(Effect.andThen(Effect.yieldNow, line.release), again))
+    for (const session of sessions.drivers) session.lost(error)
   }
 
   /** Lets the router finish, so that the sessions get all that was received. */
   const end = (disconnect: (line: Running) => Effect.Effect<void>) =>
-    hub.demand.during(
-      Effect.gen(function* () {
-        intent = "close"
-        if (recovery) yield* Fiber.interrupt(recovery)
-        if (current) yield* Effect.andThen(disconnect(current), Fiber.await(current.routing))
-        finish(shutdown())
-      }),
-    )
+    Effect.gen(function* () {
+      if (life._tag === "Closed") return
+      const line = "line" in life ? life.line : undefined
+      life = { _tag: "Closing", line, next: gate() }
+      yield* FiberHandle.clear(recovery)
+      if (line) yield* Effect.andThen(disconnect(line), Fiber.await(line.routing))
+      finish(shutdown())
+    }).pipe((ending) => environment.demand.during(ending))
   yield* Effect.addFinalizer(() => end((line) => line.release))
 
-  adopt(yield* open)
-  const line = Effect.suspend(() => Deferred.await(gate))
+  let latest = yield* open
+  adopt(latest, [])
+  if (latest.link.error) lost(latest.link, latest.link.error)
+  const line: Effect.Effect<Running, ConnectionClosed> = Effect.suspend(() => {
+    if (life._tag === "Up") return Effect.succeed(life.line)
+    return life._tag === "Closed" ? Effect.fail(life.error) : Effect.andThen(life.next.await, line)
+  })
+  const link = Effect.map(line, ({ link }) => link)
   return {
     /** The current connection; while there is none, the next. */
     line,
-    link: Effect.map(line, ({ link }) => link),
-    latest: () => current!.link,
-    closed: Deferred.await(closed),
+    link,
+    latest: () => latest.link,
+    closed: closed.await,
     close: end(({ link }) => link.connection.close),
     /** Replaces the connection and resumes the sessions. */
-    restart: hub.demand.during(
-      Effect.gen(function* () {
-        const { link } = yield* line
-        if (intent === "stay") intent = "restart"
-        yield* link.connection.close
-        if (current?.link === link) yield* Fiber.await(current.routing)
-        yield* line
-      }),
-    ),
+    restart: Effect.gen(function* () {
+      const old = yield* line
+      if (life._tag === "Up") life = { _tag: "Restarting", line: old, next: gate() }
+      yield* Effect.uninterruptible(old.link.connection.close)
+      yield* line
+    }),
   }
 })
 

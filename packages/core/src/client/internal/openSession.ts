@@ -1,30 +1,20 @@
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as Scope from "effect/Scope"
-import { InvalidRequest } from "../../connection/errors.ts"
-import { need, resolveWorkspace } from "../../session/Workspace.ts"
-import { waitAtMost } from "../../transport/realTime.ts"
-import type { CallError, OpenError, ResumeFailed } from "../errors.ts"
+import { InvalidRequest, TimedOut } from "../../connection/errors.ts"
+import { need, resolveWorkspace, type Workspace } from "../../session/Workspace.ts"
+import type { OpenError, ResumeFailed } from "../errors.ts"
 import type * as Session from "../Session.ts"
 import type { Auth } from "./auth.ts"
+import { authoritiesIn, under } from "./authorities.ts"
 import { continueSession } from "./continuation.ts"
-import type { Hub } from "./Hub.ts"
+import { Driver } from "./Driver.ts"
 import { inChildScope } from "./inChildScope.ts"
 import type { Lifeline } from "./lifeline.ts"
-import { ignoreNotFound, type Link } from "./Link.ts"
-import { LiveSession, type Setup } from "./LiveSession.ts"
+import type { Link } from "./Link.ts"
+import type { Destinations } from "./Router.ts"
 import { sessionHandle } from "./sessionHandle.ts"
 import { configure } from "./settings.ts"
-
-/** Tells the agent that we are done with the session: by closing it where that is possible, else by cancelling. */
-export const release = (session: LiveSession, link: Link): Effect.Effect<void, CallError> =>
-  Effect.suspend(() => {
-    if (session.error || session.released || link.error) return Effect.void
-    session.released = true
-    const cancel = session.turns.open.size > 0 ? session.turns.cancel() : Effect.void
-    if (!link.adapter.info.capabilities.close) return cancel
-    return Effect.andThen(cancel, ignoreNotFound(link.call("session/close", { sessionId: session.setup.id })))
-  })
 
 const alreadyOpen = (method: string, id: string) =>
   new InvalidRequest({ method, message: `The session ${id} is already open` })
@@ -36,23 +26,30 @@ const settingsOf = ({ model, mode, config }: Session.Options) =>
   )
 
 /** The ways to open a session. Each gives it a Scope of its own within the caller's. */
-export const sessionOpeners = (hub: Hub, lifeline: Lifeline, auth: Auth) => {
-  const shared = { hub, link: lifeline.link, login: auth.recover }
+export const sessionOpeners = ({ environment, sessions }: Destinations, lifeline: Lifeline, auth: Auth) => {
+  const workspaceOf = (options: Session.Options, { adapter }: Link) =>
+    environment.onPlatform(resolveWorkspace(options, adapter.info.capabilities))
+
+  const start = (id: string, options: Session.Options, workspace: Workspace, link: Link, scope: Scope.Closeable) =>
+    sessions.add(
+      Driver.make({ environment, id, options, workspace, login: auth.recover }, link),
+      Scope.close(scope, Exit.void),
+    )
 
   /** The part that is the same however the session came to be. */
-  const complete = Effect.fnUntraced(function* (session: LiveSession, link: Link) {
-    const { options, id, dispose } = session.setup
-    const leave = Effect.suspend(() => release(session, lifeline.latest()))
-    yield* Effect.addFinalizer(() => waitAtMost(leave, "2 seconds"))
+  const complete = Effect.fnUntraced(function* (session: Driver, link: Link, scope: Scope.Closeable) {
+    const { options, id } = session.setup
+    const authorities = authoritiesIn(yield* Effect.context())
     yield* configure(session, link, settingsOf(options), "fresh")
-    // A reconnect passes over a session that is not ready, so this one would be left behind.
-    if (link.error) return yield* link.error
-    session.ready = true
+    // A reconnect passes over a session that was never up, so this one would be left behind.
+    const refusal = link.error ?? session.refusal
+    if (refusal) return yield* refusal
+    session.connected(link)
     return sessionHandle(session, {
+      lifeline,
       onDemand: auth.onDemand,
-      capabilities: () => lifeline.latest().adapter.info.capabilities,
-      close: Effect.ensuring(leave, dispose),
-      fork: (changes) => create({ ...options, ...changes }, id),
+      dispose: Scope.close(scope, Exit.void),
+      fork: (changes) => under(authorities)(create({ ...options, ...changes }, id)),
     })
   })
 
@@ -65,41 +62,39 @@ export const sessionOpeners = (hub: Hub, lifeline: Lifeline, auth: Auth) => {
         const { link, router } = yield* lifeline.line
         const { adapter } = link
         yield* need(parentId === undefined || adapter.info.capabilities.fork, "forking a session")
-        const workspace = yield* resolveWorkspace(options, adapter.info.capabilities)
+        const workspace = yield* workspaceOf(options, link)
         const context = yield* Effect.context<Scope.Scope>()
-        let session: LiveSession | undefined
-        let wanted = true
-        yield* Scope.addFinalizer(
-          scope,
-          Effect.sync(() => (wanted = false)),
-        )
+        let session: Driver | undefined
 
-        // On the router, so that no update between the response and our return can miss the session.
+        // On the router, so that no update between the response and our return can miss the session. If the caller has
+        // given up, the Scope is closed, and the driver ends as soon as it has begun.
         const register = (result: { readonly sessionId: string }) => {
-          if (!wanted || hub.sessions.has(result.sessionId)) return undefined
-          const setup: Setup = {
-            ...shared,
-            id: result.sessionId,
-            options,
-            workspace,
-            dispose: Scope.close(scope, Exit.void),
-          }
-          return Effect.flatMap(Effect.provideContext(LiveSession.open(setup, link), context), (opened) => {
-            session = opened
-            return Effect.map(router.claim(opened), () =>
-              adapter.reader.setup(result).forEach((change) => opened.feed.apply(change)),
-            )
-          })
+          if (sessions.driverOf(result.sessionId)) return undefined
+          return Effect.gen(function* () {
+            const opened = (session = yield* start(result.sessionId, options, workspace, link, scope))
+            opened.attach(link)
+            yield* router.claim(opened)
+            for (const change of adapter.reader.setup(result)) opened.apply(change)
+          }).pipe(Effect.provideContext(context))
         }
         const params = adapter.workspace(workspace)
         const { sessionId } = yield* router.whileOpening(
           parentId === undefined
-            ? link.call("session/new", params, register)
-            : link.call("session/fork", { ...params, sessionId: parentId }, register),
+            ? link.open("session/new", params, register)
+            : link.open("session/fork", { ...params, sessionId: parentId }, register),
         )
-        return session ? yield* complete(session, link) : yield* alreadyOpen("session/new", sessionId)
+        return session ? yield* complete(session, link, scope) : yield* alreadyOpen("session/new", sessionId)
       }),
     ).pipe(auth.onDemand)
+
+  /** What the agent still sends for an earlier opening, or for its cancelled turn, must not pass for this one's. */
+  const awaitEarlierUse = (id: string, link: Link) => {
+    const message = `The agent has still not finished its earlier work on the session ${id}`
+    return Effect.timeoutOrElse(link.doneWith(id), {
+      duration: environment.options.deadlines?.idle ?? "30 seconds",
+      orElse: () => Effect.fail(new TimedOut({ deadline: "idle", method: "session/resume", message })),
+    })
+  }
 
   const reopen = (
     id: string,
@@ -109,14 +104,12 @@ export const sessionOpeners = (hub: Hub, lifeline: Lifeline, auth: Auth) => {
     inChildScope(
       Effect.fnUntraced(function* (scope) {
         const { link } = yield* lifeline.line
-        const workspace = yield* resolveWorkspace(options, link.adapter.info.capabilities)
-        if (hub.sessions.has(id)) return yield* alreadyOpen("session/resume", id)
-        const session = yield* LiveSession.open(
-          { ...shared, id, options, workspace, dispose: Scope.close(scope, Exit.void) },
-          link,
-        )
+        const workspace = yield* workspaceOf(options, link)
+        while (!sessions.driverOf(id) && link.isBusyWith(id)) yield* awaitEarlierUse(id, link)
+        if (sessions.driverOf(id)) return yield* alreadyOpen("session/resume", id)
+        const session = yield* start(id, options, workspace, link, scope)
         yield* continueSession(session, link, history)
-        return yield* complete(session, link)
+        return yield* complete(session, link, scope)
       }),
     ).pipe(auth.onDemand)
 

@@ -1,121 +1,122 @@
 import type * as Arr from "effect/Array"
 import * as Cause from "effect/Cause"
-import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import type * as Pull from "effect/Pull"
-import * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import type { Capabilities } from "../../session/AgentInfo.ts"
+import type { TurnError } from "../../session/errors.ts"
+import type * as Prompt from "../../session/Prompt.ts"
 import { promptBlocks } from "../../session/promptBlocks.ts"
+import * as Family from "../../session/state/Family.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
 import { need } from "../../session/Workspace.ts"
-import type { TurnError } from "../errors.ts"
 import type * as Session from "../Session.ts"
 import { TextFollower } from "../TextFollower.ts"
 import type { Auth } from "./auth.ts"
-import type { Thread } from "./Feed.ts"
-import type { LiveSession } from "./LiveSession.ts"
+import type { Driver } from "./Driver.ts"
+import type { Lifeline } from "./lifeline.ts"
 import { setOption } from "./settings.ts"
+import type { TurnRecord } from "./TurnRecord.ts"
 
-interface Outside extends Pick<Session.Session, "close" | "fork">, Pick<Auth, "onDemand"> {
-  readonly capabilities: () => Capabilities
+interface Outside extends Pick<Session.Session, "fork">, Pick<Auth, "onDemand"> {
+  readonly lifeline: Lifeline
+  /** Closes the session's Scope. */
+  readonly dispose: Effect.Effect<void>
 }
 
-const view = (session: LiveSession, thread: Thread): Session.View => {
-  const { id: sessionId, parent, state } = thread
-  return {
-    id: sessionId,
-    state: Effect.sync(() => state.value),
-    changes: state.changes,
-    cancel: Effect.gen(function* () {
-      const cancellable = parent && SessionState.subagent(parent.state.value, sessionId)?.cancellable
-      yield* need(cancellable === true, `cancelling the child session ${sessionId}`)
-      session.feed.apply({ _tag: "CancelRequested" }, thread)
-      yield* Effect.ignore(
-        Effect.flatMap(session.link, ({ connection }) => connection.notify("session/cancel", { sessionId })),
-      )
-    }),
-    cancelToolCall: Effect.fnUntraced(function* (toolCallId) {
-      yield* need(
-        SessionState.toolCall(state.value, toolCallId)?.cancellable === true,
-        `cancelling the tool call ${toolCallId}`,
-      )
-      yield* (yield* session.link).call("tool_call/cancel", { sessionId, toolCallId })
-    }),
-    cancelTerminal: Effect.fnUntraced(function* (terminalId) {
-      yield* need(
-        SessionState.terminal(state.value, terminalId)?.cancellable === true,
-        `cancelling the terminal ${terminalId}`,
-      )
-      yield* (yield* session.link).call("terminal/cancel", { sessionId, terminalId })
-    }),
-  }
-}
-
-type Pulled<E> = Pull.Pull<Arr.NonEmptyReadonlyArray<Session.Event>, E>
+type Pulled = Pull.Pull<Arr.NonEmptyReadonlyArray<Session.Event>, TurnError>
 
 /** Of events that come one at a time, those from a turn's start to its end. Then the stream ends as the turn did. */
-const withinTurn = <E>(pull: Pulled<E>, id: number): Pulled<E | TurnError> => {
+const withinTurn = (pull: Pulled, id: number) => {
   let started = false
+  let seen = false
   let end: Pull.Pull<never, TurnError> | undefined
-  const sift = Effect.flatMap(pull, (events): Pulled<E | TurnError> => {
+  const sift: Pulled = Effect.flatMap(pull, (events) => {
     const event = events[0]
     if (event._tag === "Closed") end = Effect.fail(event.error)
     else if (event._tag === "TurnStarted") started ||= event.turnId === id
-    else if (event._tag === "TurnEnded" && event.turnId === id)
+    else if (event._tag === "TurnEnded" && event.turnId === id) {
+      seen = true
       end = Effect.andThen(Effect.fromResult(event.result), Cause.done())
+    }
     return started || end ? Effect.succeed(events) : sift
   })
-  return Effect.suspend(() => end ?? sift)
+  return { pull: Effect.suspend(() => end ?? sift), hasSeenResult: () => seen }
 }
 
-/** The session as the application sees it. */
-export const sessionHandle = (session: LiveSession, outside: Outside): Session.Session => {
-  const { feed, turns, setup } = session
-  const { demand } = setup.hub
-  const { queue } = feed
+const settled = ({ ended }: TurnRecord) => Effect.flatMap(ended.await, ({ result }) => Effect.fromResult(result))
 
-  const prompt: Session.Session["prompt"] = Effect.fnUntraced(function* (input, options = {}) {
-    const blocks = yield* promptBlocks(input, outside.capabilities())
-    if (session.error) return yield* session.error
-    const [turn, drive] = turns.submit(blocks, options)
-    // With the caller's services, so that the turn's span is a child of the caller's.
-    session.fork(Effect.provideContext(drive, yield* Effect.context()))
-    return {
-      id: turn.id,
-      accepted: demand.during(Deferred.await(turn.accepted)),
-      settled: demand.during(Deferred.await(turn.settled)),
-      cancel: turns.cancel(turn),
-    }
+/** The session as the application sees it. */
+export const sessionHandle = (driver: Driver, outside: Outside): Session.Session => {
+  const { journal, setup } = driver
+  const { queue } = journal
+  const checkOpen = Effect.suspend(() => (driver.refusal ? Effect.fail(driver.refusal) : Effect.void))
+  /** The current connection, for as long as the session is open. */
+  const link = Effect.tap(Effect.andThen(checkOpen, outside.lifeline.link), checkOpen)
+
+  const view = (sessionId: string): Session.View => ({
+    id: sessionId,
+    state: Effect.sync(() => journal.stateOf(sessionId)),
+    changes: journal.changesOf(sessionId),
+    cancel: Effect.gen(function* () {
+      const parentId = Family.parentOf(journal.family, sessionId)
+      const child = parentId === undefined ? undefined : SessionState.subagent(journal.stateOf(parentId), sessionId)
+      yield* need(child?.cancellable === true, `cancelling the child session ${sessionId}`)
+      journal.apply({ _tag: "CancelRequested" }, sessionId)
+      yield* Effect.ignore(Effect.flatMap(link, ({ connection }) => connection.notify("session/cancel", { sessionId })))
+    }),
+    cancelToolCall: Effect.fnUntraced(function* (toolCallId) {
+      const call = SessionState.toolCall(journal.stateOf(sessionId), toolCallId)
+      yield* need(call?.cancellable === true, `cancelling the tool call ${toolCallId}`)
+      yield* driver.call(yield* link, "tool_call/cancel", { sessionId, toolCallId })
+    }),
+    cancelTerminal: Effect.fnUntraced(function* (terminalId) {
+      const terminal = SessionState.terminal(journal.stateOf(sessionId), terminalId)
+      yield* need(terminal?.cancellable === true, `cancelling the terminal ${terminalId}`)
+      yield* driver.call(yield* link, "terminal/cancel", { sessionId, terminalId })
+    }),
+  })
+
+  const submit = Effect.fnUntraced(function* (input: Prompt.Input, inserts: boolean, options?: Session.PromptOptions) {
+    const prompt = yield* promptBlocks(input, outside.lifeline.latest().adapter.info.capabilities)
+    yield* checkOpen
+    const span = yield* Effect.makeSpan("acp turn", { attributes: { "acp.session.id": setup.id } })
+    return driver.submit({ ...options, prompt, inserts, span, context: yield* Effect.context() })
   }, Effect.uninterruptible)
 
-  const ask: Session.Session["ask"] = (input, options) =>
-    Effect.gen(function* () {
-      // A consumer that was forked just before this gets to attach first.
-      yield* Effect.yieldNow
-      queue.expectNoConsumer()
-      return yield* Effect.acquireUseRelease(
-        prompt(input, options),
-        (turn) => turn.settled,
-        (turn) => turn.cancel,
-      )
-    })
-
-  // The prompt is sent only once the stream has become the consumer.
-  const stream: Session.Session["stream"] = (input, options) =>
-    Stream.transformPull(queue.events, (pull, scope) =>
-      Effect.acquireRelease(prompt(input, options), (turn) => turn.cancel).pipe(
-        Scope.provide(scope),
-        Effect.map(({ id }) => withinTurn(pull, id)),
-      ),
+  const ask: Session.Session["ask"] = Effect.fnUntraced(function* (input, options) {
+    // A consumer that was forked just before this gets to attach first.
+    yield* Effect.yieldNow
+    queue.expectNoConsumer()
+    return yield* Effect.acquireUseRelease(submit(input, false, options), settled, (record, exit) =>
+      Effect.sync(() => Exit.hasInterrupts(exit) && driver.abandon(record)),
     )
+  })
+
+  // The prompt is submitted only once the stream has become the consumer of a queue that still takes events.
+  const stream: Session.Session["stream"] = (input, options) =>
+    Effect.gen(function* () {
+      const events = yield* queue.subscribe
+      if (queue.error) return yield* queue.error
+      const record = yield* submit(input, false, options)
+      const { pull, hasSeenResult } = withinTurn(events, record.id)
+      yield* Effect.addFinalizer(() => Effect.sync(() => hasSeenResult() || driver.abandon(record)))
+      return Stream.fromPull(Effect.succeed(pull))
+    }).pipe(Effect.uninterruptible, Stream.unwrap)
 
   return {
-    ...view(session, feed.root),
+    ...view(setup.id),
     cwd: setup.workspace.cwd,
     events: queue.events,
     batches: queue.batches,
-    prompt,
+    prompt: (input, options) =>
+      Effect.map(submit(input, true, options), (record) => ({
+        id: record.id,
+        accepted: record.accepted.await,
+        settled: settled(record),
+        report: Effect.map(record.ended.await, ({ report }) => report),
+        cancel: Effect.sync(() => driver.cancel(record.id)),
+      })),
     ask,
     stream,
     streamText: (input, options) =>
@@ -126,18 +127,20 @@ export const sessionHandle = (session: LiveSession, outside: Outside): Session.S
           Stream.filter((text) => text !== ""),
         )
       }),
-    cancel: Effect.suspend(() => (session.error ? Effect.void : turns.cancel())),
-    set: (option, value) =>
-      outside.onDemand(Effect.flatMap(session.link, (link) => setOption(session, link, option, value))),
+    cancel: Effect.sync(() => driver.cancel()),
+    set: (option, value) => outside.onDemand(Effect.flatMap(link, (line) => setOption(driver, line, option, value))),
     setTitle: Effect.fnUntraced(function* (title) {
-      const link = yield* session.link
-      yield* need(link.adapter.info.capabilities.title, "setting a session's title")
-      yield* link.call("session/set_title", { sessionId: setup.id, title }, (stored) =>
-        feed.apply({ _tag: "InfoChanged", title: stored.title }),
-      )
+      const line = yield* link
+      yield* need(line.adapter.info.capabilities.title, "setting a session's title")
+      yield* driver.call(line, "session/set_title", { sessionId: setup.id, title }, (stored) => [
+        { _tag: "InfoChanged", title: stored.title },
+      ])
     }),
-    fork: (options) => Effect.andThen(session.link, outside.fork(options)),
-    children: Effect.sync(() => [...feed.children.values()].map((child) => view(session, child))),
-    close: outside.close,
+    fork: (options) => Effect.andThen(link, outside.fork(options)),
+    children: Effect.sync(() => Family.children(journal.family).map(view)),
+    close: Effect.ensuring(
+      Effect.suspend(() => driver.close()),
+      outside.dispose,
+    ),
   }
 }

@@ -1,17 +1,16 @@
 import * as Effect from "effect/Effect"
 import type * as Connection from "../../connection/Connection.ts"
-import { Unsupported } from "../../session/errors.ts"
-import type { Change } from "../../session/state/Change.ts"
+import { type CallError, Unsupported } from "../../session/errors.ts"
 import type { ConfigOption } from "../../session/state/SessionState.ts"
-import { type CallError, ProfileFailed } from "../errors.ts"
+import { ProfileFailed } from "../errors.ts"
+import type { Driver } from "./Driver.ts"
 import type { Link } from "./Link.ts"
-import type { LiveSession } from "./LiveSession.ts"
 
 /** Whether the values in the state are this connection's. After a reconnect they may be those of the last. */
 type Known = "fresh" | "stale"
 
-const findOption = ({ feed }: LiveSession, name: string): ConfigOption | undefined =>
-  feed.state.options.find(({ id }) => id === name) ?? feed.state.options.find(({ category }) => category === name)
+const findOption = ({ journal }: Driver, name: string): ConfigOption | undefined =>
+  journal.state.options.find(({ id }) => id === name) ?? journal.state.options.find(({ category }) => category === name)
 
 const findValue = (option: ConfigOption, wanted: string | boolean): string | boolean | undefined => {
   const text = String(wanted)
@@ -22,16 +21,16 @@ const findValue = (option: ConfigOption, wanted: string | boolean): string | boo
 
 /** Sets an option by whichever method the agent has for it, and gives the option's id. */
 const change = Effect.fnUntraced(function* (
-  session: LiveSession,
+  session: Driver,
   link: Link,
   name: string,
   wanted: string | boolean,
   known: Known,
 ): Effect.fn.Return<readonly [id: string, value: string | boolean], CallError | Unsupported> {
-  const { feed } = session
+  const { journal } = session
   const option = findOption(session, name)
   if (option === undefined)
-    return yield* new Unsupported({ feature: `the option ${name}`, offered: feed.state.options.map(({ id }) => id) })
+    return yield* new Unsupported({ feature: `the option ${name}`, offered: journal.state.options.map(({ id }) => id) })
   const value = findValue(option, wanted)
   if (value === undefined) {
     const offered = option.type === "select" ? option.choices.map((choice) => choice.value) : ["true", "false"]
@@ -39,21 +38,20 @@ const change = Effect.fnUntraced(function* (
   }
   if (value === option.value && known === "fresh") return [option.id, value]
 
-  const sessionId = feed.root.id
-  const apply = (changes: ReadonlyArray<Change>) => changes.forEach((each) => feed.apply(each))
+  const sessionId = journal.id
   const { adapter } = link
   if (option.setWith === "session/set_config_option")
-    yield* link.call(option.setWith, adapter.setOption(sessionId, option.id, value), (result) =>
-      apply(adapter.reader.setup(result)),
+    yield* session.call(link, option.setWith, adapter.setOption(sessionId, option.id, value), (result) =>
+      adapter.reader.setup(result),
     )
   else if (option.setWith === "session/set_mode") {
     const modeId = String(value)
-    yield* link.call(option.setWith, { sessionId, modeId }, () => apply([{ _tag: "ModeChanged", modeId }]))
+    yield* session.call(link, option.setWith, { sessionId, modeId }, () => [{ _tag: "ModeChanged", modeId }])
   } else {
     const modelId = String(value)
     // The protocol has dropped this method, but an agent that still lists `models` has no other way to choose one.
     const method = option.setWith as Connection.ExtensionMethod
-    yield* link.call(method, { sessionId, modelId }, () => apply([{ _tag: "ModelChanged", modelId }]), {
+    yield* session.call(link, method, { sessionId, modelId }, () => [{ _tag: "ModelChanged", modelId }], {
       unchecked: true,
     })
   }
@@ -62,7 +60,7 @@ const change = Effect.fnUntraced(function* (
 
 /** Sets an option for the application, and remembers it for a reconnect. */
 export const setOption = (
-  session: LiveSession,
+  session: Driver,
   link: Link,
   name: string,
   wanted: string | boolean,
@@ -71,7 +69,7 @@ export const setOption = (
 
 /** Applies the application's settings and then, unless one of them is the mode, the mode in which the agent asks. */
 export const configure = Effect.fnUntraced(function* (
-  session: LiveSession,
+  session: Driver,
   link: Link,
   settings: ReadonlyArray<readonly [string, string | boolean]>,
   known: Known,
@@ -82,7 +80,7 @@ export const configure = Effect.fnUntraced(function* (
   const option = findOption(session, "mode")
   if (profile === undefined || mode === undefined || (option && session.settings.has(option.id))) return
   const failed = (why: string, cause?: unknown) =>
-    session.setup.hub.supervisor.allowsEverything
+    session.allowsEverything
       ? Effect.void
       : Effect.fail(new ProfileFailed({ message: `Cannot make ${profile.names[0]} ask before it acts: ${why}`, cause }))
   yield* change(session, link, "mode", mode, known).pipe(

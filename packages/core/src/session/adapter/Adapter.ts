@@ -2,27 +2,12 @@ import type * as Protocol from "../../protocol/Protocol.ts"
 import type { AgentInfo } from "../AgentInfo.ts"
 import type { Block } from "../Prompt.ts"
 import type { Change, Reader } from "../state/Change.ts"
-import type { Outcome, SessionState } from "../state/SessionState.ts"
+import type { Answer } from "../turn/model.ts"
 import type { Workspace } from "../Workspace.ts"
 
-/** Follows one prompt and says when the work that it started is over. Its fields are read after each call. */
-export interface TurnTracker {
-  /** The params of `session/prompt`, besides the session. They are the same each time that it is sent. */
-  readonly params: { readonly prompt: ReadonlyArray<Block>; readonly idempotencyKey?: string }
-  /** What sending the prompt does to the state. */
-  readonly opening: ReadonlyArray<Change>
-  /** The timeline position at which its output starts. */
-  readonly from: number
-  readonly accepted: { readonly messageId: string | undefined } | undefined
-  readonly outcome: Outcome | undefined
-  /** The work may be over, but the agent has not confirmed it. */
-  readonly doubtful: boolean
-  /** The connection is lost, and `resumed` has not been called since. */
-  readonly disconnected?: boolean
-  observe(before: SessionState, change: Change, after: SessionState): void
-  respond(result: Protocol.Result<"session/prompt">): void
-  /** The session is back on a new connection. Absent where a turn cannot outlive its connection. */
-  resumed?(state: SessionState): void
+export interface PromptParams {
+  readonly prompt: ReadonlyArray<Block>
+  readonly idempotencyKey?: string
 }
 
 /** All that differs between protocol versions. One is chosen after `initialize`. */
@@ -49,7 +34,12 @@ export interface Adapter {
     configId: string,
     value: string | boolean,
   ) => Protocol.Params<"session/set_config_option">
-  readonly track: (prompt: ReadonlyArray<Block>, state: SessionState) => TurnTracker
+  /** The params of `session/prompt`, besides the session. The same ones go out if it is sent again. */
+  readonly prompt: (prompt: ReadonlyArray<Block>) => PromptParams
+  /** A method, so that each version's may take the result that its connection decoded. */
+  answer(result: Protocol.Result<"session/prompt">): Answer
+  /** What sending a prompt does to the state. */
+  readonly opening: (prompt: ReadonlyArray<Block>) => ReadonlyArray<Change>
 }
 
 /** What the application can do for an agent. */

@@ -1,16 +1,8 @@
 import type * as V1 from "../../protocol/generated/V1.ts"
 import type { AgentInfo, AuthMethod } from "../AgentInfo.ts"
 import * as Change from "../state/Change.ts"
-import * as SessionState from "../state/SessionState.ts"
 import type { Workspace } from "../Workspace.ts"
-import {
-  type Adapter,
-  commonCapabilities,
-  elicitationCapability,
-  given,
-  type Offer,
-  type TurnTracker,
-} from "./Adapter.ts"
+import { type Adapter, commonCapabilities, elicitationCapability, given, type Offer } from "./Adapter.ts"
 
 export const offer = (ours: Offer): V1.InitializeRequest => ({
   protocolVersion: 1,
@@ -71,23 +63,6 @@ const workspace = (place: Workspace): V1.NewSessionRequest => ({
   }),
 })
 
-/** A prompt counts as accepted once it is sent, and its response ends the turn. */
-const track: Adapter["track"] = (prompt, state) => {
-  const tracker: TurnTracker & { outcome: TurnTracker["outcome"] } = {
-    params: { prompt },
-    opening: [{ _tag: "TurnStarted" }, { _tag: "PromptRecorded", content: prompt }],
-    from: SessionState.position(state),
-    accepted: { messageId: undefined },
-    outcome: undefined,
-    doubtful: false,
-    observe: () => {},
-    respond: (result) => {
-      if ("stopReason" in result) tracker.outcome = { stopReason: result.stopReason, usage: result.usage ?? undefined }
-    },
-  }
-  return tracker
-}
-
 export const adapter = (raw: V1.InitializeResponse): Adapter => ({
   info: describe(raw),
   reader: Change.reader(1),
@@ -102,5 +77,10 @@ export const adapter = (raw: V1.InitializeResponse): Adapter => ({
   }),
   setOption: (sessionId, configId, value) =>
     typeof value === "boolean" ? { sessionId, configId, type: "boolean", value } : { sessionId, configId, value },
-  track,
+  prompt: (prompt) => ({ prompt }),
+  answer: ({ stopReason, usage }: V1.PromptResponse) => ({
+    _tag: "Stopped",
+    outcome: { stopReason, usage: usage ?? undefined },
+  }),
+  opening: (prompt) => [{ _tag: "TurnStarted" }, { _tag: "PromptRecorded", content: prompt }],
 })

@@ -3,7 +3,6 @@ import type { AgentInfo, AuthMethod } from "../AgentInfo.ts"
 import * as Change from "../state/Change.ts"
 import type { Workspace } from "../Workspace.ts"
 import { type Adapter, commonCapabilities, elicitationCapability, given, type Offer } from "./Adapter.ts"
-import { Settling } from "./Settling.ts"
 
 export const offer = (ours: Offer): V2.InitializeRequest => ({
   protocolVersion: 2,
@@ -70,5 +69,7 @@ export const adapter = (raw: V2.InitializeResponse): Adapter => ({
     typeof value === "boolean"
       ? { sessionId, configId, type: "boolean", value }
       : { sessionId, configId, type: "id", value },
-  track: (prompt, state) => new Settling(prompt, state),
+  prompt: (prompt) => ({ prompt, idempotencyKey: crypto.randomUUID() }),
+  answer: ({ messageId }: V2.PromptResponse) => ({ _tag: "Accepted", messageId }),
+  opening: () => [{ _tag: "TurnStarted" }],
 })

@@ -1,4 +1,4 @@
-import { type Client, type PermissionRequest, type Session, SessionState, UnpermittedChange } from "@acp-effect/core"
+import { type Client, type Session, SessionState, Tally, UnpermittedChange } from "@acp-effect/core"
 import * as Result from "effect/Result"
 import { amend, explain, Failure, isSignal } from "../Failure.ts"
 import { plural } from "../text.ts"
@@ -15,7 +15,7 @@ export interface Summary {
   readonly tokens: SessionState.TokenUsage | undefined
   readonly usage: SessionState.Usage
   readonly changedFiles: ReadonlyArray<string>
-  readonly permissions: Tally["permissions"]
+  readonly permissions: Session.Report["permissions"]
   readonly durationMs: number
 }
 
@@ -26,45 +26,34 @@ const earlyStops: Readonly<Record<string, string>> = {
   cancelled: "The agent cancelled the turn",
 }
 
-const maxWritten = 10_000
-
 /** No other ending hides what the agent did without permission. Only a signal keeps its own exit code. */
 const together = (unpermitted: Failure, other: Failure | undefined) =>
   other
     ? amend(isSignal(other) ? other : unpermitted, { message: `${unpermitted.message}. ${other.message}` })
     : unpermitted
 
-/** Counts what happens from one prompt on, and judges the turn by it. */
-export class Tally {
-  /** `unanswered` counts those of the refused that needed a person and had none, or that no session could judge. */
-  readonly permissions = { allowed: 0, rejected: 0, cancelled: 0, unanswered: 0 }
+/** Follows what happens from one prompt on, and judges it for the exit code. */
+export class Outcome {
   /** Where the turn starts in the session's timeline; nothing counts before it has. */
   from = Infinity
-  ending: Extract<Session.Event, { _tag: "TurnEnded" }>["result"] | undefined
+  private readonly tally = new Tally()
   private readonly startedAt = performance.now()
-  private readonly written = new Set<string>()
-  private firstUnanswered: PermissionRequest.PermissionRequest | undefined
+  private ending: Extract<Session.Event, { _tag: "TurnEnded" }>["result"] | undefined
   private unpermitted: Failure | undefined
+  private unsupervisedRequests = 0
 
   observe(event: Session.Event): void {
+    this.tally.observe(event)
     if (event._tag === "TurnEnded") this.ending = event.result
-    else if (event._tag === "FileWritten" && this.written.size < maxWritten) this.written.add(event.path)
     else if (event._tag === "ChangedWithoutPermission") {
       const { toolCallId, title, paths, command } = event
       this.unpermitted ??= explain(new UnpermittedChange({ toolCallId, title, paths, command }))
-    } else if (event._tag === "PermissionDecided") {
-      const unanswered = ["Nobody", "Deadline", "Overflow", "ReviewerFailed"].includes(event.by._tag)
-      this.permissions[({ allow: "allowed", reject: "rejected", cancel: "cancelled" } as const)[event.verdict]]++
-      if (!unanswered) return
-      this.permissions.unanswered++
-      this.firstUnanswered ??= event.request
     }
   }
 
   /** A request for a session that we do not know, which the client has answered `cancelled`. */
   unsupervised(): void {
-    this.permissions.cancelled++
-    this.permissions.unanswered++
+    this.unsupervisedRequests++
   }
 
   summarize(
@@ -73,24 +62,31 @@ export class Tally {
     state = SessionState.make(),
   ): Summary {
     const settled = this.ending && Result.getOrUndefined(this.ending)
-    const from = Math.min(this.from, SessionState.position(state))
-    const { text, truncated } = SessionState.textSince(state, from)
+    const report = this.tally.report(state, Math.min(this.from, SessionState.position(state)))
+    const permissions = {
+      ...report.permissions,
+      cancelled: report.permissions.cancelled + this.unsupervisedRequests,
+      unanswered: report.permissions.unanswered + this.unsupervisedRequests,
+    }
+    const { unpermitted } = this
     return {
       ...known,
-      failure: this.unpermitted ? together(this.unpermitted, known.failure) : (known.failure ?? this.judge(cwd)),
+      failure: unpermitted
+        ? together(unpermitted, known.failure)
+        : (known.failure ?? this.judge({ ...report, permissions }, cwd)),
       stopReason: settled?.stopReason,
-      text,
-      textTruncated: truncated,
-      tokens: settled?.usage,
+      text: report.text,
+      textTruncated: report.truncated,
+      tokens: report.usage,
       usage: state.usage,
-      changedFiles: [...new Set([...SessionState.changedFilesSince(state, from), ...this.written])],
-      permissions: this.permissions,
+      changedFiles: report.changedFiles,
+      permissions,
       durationMs: Math.round(performance.now() - this.startedAt),
     }
   }
 
-  private judge(cwd: string): Failure | undefined {
-    const { ending, firstUnanswered, permissions } = this
+  private judge({ firstUnanswered, permissions }: Session.Report, cwd: string): Failure | undefined {
+    const { ending } = this
     if (ending === undefined) return undefined
     if (Result.isFailure(ending)) return explain(ending.failure)
     const { stopReason } = ending.success

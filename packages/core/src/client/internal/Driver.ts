@@ -1,0 +1,405 @@
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
+import * as FiberSet from "effect/FiberSet"
+import * as Iterable from "effect/Iterable"
+import * as Result from "effect/Result"
+import * as Scope from "effect/Scope"
+import type * as Connection from "../../connection/Connection.ts"
+import { shutdown } from "../../connection/open.ts"
+import { ErrorCode, type RpcError } from "../../protocol/Protocol.ts"
+import type { Wait } from "../../queue/EventQueue.ts"
+import { type CallError, type LoginRequired, UnpermittedChange } from "../../session/errors.ts"
+import type { Change } from "../../session/state/Change.ts"
+import * as SessionState from "../../session/state/SessionState.ts"
+import { type Command, initial, type Input, type Turns } from "../../session/turn/model.ts"
+import { errorOf, outcomeOf } from "../../session/turn/outcome.ts"
+import { isDismissing, timers } from "../../session/turn/queries.ts"
+import { step } from "../../session/turn/step.ts"
+import { matters } from "../../session/turn/work.ts"
+import type { Workspace } from "../../session/Workspace.ts"
+import type { ConnectionClosed } from "../../transport/errors.ts"
+import { waitAtMost } from "../../transport/realTime.ts"
+import type * as Session from "../Session.ts"
+import { authoritiesIn } from "./authorities.ts"
+import type { Environment, Fork } from "./environment.ts"
+import { type Emitted, Journal } from "./Journal.ts"
+import type { Link } from "./Link.ts"
+import { makeOversight, type Oversight } from "./oversight.ts"
+import { permissionReaders } from "./permissionReaders.ts"
+import { makeTimers, type Timers } from "./timers.ts"
+import { type Submission, TurnRecord } from "./TurnRecord.ts"
+
+export interface Setup {
+  readonly environment: Environment
+  readonly id: string
+  readonly options: Session.Options
+  readonly workspace: Workspace
+  /** Succeeds if a login was made. */
+  readonly login: (error: LoginRequired) => Effect.Effect<void, CallError>
+}
+
+/** What ends with the session. */
+interface Parts {
+  readonly oversight: Oversight
+  readonly timers: Timers
+  readonly fork: Fork
+  /** Audits and writes. A turn ends only after those that had begun when the agent was done. */
+  readonly checks: FiberSet.FiberSet
+}
+
+const maxChecksAtOnce = 64
+const auditedFacts = ["status", "position", "kind", "locations", "content", "rawInput"] as const
+
+/**
+ * The one owner of a session's state, queue and fibers. It gives what happens to the turn machine, commits the turns
+ * that come back, and then runs the commands. An input that arises meanwhile waits its turn.
+ */
+export class Driver {
+  readonly setup: Setup
+  readonly journal: Journal
+  /** The options that the application has set, which are set again after a reconnect. */
+  readonly settings = new Map<string, string | boolean>()
+  private turns: Turns = initial
+  private readonly records = new Map<number, TurnRecord>()
+  private submitted = 0
+  private readonly mailbox: Array<Input> = []
+  /** Wakes callers, whose code must not run in the middle of a step. */
+  private wakes: Array<() => void> = []
+  /** The connection on which the agent has the session open. */
+  private link: Link | undefined
+  private released: Effect.Effect<void, CallError> = Effect.void
+  private readonly finished = Deferred.makeUnsafe<ConnectionClosed>()
+  private parts!: Parts
+
+  /** Closing the Scope ends the session at once, and returns when its questions are settled and its terminals gone. */
+  static readonly make = Effect.fnUntraced(function* (
+    setup: Setup,
+    link: Link,
+  ): Effect.fn.Return<Driver, never, Scope.Scope> {
+    const driver = new Driver(setup)
+    const { journal, records } = driver
+    const own = authoritiesIn(yield* Effect.context())
+    yield* Effect.addFinalizer(() => journal.queue.dispose(shutdown()))
+    const work = yield* Effect.flatMap(Effect.scope, Scope.fork)
+    driver.parts = yield* Effect.gen(function* () {
+      yield* Effect.addFinalizer(() => Effect.sync(() => journal.end(driver.error ?? shutdown())))
+      return {
+        fork: yield* FiberSet.makeRuntime<never>(),
+        checks: yield* FiberSet.make(),
+        timers: yield* makeTimers(setup.environment, (due) => driver.take({ _tag: "Expired", ...due })),
+        oversight: yield* makeOversight({
+          ...setup,
+          link,
+          authorities: () => [...own, ...[...records.values()].flatMap(({ authorities }) => authorities)],
+          onEvent: (event) => driver.emit(event),
+        }),
+      }
+    }).pipe(Scope.provide(work))
+    const windUp = Effect.andThen(driver.windUp(), Effect.uninterruptible(Scope.close(work, Exit.void)))
+    yield* Effect.forkScoped(windUp, { startImmediately: true })
+    yield* Effect.addFinalizer(() =>
+      Effect.suspend(() => {
+        const released = driver.close()
+        return Effect.map(driver.link?.patiently(released) ?? Effect.void, () => driver.end(shutdown(), true))
+      }),
+    )
+    return driver
+  }, Effect.uninterruptible)
+
+  private constructor(setup: Setup) {
+    this.setup = setup
+    this.journal = new Journal(setup.environment, setup.id, setup.options)
+  }
+
+  /** Set once the session has ended. */
+  get error(): ConnectionClosed | undefined {
+    return "error" in this.turns.line ? this.turns.line.error : undefined
+  }
+
+  /** Set once nothing more may be sent for it. */
+  get refusal(): ConnectionClosed | undefined {
+    return this.turns.line._tag === "Closing" ? shutdown() : this.error
+  }
+
+  get isUp(): boolean {
+    return this.turns.line._tag === "Up"
+  }
+
+  get allowsEverything(): boolean {
+    return this.parts.oversight.allowsEverything()
+  }
+
+  // From the application
+
+  submit(submission: Submission): TurnRecord {
+    const record = new TurnRecord(++this.submitted, submission, this.setup.environment.demand)
+    this.records.set(record.id, record)
+    this.journal.followers.enter()
+    this.take({ _tag: "Submitted", id: record.id, inserts: submission.inserts })
+    return record
+  }
+
+  /** Cancels one turn, or all work. */
+  cancel(id?: number): void {
+    this.take({ _tag: "Cancelled", id })
+  }
+
+  /** The caller has left without the result. */
+  abandon({ id, faults }: TurnRecord): void {
+    this.take({ _tag: "Abandoned", id, unseen: faults })
+  }
+
+  /** Cancels the work and frees the session at the agent. Gives the wait for the agent's answer. */
+  close(): Effect.Effect<void, CallError> {
+    this.take({ _tag: "CloseRequested" })
+    return Effect.suspend(() => this.released)
+  }
+
+  /** A request about this session. What its result means for the state is applied at the response's place. */
+  call<M extends Connection.Method>(
+    link: Link,
+    method: M,
+    params: Connection.ParamsOf<M>,
+    changes: (result: Connection.ResultOf<M>) => ReadonlyArray<Change> = () => [],
+    options?: Connection.CallOptions,
+  ): Effect.Effect<Connection.ResultOf<M>, CallError> {
+    const fold = (result: Connection.ResultOf<M>) => changes(result).forEach((change) => this.apply(change))
+    return Effect.suspend(() => (this.refusal ? Effect.fail(this.refusal) : link.call(method, params, fold, options)))
+  }
+
+  // From the connection's life
+
+  /** The agent has opened the session on this connection, or with none, has deleted it. */
+  attach(link: Link | undefined): void {
+    if (this.refusal) void link?.release(this.setup.id)
+    else this.link = link
+  }
+
+  /** The session has its settings, so prompts may go out. */
+  connected(link: Link): void {
+    this.take({ _tag: "Connected", overlap: link.adapter.promptsOverlap })
+  }
+
+  /** The connection is lost but may come back. */
+  lost(error: ConnectionClosed): void {
+    this.journal.apply({ _tag: "ConnectionLost" })
+    this.take({ _tag: "Lost", error })
+    this.journal.emit({ _tag: "Disconnected", error })
+  }
+
+  /** With `now`, its turns wait for no check. */
+  end(error: ConnectionClosed, now = false): void {
+    if (this.error === undefined) this.journal.apply({ _tag: "ConnectionLost" })
+    this.take({ _tag: "Ended", error, now })
+  }
+
+  // From the router
+
+  /** A change to the session's own state that did not come as an update. */
+  apply(change: Change): void {
+    const before = this.journal.state
+    this.journal.apply(change)
+    if (matters(change)) this.take({ _tag: "Changed", change, before })
+  }
+
+  update(event: Connection.Update, link: Link): Wait {
+    const { journal } = this
+    const { sessionId } = event
+    const before = journal.stateOf(sessionId)
+    const live = journal.replay === undefined
+    const change = journal.update(event, link.adapter.reader)
+    this.parts.timers.touch()
+    if (matters(change) && sessionId === journal.id) this.take({ _tag: "Changed", change, before })
+    if (change._tag !== "ToolCallChanged" || !live) return journal.queue.relieve()
+
+    // A call is checked when it completes, and again if it names something new after that.
+    const call = SessionState.toolCall(journal.stateOf(sessionId), change.toolCallId)
+    const old = call?.status === "completed" ? SessionState.toolCall(before, call.id) : call
+    const audit = call && auditedFacts.some((fact) => old?.[fact] !== call[fact]) ? this.audit(call) : undefined
+    if (audit === undefined || Iterable.size(this.parts.checks) <= maxChecksAtOnce) return journal.queue.relieve()
+    // A flood of audits slows the router, but a rule is any Effect, so it never waits on one for long.
+    return Effect.flatMap(waitAtMost(Fiber.await(audit), 100), () => journal.queue.relieve() ?? Effect.void)
+  }
+
+  permission({ sessionId, params, decision }: Connection.PermissionRequested, link: Link): Wait {
+    const { journal } = this
+    const { info, reader } = link.adapter
+    const read = permissionReaders[info.protocolVersion]
+    const named = read.toolCall(params)
+    if (named) journal.apply(reader.toolCall(journal.stateOf(sessionId), named), sessionId)
+    const input = read.input(params, named && SessionState.toolCall(journal.stateOf(sessionId), named.toolCallId))
+    if (isDismissing(this.turns)) Deferred.doneUnsafe(decision, Effect.succeed({ outcome: "cancelled" }))
+    return this.attend(this.parts.oversight.supervised.decide(input, decision))
+  }
+
+  /** The answer to a call to the files or the terminals. */
+  serve({ method, params }: Connection.Request): Effect.Effect<unknown, RpcError> {
+    const starts = method === "fs/write_text_file" || method === "terminal/create"
+    return starts && isDismissing(this.turns)
+      ? Effect.fail({ code: ErrorCode.requestCancelled, message: "The turn was cancelled" })
+      : this.parts.oversight.serve(method, params)
+  }
+
+  /** Works on a request of the agent's. Not every agent waits for its write, so the turn does. */
+  attend(work: Effect.Effect<unknown>, isWrite = false): Wait {
+    const { timers, fork, checks } = this.parts
+    const fiber = fork(timers.holding(work))
+    if (isWrite) FiberSet.addUnsafe(checks, fiber)
+    return this.journal.queue.relieve()
+  }
+
+  /** The agent has shown life. */
+  touch(): void {
+    this.parts.timers.touch()
+  }
+
+  // The machine
+
+  private take(input: Input): void {
+    const { mailbox, journal } = this
+    if (mailbox.push(input) > 1) return
+    try {
+      for (const next of mailbox) {
+        const { turns, commands } = step(this.turns, next, journal.state)
+        this.turns = turns
+        for (const command of commands) this.run(command)
+      }
+    } finally {
+      mailbox.length = 0
+    }
+    this.parts.timers.run(timers(this.turns, journal.state))
+    for (const wake of this.wakes.splice(0)) wake()
+  }
+
+  private run(command: Command): void {
+    const { environment, id: sessionId } = this.setup
+    const { fork, oversight } = this.parts
+    switch (command._tag) {
+      case "MarkCancelled":
+        return this.journal.apply({ _tag: "CancelRequested" })
+      case "Cancel":
+        // It may have to wait for room, and must go out even if the session ends meanwhile.
+        return void (this.link && environment.fork(this.link.connection.notify("session/cancel", { sessionId })))
+      case "Withdraw":
+        // Where a cancel takes the turn's questions with it, that holds for those of its children too.
+        return void fork(this.turns.overlap ? oversight.supervised.cancel : oversight.supervised.dismiss("Cancelled"))
+      case "Audit":
+        return command.calls.forEach((call) => this.audit(call))
+      case "Release":
+        return void (this.released = this.link?.release(sessionId) ?? Effect.void)
+      case "Finish":
+        return void this.wakes.push(() => Deferred.doneUnsafe(this.finished, Effect.succeed(command.error)))
+      default:
+        return this.runForTurn(this.records.get(command.id)!, command)
+    }
+  }
+
+  private runForTurn(record: TurnRecord, command: Extract<Command, { readonly id: number }>): void {
+    const { id } = command
+    const { journal, setup } = this
+    const { fork, checks, timers, oversight } = this.parts
+    const idle = setup.environment.options.deadlines?.idle
+    switch (command._tag) {
+      case "Prepare":
+        return this.take({ _tag: "Prepared", id })
+      case "Start":
+        return journal.emit({ _tag: "TurnStarted", turnId: id })
+      case "Send":
+        return this.link && this.send(this.link, record, command.repeat)
+      case "Accept":
+        return void this.wakes.push(() => record.accepted.complete(Effect.succeed({ messageId: command.messageId })))
+      case "Login":
+        return void fork(
+          Effect.match(timers.holding(Effect.withParentSpan(setup.login(command.error), record.submission.span)), {
+            onSuccess: () => this.take({ _tag: "LoginEnded", id, error: undefined }),
+            onFailure: (error) => this.take({ _tag: "LoginEnded", id, error }),
+          }),
+        )
+      case "Conclude": {
+        const { ending, from } = command
+        const outcome = outcomeOf(ending, idle)
+        if (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed")
+          journal.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
+        const usage = ending._tag === "Stopped" ? ending.outcome.usage : undefined
+        record.conclude({ family: journal.family, position: from, usage })
+        const checked = Effect.andThen(Fiber.awaitAll([...checks]), oversight.supervised.reported)
+        return void fork(Effect.map(checked, () => this.take({ _tag: "Checked", id })))
+      }
+      case "Compare":
+        return this.take({ _tag: "Compared", id, faults: [] })
+      case "End": {
+        const fault = errorOf(command.faults)
+        const event = record.end(fault ? Result.fail(fault) : outcomeOf(command.ending, idle), command.faults)
+        this.records.delete(id)
+        journal.followers.leave()
+        journal.emit(event)
+        return void this.wakes.push(() => record.release(event))
+      }
+    }
+  }
+
+  private send(link: Link, record: TurnRecord, repeat: boolean): void {
+    const { id, submission } = record
+    const { adapter } = link
+    const params = record.params(adapter, this.journal.family)
+    if (!repeat) for (const change of adapter.opening(submission.prompt)) this.journal.apply(change)
+    const answered = (result: Result.Result<Connection.ResultOf<"session/prompt">, CallError>) => {
+      // The closure reaches the machine by itself, as `Lost` or `Ended`.
+      if (Result.isFailure(result) && result.failure._tag === "ConnectionClosed") return undefined
+      this.touch()
+      const answer = Result.isSuccess(result)
+        ? adapter.answer(result.success)
+        : ({ _tag: "Refused", error: result.failure } as const)
+      return void this.take({ _tag: "Answered", id, answer })
+    }
+    this.touch()
+    this.parts.fork(
+      Effect.match(Effect.withParentSpan(link.send("session/prompt", params, answered), submission.span), {
+        onSuccess: () => this.take({ _tag: "Written", id }),
+        onFailure: (error) => answered(Result.fail(error)),
+      }),
+    )
+  }
+
+  private audit(call: SessionState.ToolCall): Fiber.Fiber<void> | undefined {
+    const { oversight, fork, checks } = this.parts
+    if (oversight.allowsEverything()) return undefined
+    const fiber = fork(
+      Effect.match(oversight.audit(call), {
+        onFailure: (fault) => this.take({ _tag: "Faulted", fault }),
+        onSuccess: (violation) => {
+          if (violation === undefined) return
+          this.emit({ _tag: "ChangedWithoutPermission", ...violation })
+          this.take({ _tag: "Faulted", fault: new UnpermittedChange(violation) })
+        },
+      }),
+    )
+    FiberSet.addUnsafe(checks, fiber)
+    return fiber
+  }
+
+  private emit(event: Emitted): void {
+    for (const record of this.records.values()) record.observe(event)
+    this.journal.emit(event)
+  }
+
+  /** Once the last turn has ended, gives what is still being checked a moment to be reported. */
+  private windUp(): Effect.Effect<void> {
+    const { oversight, checks } = this.parts
+    const { dismiss, reported } = oversight.supervised
+    return Effect.gen({ self: this }, function* () {
+      const error = yield* Deferred.await(this.finished)
+      yield* dismiss("Cancelled")
+      yield* waitAtMost(
+        Effect.andThen(
+          Effect.suspend(() => Fiber.awaitAll([...checks])),
+          reported,
+        ),
+        "2 seconds",
+      )
+      this.journal.end(error)
+    })
+  }
+}

@@ -1,0 +1,135 @@
+import * as Stream from "effect/Stream"
+import type * as Connection from "../../connection/Connection.ts"
+import { similarity } from "../../connection/similarity.ts"
+import { EventQueue } from "../../queue/EventQueue.ts"
+import { watching } from "../../queue/waiting.ts"
+import { Watched } from "../../queue/Watched.ts"
+import type { Change, Reader } from "../../session/state/Change.ts"
+import * as Family from "../../session/state/Family.ts"
+import type { SessionState } from "../../session/state/SessionState.ts"
+import type { ConnectionClosed } from "../../transport/errors.ts"
+import type * as Session from "../Session.ts"
+import type { Environment } from "./environment.ts"
+import { Unattended } from "./Unattended.ts"
+
+export type Emitted = Exclude<Session.Event, Connection.Gap | Connection.Closed>
+
+/** How far a replay has come. */
+export interface Replay {
+  /** Messages and tool calls so far, in pieces. */
+  readonly pieces: number
+  readonly last: "user" | "agent" | "other" | undefined
+}
+
+const defaultKeepUnread = 32 << 20
+
+const alike = (first: Change, second: Change) =>
+  first._tag === "MessageChunk" && second._tag === "MessageChunk"
+    ? first.messageId === second.messageId && !first.fresh && !second.fresh
+    : first._tag === second._tag && first._tag !== "PromptEchoed" && first._tag !== "Unknown"
+
+const similar = similarity<Emitted, Session.Update>({
+  isUpdate: (event) => event._tag === "Update",
+  same: (first, second) =>
+    first.sessionId === second.sessionId && first.replayed === second.replayed && alike(first.change, second.change),
+  rebuild: ({ sessionId, change, replayed }, update, text) => ({
+    _tag: "Update",
+    sessionId,
+    update,
+    change: change._tag === "MessageChunk" ? { ...change, content: { type: "text", text } } : change,
+    replayed,
+  }),
+})
+
+const extend = (replay: Replay, change: Change): Replay => {
+  const pieces = replay.pieces + 1
+  if (change._tag === "MessageChunk" || change._tag === "MessageUpserted")
+    return { pieces, last: change.role === "user" || change.role === "agent" ? change.role : "other" }
+  return change._tag === "ToolCallChanged" ? { pieces, last: "other" } : replay
+}
+
+/** Folds a session's changes into its state and puts each in its queue, in one step so that the two agree. */
+export class Journal {
+  readonly id: string
+  readonly queue: EventQueue<Emitted>
+  readonly followers: Unattended
+  /** Set while the updates that arrive are history. */
+  replay: Replay | undefined
+  private readonly watched: Watched<Family.Family>
+
+  constructor(environment: Environment, id: string, options: Session.Options) {
+    const { demand, agentTime, context } = environment
+    this.id = id
+    this.followers = new Unattended(demand)
+    this.watched = new Watched(Family.make(id, options.retain), this.followers)
+    this.queue = new EventQueue(
+      {
+        name: "session",
+        options: options.queue ?? environment.options.queue ?? {},
+        demand,
+        agentTime,
+        similarity: similar,
+        keepUnread: options.keepUnread ?? environment.options.keepUnread ?? defaultKeepUnread,
+        onAttendance: () => this.followers.setAttended(this.queue.attended),
+      },
+      context,
+    )
+  }
+
+  get family(): Family.Family {
+    return this.watched.value
+  }
+
+  get state(): SessionState {
+    return Family.root(this.watched.value)
+  }
+
+  stateOf(sessionId: string): SessionState {
+    return Family.stateOf(this.watched.value, sessionId)
+  }
+
+  /** The states of the session or of a child, for as long as it is known. */
+  changesOf(sessionId: string): Stream.Stream<SessionState> {
+    return watching(this.watched.changes).pipe(
+      Stream.takeWhile((family) => Family.has(family, sessionId)),
+      Stream.map((family) => Family.stateOf(family, sessionId)),
+      Stream.changesWith(Object.is),
+    )
+  }
+
+  update({ sessionId, update, bytes }: Connection.Update, reader: Reader): Change {
+    const change = reader.update(this.stateOf(sessionId), update)
+    this.queue.offer({ _tag: "Update", sessionId, update, change, replayed: this.replay !== undefined }, bytes)
+    if (this.replay) this.replay = extend(this.replay, change)
+    this.fold(sessionId, change)
+    return change
+  }
+
+  /** A change that did not come as an update. */
+  apply(change: Change, sessionId = this.id): void {
+    this.emit({ _tag: "Changed", sessionId, change })
+    this.fold(sessionId, change)
+  }
+
+  emit(event: Emitted): void {
+    if (event._tag === "TurnEnded") this.queue.offerLive(event, event.report.text.length)
+    else if (event._tag === "Disconnected") this.queue.offerLive(event, 0)
+    else this.queue.offer(event, JSON.stringify(event).length)
+  }
+
+  end(error: ConnectionClosed): void {
+    this.queue.end(error)
+    this.watched.end()
+  }
+
+  private fold(sessionId: string, change: Change): void {
+    this.watched.set(Family.apply(this.family, sessionId, change))
+    if (change._tag === "MessageChunk" || sessionId !== this.id) return
+    if (change._tag === "ReplayStarted") this.replay = { pieces: 0, last: undefined }
+    else if (change._tag === "ReplayCompleted") this.replay = undefined
+    else if (change._tag === "Resumed" || change._tag === "ConnectionLost") {
+      this.replay = undefined
+      for (const child of Family.children(this.family)) this.apply(change, child)
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import * as Arr from "effect/Array"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import type * as Scope from "effect/Scope"
+import { TimedOut } from "../../connection/errors.ts"
+import * as Host from "../../host/Host.ts"
+import { type Authority, hastiest } from "../../permission/authority.ts"
+import type { PermissionEvent } from "../../permission/model.ts"
+import { type Session, superviseSession, type Violation } from "../../permission/supervisedSession.ts"
+import type { ToolCall } from "../../session/state/SessionState.ts"
+import type { Workspace } from "../../session/Workspace.ts"
+import type { Environment } from "./environment.ts"
+import type { Link } from "./Link.ts"
+
+/** The supervisors and the host services of one session. */
+export interface Oversight {
+  readonly supervised: Session
+  readonly serve: Host.Serve
+  /** Whether nothing depends on the agent asking, or on what it does. */
+  readonly allowsEverything: () => boolean
+  /** Checks a completed tool call. A rule is any Effect, so this can run out of time, and that is no pass. */
+  readonly audit: (call: ToolCall) => Effect.Effect<Violation | undefined, TimedOut>
+}
+
+interface Setup {
+  readonly environment: Environment
+  readonly id: string
+  readonly workspace: Workspace
+  readonly link: Link
+  /** Those of the session and of its turns, at this moment. */
+  readonly authorities: () => ReadonlyArray<Authority>
+  readonly onEvent: (event: PermissionEvent | Host.Event) => void
+}
+
+const longestAudit = Duration.seconds(30)
+
+export const makeOversight = Effect.fnUntraced(function* (
+  setup: Setup,
+): Effect.fn.Return<Oversight, never, Scope.Scope> {
+  const { environment, id, workspace, link, onEvent } = setup
+  const { files } = environment.host
+  const { info } = link.adapter
+  const authorities = (): Arr.NonEmptyReadonlyArray<Authority> => {
+    const given = [...new Set([...environment.authorities, ...setup.authorities()])]
+    return Arr.isArrayNonEmpty(given) ? given : [environment.supervisor.authority]
+  }
+  const supervised = yield* superviseSession(
+    {
+      sessionId: id,
+      agent: link.profile?.names[0] ?? info.title ?? info.name ?? environment.agent.name,
+      cwd: workspace.cwd,
+      roots: workspace.additionalDirectories,
+      plainOptionIds: link.profile?.plainOptionIds,
+      read: files && ((path) => Effect.orElseSucceed(files.read(path), () => undefined)),
+      onEvent,
+    },
+    authorities,
+  ).pipe(environment.onPlatform)
+
+  const audit: Oversight["audit"] = (call) => {
+    const idle = Duration.fromInputUnsafe(environment.options.deadlines?.idle ?? Infinity)
+    const duration = [hastiest(authorities()).deadline, idle].reduce((a, b) => Duration.min(a, b), longestAudit)
+    const orElse = () => {
+      const message = `The policy did not say within ${Duration.format(duration)} whether it allows what the agent did: ${call.title}`
+      return Effect.fail(new TimedOut({ deadline: "idle", method: "session/prompt", message }))
+    }
+    return Effect.timeoutOrElse(supervised.audit(call), { duration, orElse })
+  }
+
+  return {
+    supervised,
+    serve: yield* Host.serve({ ...environment.host, session: supervised, onEvent }),
+    allowsEverything: () => authorities().every(({ policy }) => policy.allowsEverything),
+    audit,
+  }
+})

@@ -1,0 +1,24 @@
+import type * as Arr from "effect/Array"
+import * as Duration from "effect/Duration"
+import type { Answer, PermissionRequest } from "./model.ts"
+import type { Platform } from "./paths.ts"
+import * as Policy from "./Policy.ts"
+import type { WaitingRoom } from "./waitingRoom.ts"
+
+/** One supervisor's say. Where a session has several, each must agree. */
+export interface Authority {
+  readonly policy: Policy.Policy
+  readonly room: WaitingRoom<PermissionRequest, Answer>
+  readonly protect: ReadonlyArray<string>
+  readonly deadline: Duration.Duration
+  readonly cancelAtDeadline: boolean
+  /** As found where the supervisor was made. */
+  readonly platform: Platform | undefined
+}
+
+export const policyOf = (authorities: Arr.NonEmptyReadonlyArray<Authority>): Policy.Policy =>
+  authorities.map(({ policy }) => policy).reduce(Policy.stricter)
+
+/** The one whose deadline comes first. */
+export const hastiest = (authorities: Arr.NonEmptyReadonlyArray<Authority>): Authority =>
+  authorities.reduce((first, next) => (Duration.isLessThan(next.deadline, first.deadline) ? next : first))

@@ -1,0 +1,202 @@
+/** The life of one request, from what the agent said to the one answer. */
+import type * as Arr from "effect/Array"
+import type * as Clock from "effect/Clock"
+import * as Deferred from "effect/Deferred"
+import * as Duration from "effect/Duration"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Latch from "effect/Latch"
+import * as Record from "effect/Record"
+import type { PermissionOutcome } from "../connection/events.ts"
+import { type Authority, hastiest } from "./authority.ts"
+import { type Described, pastLimit } from "./describe.ts"
+import type { Basis, makeGrants, Redeemed } from "./grants.ts"
+import type { Answer, Decider, Decision, Input, Option, PermissionEvent, PermissionRequest } from "./model.ts"
+import { attend, type Case, InvalidAnswer } from "./waitingRoom.ts"
+
+export interface OpenDecision extends Case<PermissionRequest, Answer> {
+  readonly input: Input
+  /** True if this is the decision that counts. */
+  readonly settle: (decision: Decision) => boolean
+  /** Opens once the decision has been reported. */
+  readonly reported: Latch.Latch
+}
+
+/** What one session's requests are decided with. */
+export interface Court {
+  readonly authorities: () => Arr.NonEmptyReadonlyArray<Authority>
+  readonly docket: Set<OpenDecision>
+  readonly grants: ReturnType<typeof makeGrants>
+  readonly clock: Clock.Clock
+  readonly describe: (input: Input) => Effect.Effect<Described>
+  readonly report: (event: PermissionEvent) => void
+}
+
+/** The decision on a call to a host service, and the request that it was made about. */
+export interface Authorization extends Decision {
+  readonly request: PermissionRequest
+  /** For a write that an earlier permission covers, what the file must still hold. */
+  readonly basis?: Basis | undefined
+}
+
+export const cancellation = (_tag: "Cancelled" | "Closed" | "Deadline"): Decision => ({
+  verdict: "cancel",
+  by: { _tag },
+})
+
+const rejection = (options: ReadonlyArray<Option>, by: Decider): Decision => {
+  const option =
+    options.find(({ kind }) => kind === "reject_once") ?? options.find(({ kind }) => kind === "reject_always")
+  return { verdict: "reject", ...(option && { option }), by }
+}
+
+/** An option of a kind that we do not know may well let the agent go on, so only the reject kinds count as a no. */
+const selection = (options: ReadonlyArray<Option>, id: string | undefined, by: Decider): Decision | undefined => {
+  const option = options.find(({ optionId }) => optionId === id)
+  return option && { verdict: option.kind.startsWith("reject") ? "reject" : "allow", option, by }
+}
+
+const decisionOf = ({ options, allowOptionId }: PermissionRequest, answer: Answer): Decision | undefined =>
+  answer === "reject"
+    ? rejection(options, { _tag: "Person" })
+    : selection(options, answer === "allow" ? allowOptionId : answer.optionId, { _tag: "Person" })
+
+const forLogs = (
+  { request: { input: _input, content: _content, ...request }, ownDiffs }: Described,
+  { verdict }: Decision,
+): PermissionRequest => ({
+  ...request,
+  ...(request.env && { env: Record.map(request.env, () => "<redacted>") }),
+  ...(verdict !== "allow" && { diffs: ownDiffs }),
+})
+
+/** Asks one supervisor's person. It ends only if they allow the request and another's has yet to be asked. */
+const hear = (court: Court, open: OpenDecision, request: PermissionRequest, panel: ReadonlyArray<Authority>) =>
+  Effect.forEach(panel, ({ room }, index) => {
+    const passed = Deferred.makeUnsafe<void>()
+    const waiting = room.wait(court.docket, open, {
+      question: request,
+      onWait: index > 0 ? undefined : () => court.report({ _tag: "PermissionAsked", request }),
+      refuse: (by) => void (Deferred.isDoneUnsafe(passed) || open.settle(rejection(request.options, by))),
+      answer: (answer) =>
+        Effect.suspend(() => {
+          const decision = decisionOf(request, answer)
+          if (decision?.verdict === "allow" && index < panel.length - 1) return Deferred.succeed(passed, undefined)
+          if (decision !== undefined) return Effect.succeed(open.settle(decision))
+          const ids = request.options.map(({ optionId }) => JSON.stringify(optionId)).join(", ")
+          return Effect.fail(new InvalidAnswer({ message: `Answer with one of the options offered: ${ids}` }))
+        }),
+    })
+    return Effect.raceFirst(Deferred.await(passed), waiting)
+  })
+
+/** Applies a grant, the policies or the people, whichever is the first to have a say. */
+const judge = Effect.fnUntraced(function* (
+  court: Court,
+  open: OpenDecision,
+  request: PermissionRequest,
+  cover: Redeemed["cover"] | undefined,
+) {
+  const { options, allowOptionId } = request
+  const authorities = court.authorities()
+  const panel: Array<Authority> = []
+  let allowedBy: Decider = { _tag: "Grant" }
+  for (const authority of cover === "exact" ? [] : authorities) {
+    const { verdict, by } = yield* authority.policy.judge(request)
+    if (verdict === "deny") return open.settle(rejection(options, by))
+    if (verdict === "allow") allowedBy = by
+    const unsure = open.input.incomplete && !authority.policy.allowsEverything
+    if (unsure || (verdict === "ask" && cover === undefined)) panel.push(authority)
+  }
+  const allowed = panel.length === 0 ? selection(options, allowOptionId, allowedBy) : undefined
+  if (allowed !== undefined) return open.settle(allowed)
+  if (options.every(({ kind }) => kind.startsWith("reject")))
+    return open.settle(rejection(options, { _tag: "Invalid", message: "It offers no option that allows it" }))
+  // All allow it, but somebody has to pick among the ways.
+  if (panel.length === 0) panel.push(authorities.find(({ room }) => room.staffed) ?? authorities[0])
+  if (!panel.every(({ room }) => room.staffed)) return open.settle(rejection(options, { _tag: "Nobody" }))
+  const attributes = { "acp.permission.kind": request.kind, "acp.permission.source": request.source }
+  yield* Effect.withSpan(hear(court, open, request, panel), "Supervisor.waitForPerson", { attributes })
+})
+
+/** Settles a request by completing `outcome`, unless someone else does first, and reports the decision exactly once. */
+export const deliberate = Effect.fnUntraced(function* (
+  court: Court,
+  input: Input,
+  outcome: Deferred.Deferred<PermissionOutcome>,
+  closed: boolean,
+): Effect.fn.Return<Authorization> {
+  const { docket, grants, clock } = court
+  let described: Described | undefined
+  let decided: Decision | undefined
+  let redeemed: Redeemed | undefined
+
+  const report = (about: Described, decision: Decision) => {
+    grants.record(about, decision, clock.currentTimeMillisUnsafe())
+    court.report({ _tag: "PermissionDecided", request: forLogs(about, decision), ...decision })
+  }
+  const conclude = (decision: Decision) => {
+    decided = decision
+    try {
+      if (described !== undefined) report(described, decision)
+    } finally {
+      const { option } = decision
+      const sent: PermissionOutcome = option
+        ? { outcome: "selected", optionId: option.optionId }
+        : { outcome: "cancelled" }
+      Deferred.doneUnsafe(outcome, Effect.succeed(sent))
+    }
+    return decision
+  }
+  const open: OpenDecision = {
+    input,
+    reported: Latch.makeUnsafe(),
+    isSettled: () => decided !== undefined || Deferred.isDoneUnsafe(outcome),
+    settle: (decision) => {
+      if (open.isSettled()) return false
+      conclude(decision)
+      return true
+    },
+  }
+  // Someone else completed the Deferred, or this fiber was interrupted before anyone did.
+  const finish = Effect.gen(function* () {
+    docket.delete(open)
+    const exit = Deferred.isDoneUnsafe(outcome) ? yield* Effect.exit(Deferred.await(outcome)) : undefined
+    const id = exit && Exit.isSuccess(exit) && exit.value.outcome === "selected" ? exit.value.optionId : undefined
+    const decision = decided ?? conclude(selection(input.options, id, { _tag: "Person" }) ?? cancellation("Cancelled"))
+    open.reported.openUnsafe()
+    return decision
+  })
+
+  docket.add(open)
+  if (closed) open.settle(cancellation("Closed"))
+  const message = pastLimit(input)
+  if (message !== undefined) open.settle(rejection(input.options, { _tag: "Invalid", message }))
+  const { source, toolCallId, title, kinds, options } = input
+  const bounded = message === undefined ? input : { source, toolCallId, title, kinds, options, paths: [] }
+
+  const request = yield* court.describe(bounded).pipe(
+    Effect.tap((about) =>
+      Effect.sync(() => {
+        described = about
+        if (decided !== undefined) report(about, decided)
+      }),
+    ),
+    // Every request is reported, and there is nothing to report until it has been described.
+    Effect.uninterruptible,
+    Effect.tap((about) => {
+      if (open.isSettled()) return Effect.void
+      if (source !== "agent") redeemed = grants.redeem(about, clock.currentTimeMillisUnsafe())
+      const { deadline, cancelAtDeadline } = hastiest(court.authorities())
+      return attend(
+        Effect.andThen(Effect.exit(Deferred.await(outcome)), finish),
+        judge(court, open, about.request, redeemed?.cover),
+        Duration.isFinite(deadline) ? deadline : undefined,
+        () => open.settle(cancelAtDeadline ? cancellation("Deadline") : rejection(options, { _tag: "Deadline" })),
+      )
+    }),
+    Effect.map((about) => about.request),
+    Effect.ensuring(finish),
+  )
+  return { ...(yield* finish), request, basis: redeemed?.basis }
+})

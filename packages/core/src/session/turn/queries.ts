@@ -1,0 +1,49 @@
+/** What follows from where the turns stand. */
+import type { SessionState } from "../state/SessionState.ts"
+import type { Phase, Timer, Turn, Turns } from "./model.ts"
+import { isDoubtful, type Work } from "./work.ts"
+
+export const isUnsent = ({ phase }: Turn): boolean =>
+  phase._tag === "Queued" || phase._tag === "Preparing" || (phase._tag === "Ready" && !phase.loggedIn)
+
+export type AtAgent = Turn & { readonly phase: Extract<Phase, { readonly work: Work }> }
+
+export const isAtAgent = (turn: Turn): turn is AtAgent => "work" in turn.phase
+
+/** The agent says that it is at work. One that has lost sight of its state may never find it again. */
+export const isBusy = ({ foreground: { status, reported } }: SessionState): boolean =>
+  status === "unknown"
+    ? reported !== undefined && !["unknown", "running", "requires_action"].includes(reported)
+    : status !== "idle" && reported !== undefined
+
+/** Whether the turn may go out while other work runs. */
+export const joins = ({ overlap }: Turns, { inserts }: Turn): boolean => overlap && inserts
+
+/** In version 1, whatever the agent asks for between a cancel and its answer belongs to the cancelled work. */
+export const isDismissing = ({ overlap, open, leftover }: Turns): boolean =>
+  !overlap && (leftover !== undefined || open.some(({ phase }) => phase._tag === "Cancelling"))
+
+const timersOf = (turns: Turns, turn: Turn, state: SessionState): ReadonlyArray<Timer> => {
+  const { phase } = turn
+  switch (phase._tag) {
+    case "Queued":
+    case "Ready":
+      if (turns.line._tag !== "Up" || joins(turns, turn) || turns.open.some(isAtAgent)) return []
+      return turns.leftover !== undefined ? ["stuck"] : isBusy(state) ? ["silence"] : []
+    case "Sent":
+    case "Detached":
+      return ["silence"]
+    case "Running":
+      return isDoubtful(phase.work, state) ? ["silence", "doubt"] : ["silence"]
+    case "Cancelling":
+      return ["grace"]
+    case "Checking":
+      return phase.hurried ? ["grace"] : []
+    default:
+      return []
+  }
+}
+
+/** The timers that should be running. One that stays in the list from step to step goes on running. */
+export const timers = (turns: Turns, state: SessionState): ReadonlyArray<{ id: number; timer: Timer }> =>
+  turns.open.flatMap((turn) => timersOf(turns, turn, state).map((timer) => ({ id: turn.id, timer })))
