@@ -45,10 +45,10 @@ export class Backlog<A extends Tagged> {
     return this.writing || !this.spill.empty
   }
 
-  /** Where the oldest entry is, if there is one. */
-  get oldest(): "memory" | "spill" | undefined {
-    if (this.held.first) return "memory"
-    return this.spilling ? "spill" : this.excess.first ? "memory" : undefined
+  /** Where the oldest entry is, if there is one. One in memory is brought within the bounds, where no spill can take it. */
+  locateOldest(): "memory" | "spill" | undefined {
+    if (this.held.first === undefined) this.promote()
+    return this.held.first ? "memory" : this.spilling ? "spill" : undefined
   }
 
   /** Whether the excess is large enough to be worth a write. */
@@ -64,8 +64,7 @@ export class Backlog<A extends Tagged> {
 
   /** The oldest entry, unless it is spilled. */
   shift(): Entry<A> | undefined {
-    if (this.held.first === undefined) this.promote()
-    return this.held.shift()
+    return this.locateOldest() === "memory" ? this.held.shift() : undefined
   }
 
   /** Undoes `shift`. */
@@ -114,7 +113,7 @@ export class Backlog<A extends Tagged> {
 
   /** Brings the oldest spilled segment back, if it is next. */
   readonly unspill: Effect.Effect<void, ConnectionClosed> = this.withSpill(() =>
-    this.oldest === "spill" ? this.spill.readInto(this.held) : Effect.void,
+    this.locateOldest() === "spill" ? this.spill.readInto(this.held) : Effect.void,
   )
 
   /** Whether that many bytes would still wait beyond the bounds after `dropOldest`. */

@@ -262,7 +262,7 @@ export class EventQueue<A extends Tagged> {
 
   /** Whether the next entry, or else the closure, can be handed over now. */
   private get ready(): boolean {
-    const { oldest } = this.backlog
+    const oldest = this.backlog.locateOldest()
     return oldest === "memory" || (oldest === undefined && this.error !== undefined)
   }
 

@@ -4,7 +4,6 @@
  *
  * The state is the module's, because what is waited for may be shared among clients.
  */
-import * as Channel from "effect/Channel"
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Stream from "effect/Stream"
@@ -115,8 +114,4 @@ export const waiting = <A, E, R>(effect: Effect.Effect<A, E, R>, demand?: Demand
 
 /** As `waiting`, for the pulls of each run of the stream. */
 export const watching = <A, E, R>(stream: Stream.Stream<A, E, R>, demand?: Demand): Stream.Stream<A, E, R> =>
-  Stream.fromChannel(
-    Channel.fromTransform((upstream, scope) =>
-      Effect.map(Channel.toTransform(Stream.toChannel(stream))(upstream, scope), (pull) => waiting(pull, demand)),
-    ),
-  ) as Stream.Stream<A, E, R>
+  Stream.transformPull(stream, (pull) => Effect.sync(() => waiting(pull, demand)))

@@ -1,9 +1,11 @@
 import { Connection } from "@acp-effect/core"
 import { Sim, SimAgent } from "@acp-effect/testkit"
 import { expect, it } from "@effect/vitest"
-import { Deferred, Effect, Exit, Fiber, Scope, Stream } from "effect"
+import { Deferred, Effect, Exit, Fiber, Scheduler, Scope, Stream } from "effect"
+import { constVoid } from "effect/Function"
 import { TestClock } from "effect/testing"
 import { connected, counted, go, settle, textOf, untilResponse } from "./harness.ts"
+import { ticks } from "./model/peer.ts"
 
 it.effect("a late consumer misses nothing, and one that stops early leaves the rest", () =>
   Effect.gen(function* () {
@@ -54,6 +56,36 @@ it.effect("a worker that the consumer forks may await `applied`", () =>
     const work = Effect.forkChild(Deferred.into(ticket.applied, done), { startImmediately: true })
     yield* Effect.forkChild(Stream.runForEach(connection.events, () => work))
     expect(yield* Deferred.await(done)).toEqual({ stopReason: "end_turn" })
+  }),
+)
+
+it.effect("a worker that awaits `applied` gets no error from a consumer that is merely slow", () =>
+  Effect.gen(function* () {
+    const { connection, prompt } = yield* connected(Sim.flood(2))
+    const ticket = yield* connection.send("session/prompt", prompt)
+    const done = yield* Deferred.make<unknown, unknown>()
+    const work = Effect.andThen(Effect.forkChild(Deferred.into(ticket.applied, done)), Effect.sleep("1 hour"))
+    yield* Effect.forkChild(Stream.runForEach(connection.events, () => work))
+    yield* Effect.replicateEffect(Effect.andThen(settle, TestClock.adjust("1 hour")), 3)
+    expect(yield* Deferred.await(done)).toEqual({ stopReason: "end_turn" })
+  }),
+)
+
+it.effect("an interruption never falls between an event's delivery and its handler, however long that runs", () =>
+  Effect.gen(function* () {
+    const count = 6000
+    const { connection, prompt } = yield* connected(Sim.flood(count), { queue: { policy: "unbounded" } })
+    yield* connection.prompt(prompt)
+    const seen: Array<Connection.Event> = []
+    // Handlers of many lengths, so that the runtime's own yields fall everywhere.
+    for (let steps = 0; seen.length < count && steps < count; steps++) {
+      const work = Effect.replicateEffect(Effect.sync(constVoid), steps, { discard: true })
+      const consumer = Stream.runForEach(connection.events, (event) =>
+        Effect.uninterruptible(Effect.map(work, () => seen.push(event))),
+      )
+      yield* Effect.raceFirst(Effect.provideService(consumer, Scheduler.MaxOpsBeforeYield, 100), ticks(2))
+    }
+    expect(textOf(seen)).toBe(counted(count))
   }),
 )
 

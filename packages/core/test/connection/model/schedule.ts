@@ -50,6 +50,8 @@ const play = Effect.fnUntraced(function* (seed: number) {
   const maxBytes = random.pick([1, 400, 1 << 20, 1 << 20])
   const ending = random.pick(["orderly", "orderly", "agent leaves", "scope closes"])
   const calls = random.pick([0, 0.05, 0.3])
+  // Only an agent that leaves by itself ends this wait, and it cannot leave while it is blocked in a write.
+  const outwaits = ending === "agent leaves" ? random.pick([0, 0.1]) : 0
   const slowness = random.pick([1, 2, 6])
   const delay = Effect.suspend(() => ticks(random.below(3)))
   const disk = fakeDisk(delay)
@@ -70,6 +72,9 @@ const play = Effect.fnUntraced(function* (seed: number) {
   const orClosed = <A, E extends { _tag: string }>(call: Effect.Effect<A, E>) =>
     Effect.match(call, { onSuccess: () => {}, onFailure: (error) => assert.equal(error._tag, "ConnectionClosed") })
   const request = orClosed(Effect.suspend(() => ((starved = true), connection.request("_request", {}))))
+  const closure = Effect.suspend(() => ((starved = true), connection.closed))
+  // Somebody who merely watches for the closure is no reason to read on.
+  if (random.chance(0.5)) yield* Effect.forkChild(connection.closed, { startImmediately: true })
   const sendAndAwait = orClosed(
     Effect.gen(function* () {
       starved = true
@@ -88,6 +93,7 @@ const play = Effect.fnUntraced(function* (seed: number) {
       yield* ticks(random.below(slowness))
       if (random.chance(calls)) yield* request
       if (random.chance(calls / 2)) yield* orClosed(connection.notify("_note", {}))
+      if (random.chance(outwaits)) yield* random.pick([closure, Effect.raceFirst(closure, Effect.never)])
     }).pipe(Effect.ensuring(Effect.sync(() => events.flatMap(keysOf).forEach((key) => finished.add(key)))))
   })
   // Noting the event and starting on it are one step, as they are for a real consumer.
