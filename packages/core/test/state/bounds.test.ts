@@ -25,6 +25,23 @@ it("evicts the oldest items, and calls the text truncated only when it lost some
   expect(SessionState.textSince(state, 1).truncated).toBe(false)
 })
 
+it("lists and finds items from any position, however many came before", () => {
+  const state = within({ items: 300 }, ...times(4200, (index) => tool(`${index}`, { status: "completed" })))
+  for (const from of [0, 3900, 3901, 4095, 4096, 4199, 4200, 1e9, Infinity]) {
+    const expected = times(300, (index) => 3900 + index).filter((position) => position >= from)
+    expect(SessionState.timeline(state, from).map(({ position }) => position)).toEqual(expected)
+  }
+  const found = ["3899", "3900", "4096"].map((id) => SessionState.toolCall(state, id)?.position)
+  expect(found).toEqual([undefined, 3900, 4096])
+})
+
+it.each([{ items: 2 }, { history: false }])("keeps the latest turn's answer with %o", (options) => {
+  const work = times(20, (index) => tool(`${index}`, { status: "completed" }))
+  const state = within(options, started, say("One", "a"), ...work, say("Two", "b"), say(".", "a"), ...work, ended)
+  expect(SessionState.textSince(state, 0)).toEqual({ text: "One.\n\nTwo", truncated: false })
+  expect(SessionState.textSince(fold(2, [started], state), 0).truncated).toBe(true)
+})
+
 it("counts tool payloads towards the size", () => {
   const state = within({ size: 5000 }, ...times(3, (index) => tool(`${index}`, { rawOutput: ["x".repeat(2000)] })))
   expect(lines(state)).toEqual(["tool 1: pending", "tool 2: pending"])

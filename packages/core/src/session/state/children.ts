@@ -74,15 +74,15 @@ const putState = (self: Children, id: string, state: SessionState): Children => 
 })
 
 const forgetOldest = (self: Children): Children => {
-  const list = Table.count(self.finished) > 0 ? "finished" : "running"
+  const list = self.finished.count > 0 ? "finished" : "running"
   let { states } = self
-  const bound = { count: Table.count(self[list]) - 1, size: Infinity }
+  const bound = { count: self[list].count - 1, size: Infinity }
   const left = Table.trim(self[list], bound, ({ key }) => (states = Table.remove(states, key)))
   return { ...self, [list]: left, states }
 }
 
 const isCrowded = ({ running, finished }: Children) =>
-  Table.count(running) + Table.count(finished) >= maxChildren || running.size + finished.size > factsBound.size
+  running.count + finished.count >= maxChildren || running.size + finished.size > factsBound.size
 
 export const adopt = (previous: Children, id: string, parentId: string): Children => {
   if (find(previous, id)) return previous

@@ -1,5 +1,6 @@
 import * as HashMap from "effect/HashMap"
 import * as Option from "effect/Option"
+import * as Slots from "./slots.ts"
 
 export interface Row<A> {
   readonly key: string
@@ -18,7 +19,8 @@ export interface Bound {
 /** An immutable keyed collection in order of first sight, which drops its oldest rows to keep within a bound. */
 export interface Table<A> {
   readonly bound: Bound
-  readonly rows: HashMap.HashMap<number, Row<A>>
+  readonly rows: Slots.Slots<Row<A>>
+  readonly count: number
   /** The position of the newest row with each key. */
   readonly positions: HashMap.HashMap<string, number>
   /** No row is older than this. */
@@ -30,7 +32,8 @@ export interface Table<A> {
 
 export const make = <A>(bound: Bound, next = 0): Table<A> => ({
   bound,
-  rows: HashMap.empty(),
+  rows: Slots.empty,
+  count: 0,
   positions: HashMap.empty(),
   first: next,
   next,
@@ -38,66 +41,51 @@ export const make = <A>(bound: Bound, next = 0): Table<A> => ({
   evicted: 0,
 })
 
-export const count = <A>(self: Table<A>): number => HashMap.size(self.rows)
-
 /** With every row evicted. */
 export const clear = <A>(self: Table<A>): Table<A> => ({
   ...make<A>(self.bound, self.next),
-  evicted: self.evicted + count(self),
+  evicted: self.evicted + self.count,
 })
 
-export const at = <A>(self: Table<A>, position: number): Row<A> | undefined =>
-  Option.getOrUndefined(HashMap.get(self.rows, position))
-
 export const find = <A>(self: Table<A>, key: string): Row<A> | undefined => {
+  // Most tables are empty most of the time, and hashing the key is the main cost of a look-up.
+  if (self.count === 0) return undefined
   const position = HashMap.get(self.positions, key)
-  return Option.isSome(position) ? at(self, position.value) : undefined
+  return Option.isSome(position) ? Slots.get(self.rows, position.value) : undefined
 }
 
 /** Rows from a position on, oldest first. */
-export const rows = <A>(self: Table<A>, from = 0): Array<Row<A>> => {
-  const start = Math.max(from, self.first)
-  // Removals leave gaps, which must not make listing slower.
-  if (self.next - start > count(self)) {
-    return HashMap.toValues(self.rows)
-      .filter((row) => row.position >= start)
-      .sort((a, b) => a.position - b.position)
-  }
-  const found: Array<Row<A>> = []
-  for (let position = start; position < self.next; position++) {
-    const row = at(self, position)
-    if (row) found.push(row)
-  }
-  return found
-}
+export const rows = <A>(self: Table<A>, from = 0): Array<Row<A>> => Slots.values(self.rows, from)
 
 export const values = <A>(self: Table<A>): Array<A> => rows(self).map((row) => row.value)
 
-const without = <A>(self: Table<A>, row: Row<A>): Table<A> => {
-  const left = HashMap.remove(self.rows, row.position)
+const without = <A>(self: Table<A>, row: Row<A>, first: number, evicted: number): Table<A> => {
+  const isNewest = Option.getOrUndefined(HashMap.get(self.positions, row.key)) === row.position
   return {
-    ...self,
-    rows: left,
-    positions: find(self, row.key) === row ? HashMap.remove(self.positions, row.key) : self.positions,
-    first: HashMap.isEmpty(left) ? self.next : self.first,
+    bound: self.bound,
+    rows: Slots.set(self.rows, row.position, undefined),
+    count: self.count - 1,
+    positions: isNewest ? HashMap.remove(self.positions, row.key) : self.positions,
+    first: self.count === 1 ? self.next : first,
+    next: self.next,
     size: self.size - row.size,
+    evicted,
   }
 }
 
 export const remove = <A>(self: Table<A>, key: string): Table<A> => {
   const row = find(self, key)
-  return row ? without(self, row) : self
+  return row ? without(self, row, self.first, self.evicted) : self
 }
 
 /** Evicts the oldest rows until the rest are within a bound. */
 export const trim = <A>(self: Table<A>, bound: Bound, onEvict?: OnEvict<A>): Table<A> => {
   let table = self
-  while (table.first < table.next && (count(table) > bound.count || table.size > bound.size)) {
-    let first = table.first
-    let oldest = at(table, first)
-    while (!oldest) oldest = at(table, ++first)
+  while (table.count > bound.count || table.size > bound.size) {
+    const oldest = Slots.get(table.rows, table.first) ?? Slots.values(table.rows, table.first, 1)[0]
+    if (!oldest) break
     onEvict?.(oldest)
-    table = without({ ...table, first: first + 1, evicted: table.evicted + 1 }, oldest)
+    table = without(table, oldest, oldest.position + 1, table.evicted + 1)
   }
   return table
 }
@@ -105,11 +93,12 @@ export const trim = <A>(self: Table<A>, bound: Bound, onEvict?: OnEvict<A>): Tab
 /** Replaces the row at `row.position`, or adds it when that is `next` or later. A row that was evicted stays out. */
 export const write = <A>(self: Table<A>, row: Row<A>, onEvict?: OnEvict<A>): Table<A> => {
   const added = row.position >= self.next
-  const old = added ? undefined : at(self, row.position)
+  const old = added ? undefined : Slots.get(self.rows, row.position)
   if (!added && !old) return self
   const table: Table<A> = {
     ...self,
-    rows: HashMap.set(self.rows, row.position, row),
+    rows: Slots.set(self.rows, row.position, row),
+    count: added ? self.count + 1 : self.count,
     positions: added ? HashMap.set(self.positions, row.key, row.position) : self.positions,
     next: added ? row.position + 1 : self.next,
     size: self.size + row.size - (old?.size ?? 0),

@@ -57,20 +57,12 @@ const blank = (state: SessionState, id: string, described: boolean): Sized => {
   return { value: call, size: weigh(call) }
 }
 
-const withUnfinished = (
-  state: SessionState,
-  update: (onLoss: Table.OnEvict<ToolCall>) => Tiers.Tiers<ToolCall>,
-): Pick<SessionState["store"], "unfinished" | "lostCall"> => {
+export const condense = (state: SessionState): SessionState => {
   let { lostCall } = state.store
-  const unfinished = update(({ value }) => (lostCall = Math.max(lostCall, value.position)))
-  return { unfinished, lostCall }
+  const lose = ({ value }: Table.Row<ToolCall>) => (lostCall = Math.max(lostCall, value.position))
+  const unfinished = Tiers.condense(state.store.unfinished, outline, lose)
+  return withStore(state, { unfinished, lostCall })
 }
-
-export const condense = (state: SessionState): SessionState =>
-  withStore(
-    state,
-    withUnfinished(state, (onLoss) => Tiers.condense(state.store.unfinished, outline, onLoss)),
-  )
 
 const put = (previous: SessionState, { value: call, size }: Sized): SessionState => {
   const { id, position } = call
@@ -78,10 +70,11 @@ const put = (previous: SessionState, { value: call, size }: Sized): SessionState
   const { unfinished, finished, edits, timeline } = state.store
   const over = isOver(call)
   const paths = changedPaths(call)
+  let { lostCall } = state.store
+  const lose = ({ value }: Table.Row<ToolCall>) => (lostCall = Math.max(lostCall, value.position))
   return withStore(state, {
-    ...withUnfinished(state, (onLoss) =>
-      over ? Tiers.remove(unfinished, id) : Tiers.set(unfinished, id, call, size, outline, onLoss),
-    ),
+    unfinished: over ? Tiers.remove(unfinished, id) : Tiers.set(unfinished, id, call, size, outline, lose),
+    lostCall,
     finished:
       over && position < timeline.first
         ? Tiers.set(finished, id, call, size, outlineOfEdit)
