@@ -6,11 +6,13 @@ export type {
   Diff,
   Input,
   Kind,
+  Link,
   Option,
   PermissionAsked,
   PermissionDecided,
   PermissionEvent,
   PermissionRequest,
+  Step,
   Target,
 } from "./model.ts"
 export { fromV1, fromV2 } from "./inputs.ts"

@@ -4,11 +4,21 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
 import { toolKinds } from "../session/state/toolKinds.ts"
-import { allowsKind, covers, type Match, touches } from "./matching.ts"
-import { type Decider, isChanging, isLooking, isOrdinary, type Kind, type PermissionRequest } from "./model.ts"
+import { allowsKind, covers, guards, type Match, touches } from "./matching.ts"
+import {
+  type Decider,
+  isChanging,
+  isLooking,
+  isOrdinary,
+  type Kind,
+  type PermissionRequest,
+  type Step,
+} from "./model.ts"
 import * as Outlines from "./outline.ts"
 import { type Declaration, type Outline, strictness, type Verdict } from "./outline.ts"
+import { withSlashes } from "./pathRules.ts"
 import { plainWords } from "./shell.ts"
+import { asCommand, asRead, withoutDoubtful } from "./stepwise.ts"
 import { describeFailure } from "./waitingRoom.ts"
 import { parseConfig } from "./parseConfig.ts"
 
@@ -42,6 +52,8 @@ export interface Policy<R = never> {
   readonly allowsEverything: boolean
   /** What is certain without running it. Read it with `outlineOf`. */
   readonly outline?: Outline | undefined
+  /** Whether a step that looks may read a file that this policy restricts, without the policy seeing it. */
+  readonly doubts?: ((request: PermissionRequest, step: Step) => boolean) | undefined
 }
 
 /** A policy's outline. One that was made by hand and has none may allow, ask about or deny anything. */
@@ -55,7 +67,7 @@ const KindSchema = Schema.Literals(toolKinds)
 const PathPattern = Schema.NonEmptyString.check(
   Schema.makeFilter(
     (text) =>
-      !/^[~!]|(^|\/)\.\.(\/|$)|\\\w/.test(text) ||
+      !/^[~!]|(^|\/)\.\.(\/|$)|\\\w/.test(withSlashes(text)) ||
       `${JSON.stringify(text)} would match nothing: write it from the workspace or in full, with "/" and without "~", "!" or ".."`,
   ),
 )
@@ -71,16 +83,25 @@ const CommandPattern = Schema.String.check(
       `${JSON.stringify(text)} ends in ":*": write ${JSON.stringify(text.replace(/:\*\s*$/, " *"))} for any further arguments, or put the last word in single quotes if the colon is part of it`,
   ),
 )
+const ToolPattern = Schema.String.check(
+  Schema.makeFilter(
+    (text) =>
+      /^(\*|[^/]+\/.+)$/.test(text) ||
+      `${JSON.stringify(text)} would match nothing: write a tool as "server/tool", with "*" for any text`,
+  ),
+)
 const MatchSchema = Schema.Struct({
   name: Schema.optionalKey(Schema.NonEmptyString),
   kind: Schema.optionalKey(Schema.Union([KindSchema, list(KindSchema)])),
   paths: Schema.optionalKey(list(PathPattern)),
   commands: Schema.optionalKey(list(CommandPattern)),
   env: Schema.optionalKey(list(Schema.NonEmptyString)),
+  tools: Schema.optionalKey(list(ToolPattern)),
 }).check(
   Schema.makeFilter(
     (match) =>
-      (match.kind ?? match.paths ?? match.commands) !== undefined || `A rule needs "kind", "paths" or "commands"`,
+      (match.kind ?? match.paths ?? match.commands ?? match.tools) !== undefined ||
+      `A rule needs "kind", "paths", "commands" or "tools"`,
   ),
 )
 
@@ -105,19 +126,24 @@ const decode = <A>(schema: Schema.Codec<A>, input: unknown) =>
 /** A rule that is any Effect. If it fails or dies, the request is rejected. */
 export const rule = <R = never>(name: string, judge: Rule<R>["judge"]): Rule<R> => ({ name, judge })
 
-const declared = (
-  verdict: Verdict,
-  { from, ...input }: Match,
-  judgeWith: (match: Match) => (request: PermissionRequest) => Verdict | undefined,
-): Rule => {
-  const match = { ...Result.getOrThrow(decode(MatchSchema, input)), ...(from !== undefined && { from }) }
-  const summary = [match.kind, match.paths, match.commands].flatMap((part) => (part ? [[part].flat().join(", ")] : []))
-  const judge = judgeWith(match)
-  return {
-    name: match.name ?? `${verdict} ${summary.join(": ")}`,
-    judge: (request) => Effect.sync(() => judge(request)),
-    declared: { verdict, match },
+type Test = (request: PermissionRequest) => Verdict | undefined
+
+/** The plain function behind the `judge` of each declared rule, which costs far less than running an Effect. */
+const tests = new WeakMap<object, Test>()
+
+const declared = (verdict: Verdict, { from, ...input }: Match, testOf: (match: Match) => Test): Rule => {
+  const given = Result.getOrThrow(decode(MatchSchema, input))
+  const match = {
+    ...given,
+    ...(given.paths && { paths: given.paths.map(withSlashes) }),
+    ...(from !== undefined && { from }),
   }
+  const parts = [given.kind, given.paths, given.commands, given.tools]
+  const summary = parts.flatMap((part) => (part ? [[part].flat().join(", ")] : []))
+  const test = testOf(match)
+  const judge = (request: PermissionRequest) => Effect.sync(() => test(request))
+  tests.set(judge, test)
+  return { name: match.name ?? `${verdict} ${summary.join(": ")}`, judge, declared: { verdict, match } }
 }
 
 const restricting = (verdict: "ask" | "deny", input: Match) =>
@@ -177,42 +203,100 @@ const consult = <R>(
     ),
   )
 
+/** The first ruling of each verdict. The search ends at a denial. */
+type Findings = Partial<Record<Verdict, Ruling | undefined>>
+
+const consultAll = <R>(rules: ReadonlyArray<Rule<R>>) => {
+  const all = rules.map((rule) => ({ rule, test: tests.get(rule.judge) }))
+  return Effect.fnUntraced(function* (request: PermissionRequest) {
+    const first: Findings = {}
+    for (const { rule, test } of all) {
+      const verdict = test?.(request)
+      const ruling: Ruling | undefined = test
+        ? verdict && { verdict, by: { _tag: "Rule", rule: rule.name } }
+        : yield* consult(rule, request)
+      if (ruling !== undefined) first[ruling.verdict] ??= ruling
+      if (first.deny !== undefined) break
+    }
+    return first
+  })
+}
+
 /**
  * Combines rules, in any order, over a mode (`review` by default). Deny beats everything. Otherwise an allow rule, or
- * else the mode, decides, and an ask rule turns an allow into a question.
+ * else the mode, decides, and an ask rule turns an allow into a question. A command line is allowed if each step is.
  */
 export const make = <R = never>(
   options: { readonly mode?: Mode | undefined; readonly rules?: ReadonlyArray<Rule<R>> | undefined } = {},
 ): Policy<NoInfer<R>> => {
   const { mode = "review", rules = [] } = options
+  const outline = Outlines.make(
+    loosestByMode(mode),
+    rules.map((it) => it.declared),
+  )
+  const byRules = consultAll(rules)
+  const guarded = guards([...outline.deny, ...outline.ask])
+  const doubts = (request: PermissionRequest, { searches }: Step) =>
+    searches.length > 0 && (outline.opaque || guarded(request, searches))
+
+  /** What the rules object to in a step, and what else would become of it. A `cd` within the roots needs nothing. */
+  const judgeStep = Effect.fnUntraced(function* (request: PermissionRequest, step: Step, whole: Findings) {
+    const [command, read] = [asCommand(request, step), asRead(request, step)]
+    const ran = step.command === request.command ? whole : yield* byRules(command)
+    const looked: Findings = step.does === "run" && step.reads.length === 0 ? {} : yield* byRules(read)
+    const objections = [ran, ...(step.reads.length > 0 ? [looked] : [])]
+    const [asRun, asLook] = [ran.allow ?? byMode(mode, command), looked.allow ?? byMode(mode, read)]
+    if (step.does === "enter" && read.paths.every(isOrdinary) && request.steps?.some((it) => it.does !== "enter"))
+      return { objections, ruling: undefined }
+    if (step.does !== "run" && asLook.verdict === "allow") return { objections, ruling: ran.allow ?? asLook }
+    return { objections, ruling: step.fed ? stricterOf(asRun, asLook) : asRun }
+  })
+
   return {
     allowsEverything: mode === "allow-all" && rules.length === 0,
-    outline: Outlines.make(
-      loosestByMode(mode),
-      rules.map((it) => it.declared),
-    ),
-    judge: Effect.fnUntraced(function* (request) {
-      const first: Partial<Record<Verdict, Ruling>> = {}
-      for (const rule of rules) {
-        const ruling = yield* consult(rule, request)
-        if (ruling?.verdict === "deny") return ruling
-        if (ruling !== undefined) first[ruling.verdict] ??= ruling
+    outline,
+    doubts,
+    judge: Effect.fnUntraced(function* (given) {
+      const request = withoutDoubtful(given, (step) => doubts(given, step))
+      const whole = yield* byRules(request)
+      if (whole.deny !== undefined) return whole.deny
+      let { ask } = whole
+      let bySteps: Ruling | undefined
+      for (const step of request.steps ?? []) {
+        const { objections, ruling } = yield* judgeStep(request, step, whole)
+        for (const found of objections) {
+          if (found.deny !== undefined) return found.deny
+          ask ??= found.ask
+        }
+        if (ruling !== undefined) bySteps = stricterOf(bySteps ?? ruling, ruling)
       }
-      const ruling = first.allow ?? byMode(mode, request)
-      return first.ask === undefined ? ruling : stricterOf(first.ask, ruling)
+      const ruling = whole.allow ?? bySteps ?? byMode(mode, request)
+      return ask === undefined ? ruling : stricterOf(ask, ruling)
     }),
   }
 }
 
+// A policy that was made by hand does not know that a command can be a read.
+const doubtsOf = <R>(policy: Policy<R>) =>
+  policy.doubts ?? ((_: PermissionRequest, step: Step) => step.reads.length > 0)
+
 /** Gives each request the stricter of two rulings, so that neither policy can widen the other. A rule's denial is kept. */
-export const stricter = <R1, R2>(self: Policy<R1>, that: Policy<R2>): Policy<R1 | R2> => ({
-  allowsEverything: self.allowsEverything && that.allowsEverything,
-  outline: Outlines.stricter(outlineOf(self), outlineOf(that)),
-  judge: (request) =>
-    Effect.zipWith(self.judge(request), that.judge(request), (a, b) =>
-      a.by._tag === "Mode" && b.by._tag === "Rule" && b.verdict === "deny" ? b : stricterOf(a, b),
-    ),
-})
+export const stricter = <R1, R2>(self: Policy<R1>, that: Policy<R2>): Policy<R1 | R2> => {
+  const doubts = (request: PermissionRequest, step: Step) =>
+    doubtsOf(self)(request, step) || doubtsOf(that)(request, step)
+  return {
+    allowsEverything: self.allowsEverything && that.allowsEverything,
+    outline: Outlines.stricter(outlineOf(self), outlineOf(that)),
+    doubts,
+    judge: (given) => {
+      // Else one policy could allow as a read what the other, which guards the file, allows as a command.
+      const request = withoutDoubtful(given, (step) => doubts(given, step))
+      return Effect.zipWith(self.judge(request), that.judge(request), (a, b) =>
+        a.by._tag === "Mode" && b.by._tag === "Rule" && b.verdict === "deny" ? b : stricterOf(a, b),
+      )
+    },
+  }
+}
 
 /** What is left of allow rules when they may not let an edit, a move or a deletion through. */
 export const withoutChanges = (matches: ReadonlyArray<Match>): ReadonlyArray<Match> =>

@@ -8,10 +8,11 @@ import * as Exit from "effect/Exit"
 import * as Latch from "effect/Latch"
 import * as Record from "effect/Record"
 import type { PermissionOutcome } from "../connection/events.ts"
-import { type Authority, hastiest } from "./authority.ts"
+import { type Authority, hastiest, policyOf } from "./authority.ts"
 import { type Described, pastLimit } from "./describe.ts"
 import type { Basis, makeGrants, Redeemed } from "./grants.ts"
 import type { Answer, Decider, Decision, Input, Option, PermissionEvent, PermissionRequest } from "./model.ts"
+import { withoutDoubtful } from "./stepwise.ts"
 import { attend, type Case, InvalidAnswer } from "./waitingRoom.ts"
 
 export interface OpenDecision extends Case<PermissionRequest, Answer> {
@@ -101,8 +102,10 @@ const judge = Effect.fnUntraced(function* (
   const authorities = court.authorities()
   const panel: Array<Authority> = []
   let allowedBy: Decider = { _tag: "Grant" }
+  const { doubts } = policyOf(authorities)
+  const judged = doubts && authorities.length > 1 ? withoutDoubtful(request, (step) => doubts(request, step)) : request
   for (const authority of cover === "exact" ? [] : authorities) {
-    const { verdict, by } = yield* authority.policy.judge(request)
+    const { verdict, by } = yield* authority.policy.judge(judged)
     if (verdict === "deny") return open.settle(rejection(options, by))
     if (verdict === "allow") allowedBy = by
     const unsure = open.input.incomplete && !authority.policy.allowsEverything

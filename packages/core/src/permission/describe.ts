@@ -1,7 +1,10 @@
 import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import { stepsOf, targetsOf } from "./commands/steps.ts"
+import { linksOf } from "./links.ts"
 import { type Diff, type Edit, type Input, isLooking, mayWrite, type Option, type PermissionRequest } from "./model.ts"
+import type { Outline } from "./outline.ts"
 import { anchor, follow, locate, type Platform } from "./paths.ts"
 import { unifiedDiff } from "./unifiedDiff.ts"
 
@@ -12,6 +15,8 @@ export interface Place {
   readonly cwd: string
   readonly roots: ReadonlyArray<string>
   readonly protect: ReadonlyArray<string>
+  /** Of the policies that will judge, for the links that their rules go through. */
+  readonly outlines: ReadonlyArray<Outline>
   readonly plainOptionIds: ReadonlyArray<string>
   readonly read: ((path: string) => Effect.Effect<string | undefined>) | undefined
 }
@@ -110,6 +115,8 @@ export const describe = Effect.fnUntraced(function* (
   const from = input.cwd === undefined ? place.cwd : anchor(platform.path, place.cwd, input.cwd)
   const texts = input.cwd === undefined ? input.paths : [...input.paths, input.cwd.startsWith("~") ? input.cwd : from]
   const paths = yield* locate(platform, { ...place, cwd: from }, texts, kinds.every(isLooking))
+  const steps = yield* stepsOf(platform, { folder: from, locate: (all) => locate(platform, place, all, true) }, input)
+  const links = yield* linksOf(platform, place, [...paths, ...(steps ?? []).flatMap(targetsOf)])
 
   const { read = (path) => textOnDisk(platform, path) } = place
   const held = new Map<string, string | undefined>()
@@ -166,6 +173,9 @@ export const describe = Effect.fnUntraced(function* (
     paths,
     cwd: yield* resolve(place.cwd, from),
     ...(command !== undefined && { command }),
+    ...(steps !== undefined && { steps }),
+    ...(links.length > 0 && { links }),
+    ...(input.tool !== undefined && { tool: input.tool }),
     ...(env !== undefined && Object.keys(env).length > 0 && { env }),
     diffs,
     ...(args && { input: cut(args) }),

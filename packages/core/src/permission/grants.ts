@@ -1,4 +1,5 @@
 import * as Hash from "effect/Hash"
+import { unwrap } from "./commands/parse.ts"
 import { applyEdit, bare, type Described, type ShownEdit } from "./describe.ts"
 import { setsOnly } from "./matching.ts"
 import {
@@ -11,7 +12,7 @@ import {
   type PermissionRequest,
   type Target,
 } from "./model.ts"
-import { plainWords, toLine, unwrap } from "./shell.ts"
+import { plainWords, toLine } from "./shell.ts"
 
 const lifetimeMillis = 10 * 60 * 1000
 const maxGrants = 64
@@ -71,7 +72,7 @@ const basisOf = (grant: Grant, { path, oldText, newText }: ShownEdit): Basis | u
 
 const isSameCommand = (granted: string, wanted: string) => {
   const words = plainWords(unwrap(granted))
-  return unwrap(wanted) === unwrap(granted) || (words !== undefined && wanted === toLine(words))
+  return unwrap(wanted).trim() === unwrap(granted).trim() || (words !== undefined && wanted === toLine(words))
 }
 
 const remember = (set: Set<string>, key: string) => {

@@ -1,16 +1,18 @@
-// @effect-diagnostics experimentalApiUsage:off
-import * as Glob from "effect/Glob"
+import { toolKinds } from "../session/state/toolKinds.ts"
+import { parse, type Part } from "./commands/parse.ts"
+import { isInert } from "./commands/variables.ts"
 import {
   isChanging,
   isLooking,
+  isOnWindows,
   isOrdinary,
   isRemoving,
   type Kind,
   type PermissionRequest,
   type Target,
 } from "./model.ts"
-import { foldCase, isProtected } from "./paths.ts"
-import { isCommand, plainWords, runsCommand } from "./shell.ts"
+import { coversTarget, readingsOf, restriction, spellFolders, type Spellings, spellPaths } from "./pathRules.ts"
+import { commandsIn, fits, isCommand, runsCommand } from "./shell.ts"
 
 /** Which requests a rule is about. Every field given must match; within a field, any entry may. */
 export interface Match {
@@ -25,111 +27,131 @@ export interface Match {
   readonly commands?: ReadonlyArray<string>
   /** Variables that the agent may set for allowed `commands`. */
   readonly env?: ReadonlyArray<string>
+  /** MCP and application tools, as `server/tool`. `*` stands for any text. */
+  readonly tools?: ReadonlyArray<string>
 }
 
-const inertVariables = new Set(["CI", "NO_COLOR", "FORCE_COLOR", "TERM", "LANG", "LC_ALL", "CLAUDECODE"])
+type Variables = Iterable<readonly [string, string]>
 
-/** Variables such as `PATH` and `NODE_OPTIONS` change what a command runs, so only known ones pass. */
-export const setsOnly = (request: PermissionRequest, names: ReadonlyArray<string> = []): boolean =>
-  Object.keys(request.env ?? {}).every((name) => inertVariables.has(name) || names.includes(name))
+const areKnown = (variables: Variables, names: ReadonlyArray<string> = []) =>
+  [...variables].every(([name, value]) => isInert(name, value) || names.includes(name))
 
-const slashed = (path: string) => (path.startsWith("/") ? path : path.replaceAll("\\", "/"))
-const isAbsolute = (pattern: string) => /^([a-z]:)?\//i.test(pattern)
-const tidy = (pattern: string) => pattern.replace(/^(\.\/)+/, "").replace(/\/$/, "/**")
+/** Whether a request sets no variables but these and the harmless ones. */
+export const setsOnly = (request: PermissionRequest, names?: ReadonlyArray<string>): boolean =>
+  areKnown(Object.entries(request.env ?? {}), names)
+
 export const kindsOf = (match: Match): ReadonlyArray<Kind> | undefined =>
   match.kind === undefined ? undefined : [match.kind].flat()
-const wordsOf = (match: Match) => match.commands?.map((command) => plainWords(command) ?? [])
 const isAboutFiles = (kind: Kind) => isLooking(kind) || isChanging(kind)
 
-/** The path from a folder, if it is inside. */
-const below = (folder: string, path: string) => {
-  const [start, full] = [`${slashed(folder).replace(/\/$/, "")}/`, `${slashed(path)}/`]
-  return full.startsWith(start) ? full.slice(start.length, -1) || "." : undefined
-}
-
-const coversTarget = (text: string, from: string | undefined) => {
-  const pattern = tidy(text)
-  const globs = [pattern, pattern.replace(/\/\*\*$/, "")].map((it) => Glob.make(it, { dot: true }))
-  const namesProtected = isProtected(pattern, false)
-  return (target: Target) => {
-    const relative = from === undefined ? target.relative : below(from, target.path)
-    const path = isAbsolute(pattern) ? slashed(target.path) : relative
-    if (path === undefined || (target.protected && !namesProtected && path !== pattern)) return false
-    return path === "." ? pattern === "**" || pattern === "." : globs.some(Glob.match(path))
+/** Works something out once for a request, however many rules need it. */
+const once = <A>(compute: (request: PermissionRequest) => A) => {
+  const known = new WeakMap<PermissionRequest, { readonly value: A }>()
+  return (request: PermissionRequest): A => {
+    const found = known.get(request)
+    if (found !== undefined) return found.value
+    const value = compute(request)
+    known.set(request, { value })
+    return value
   }
 }
+
+/** The request's command, if that runs one program and does nothing else. */
+const onlyPart = once((request): Part | undefined => {
+  const [part, ...more] = parse(request.command ?? "", isOnWindows(request)) ?? []
+  return more.length === 0 && part?.inputs.length === 0 ? part : undefined
+})
+
+const possibleCommands = once((request) => commandsIn(request.command ?? "", isOnWindows(request)))
+
+/** An agent that states a command may call it a read, but it is judged as the command. */
+const kindsToCover = once(({ kinds, command }) => kinds.filter((kind) => command === undefined || !isLooking(kind)))
+
+const byStart = (spell: (from: string | undefined) => Spellings) => {
+  const known = new Map<string | undefined, Spellings>()
+  return (from: string | undefined) => {
+    const spellings = known.get(from) ?? spell(from)
+    known.set(from, spellings)
+    return spellings
+  }
+}
+
+const spellingsOf = once((request) => byStart((from) => spellPaths(request, from)))
 
 /** Whether an allow rule is about this kind. Agents read a file before they edit it, so `edit` covers `read`. */
 export const allowsKind = (match: Match, kind: Kind): boolean =>
   kindsOf(match)?.some((it) => it === kind || (it === "edit" && kind === "read")) ??
-  (match.commands === undefined ? isAboutFiles(kind) : kind === "execute")
+  // Agents give one and the same tool different kinds.
+  (match.tools !== undefined || (match.commands === undefined ? isAboutFiles(kind) : kind === "execute"))
 
 /** The narrow reading, for rules that allow: all that the request does must be covered. */
 export const covers = (match: Match): ((request: PermissionRequest) => boolean) => {
-  const commands = wordsOf(match)
+  const { tools } = match
+  const commands = match.commands?.map(isCommand)
   const paths = match.paths?.map((text) => coversTarget(text, match.from)) ?? [isOrdinary]
-  const coversKind = (kind: Kind) => allowsKind(match, kind)
+  const allowed = new Set(toolKinds.filter((kind) => allowsKind(match, kind)))
   return (request) => {
-    const { command } = request
-    const kinds = request.kinds.filter((kind) => command === undefined || !isLooking(kind))
-    if (!kinds.every(coversKind) || !request.paths.every((target) => paths.some((test) => test(target)))) return false
-    if (request.paths.length === 0 && (match.paths !== undefined || kinds.some(isAboutFiles))) return false
+    const kinds = kindsToCover(request)
+    if (!kinds.every((kind) => allowed.has(kind))) return false
+    if (tools !== undefined && !tools.some((it) => request.tool !== undefined && fits(it, request.tool))) return false
+    if (!request.paths.every((target) => paths.some((test) => test(target, request)))) return false
+    if (request.paths.length === 0 && (match.paths !== undefined || (!tools && kinds.some(isAboutFiles)))) return false
     // A root holds the protected files, and would take them along.
     if (kinds.some(isRemoving) && request.paths.some(({ path, relative }) => relative === "." || path === match.from))
       return false
     if (commands === undefined) return true
-    // Windows shells quote differently, so there an operator counts even inside quotes.
-    if (command === undefined || (!request.cwd.startsWith("/") && /[&|<>^%;()\n]/.test(command))) return false
-    return setsOnly(request, match.env) && commands.some((pattern) => isCommand(pattern, command))
+    const part = onlyPart(request)
+    if (part === undefined || !commands.some((test) => test(part.words, isOnWindows(request)))) return false
+    return setsOnly(request, match.env) && areKnown(part.env, match.env)
   }
 }
 
-/** What a glob's author may have meant: its brackets and braces as part of a name, and a leading `/` as the root. */
-const readingsOf = (text: string) =>
-  new Set(
-    (text.startsWith("/") ? [text, `.${text}`] : [text]).flatMap((glob) => [
-      glob,
-      glob.replace(/(?<!\\)[[\]]/g, "\\$&"),
-      glob.replace(/(?<!\\)[[\]{}]/g, "\\$&"),
-    ]),
-  )
-
-const touchesTarget = (text: string, from: string | undefined) => {
-  const pattern = foldCase(tidy(text)).replace(/\/\*\*$/, "")
-  const anywhere = text.replace(/\/$/, "").includes("/") ? pattern : `**/${pattern}`
-  const globs = [anywhere, `${anywhere}/**`].map((it) => Glob.make(it, { dot: true }))
-  return (target: Target, request: PermissionRequest) => {
-    const relative = (from === undefined ? undefined : below(from, target.path)) ?? target.relative
-    const spell = (path: string) => below(from ?? request.cwd, path) ?? relative ?? slashed(path).replace(/^\//, "")
-    const spellings = isAbsolute(pattern)
-      ? [target.path, target.named].map(slashed)
-      : [relative ?? spell(target.path), spell(target.named)]
-    // Removing a folder removes what is in it.
-    const takesContents = request.kinds.some(isRemoving)
-    return spellings
-      .map(foldCase)
-      .some(
-        (path) => globs.some(Glob.match(path)) || (takesContents && (path === "." || pattern.startsWith(`${path}/`))),
-      )
-  }
-}
+const restrictionsOf = (match: Match) => match.paths?.flatMap(readingsOf).map(restriction)
 
 /** The broad reading, for rules that deny or ask: any part of the request may match. `maybe` when it does not say. */
 export const touches = (match: Match): ((request: PermissionRequest) => "yes" | "maybe" | "no") => {
-  const commands = wordsOf(match)
-  const paths = match.paths?.flatMap((text) => [...readingsOf(text)].map((glob) => touchesTarget(glob, match.from)))
+  const runs = match.commands && runsCommand(match.commands)
+  const paths = restrictionsOf(match)
+  const tools = match.tools?.map((it) => it.toLowerCase())
   const listed = kindsOf(match)
   const byPath = (request: PermissionRequest) => {
-    if (paths === undefined || request.paths.some((target) => paths.some((test) => test(target, request)))) return "yes"
-    return request.paths.length === 0 && request.kinds.some((it) => it === "read" || isChanging(it)) ? "maybe" : "no"
+    if (paths === undefined) return "yes"
+    if (request.paths.length === 0) return request.kinds.some((it) => it === "read" || isChanging(it)) ? "maybe" : "no"
+    const [spellings, removes] = [spellingsOf(request)(match.from), request.kinds.some(isRemoving)]
+    return paths.some((it) => it.touches(spellings, removes)) ? "yes" : "no"
   }
-  const byCommand = ({ command, kinds }: PermissionRequest) => {
-    if (commands === undefined) return "yes"
-    return command !== undefined ? runsCommand(commands, command) : kinds.includes("execute") ? "maybe" : "no"
+  const byCommand = (request: PermissionRequest) => {
+    if (runs === undefined) return "yes"
+    return request.command !== undefined
+      ? runs(possibleCommands(request))
+      : request.kinds.includes("execute")
+        ? "maybe"
+        : "no"
+  }
+  const byTool = ({ tool, kind, command }: PermissionRequest) => {
+    if (tools === undefined) return "yes"
+    if (tool !== undefined) return tools.some((it) => fits(it, tool.toLowerCase())) ? "yes" : "no"
+    return kind === "other" || (kind === "execute" && command === undefined) ? "maybe" : "no"
   }
   return (request) => {
     if (listed !== undefined && !request.kinds.some((kind) => listed.includes(kind))) return "no"
-    const found = [byPath(request), byCommand(request)]
-    return found.includes("no") ? "no" : found.includes("maybe") ? "maybe" : "yes"
+    let found: "yes" | "maybe" = "yes"
+    for (const by of [byTool, byPath, byCommand]) {
+      const answer = by(request)
+      if (answer === "no") return answer
+      if (answer === "maybe") found = answer
+    }
+    return found
+  }
+}
+
+/** Whether one of these deny or ask rules is about reading a file that some folders could hold. */
+export const guards = (matches: ReadonlyArray<Match>) => {
+  const rules = matches
+    .filter((match) => !match.commands && !match.tools && (kindsOf(match)?.some(isLooking) ?? true))
+    .map((match) => ({ from: match.from, paths: restrictionsOf(match) ?? [] }))
+  return (request: PermissionRequest, folders: ReadonlyArray<Target>): boolean => {
+    const spellings = byStart((from) => spellFolders(request, folders, from))
+    return rules.some(({ from, paths }) => paths.some((it) => it.couldBeIn(spellings(from))))
   }
 }

@@ -15,6 +15,36 @@ export interface Target {
   readonly protected: boolean
 }
 
+/** A link that one of the policy's globs goes through. */
+export interface Link {
+  /** The link, as the glob spells it, made absolute. */
+  readonly named: string
+  /** `named` from the root that holds it. */
+  readonly relative?: string
+  /** Where it leads. */
+  readonly path: string
+  /** It lies in a root, or behind a link that does. */
+  readonly inRoots: boolean
+}
+
+/** One program of a command line. */
+export interface Step {
+  /** As a shell line, without its variables and redirections. */
+  readonly command: string
+  /** The variables that the line sets in front of it. */
+  readonly env?: Readonly<Record<string, string>>
+  /** Where a `cd` has led. A program that could run in several folders is a step in each. */
+  readonly folder?: Target
+  /** `look` is certain to change nothing and to start nothing; `enter` is a `cd`. */
+  readonly does: "look" | "enter" | "run"
+  /** The shell feeds it a file, which is among its `reads`. */
+  readonly fed?: boolean
+  /** The files that it opens and the folders that it lists or enters, as far as they are known. */
+  readonly reads: ReadonlyArray<Target>
+  /** The folders in which it may read any file. */
+  readonly searches: ReadonlyArray<Target>
+}
+
 /** A proposed change. */
 export interface Diff {
   /** The files that it covers. */
@@ -55,6 +85,12 @@ export interface PermissionRequest {
   readonly cwd: string
   /** As a shell line. */
   readonly command?: string
+  /** The programs in `command`. Absent when the line does more than we can follow. */
+  readonly steps?: ReadonlyArray<Step>
+  /** The links in the policy's globs that lead to, or into, what the request names. */
+  readonly links?: ReadonlyArray<Link>
+  /** The MCP or application tool that would be called, as `server/tool`. */
+  readonly tool?: string
   /** Variables that the agent sets for the command. */
   readonly env?: Readonly<Record<string, string>>
   readonly diffs: ReadonlyArray<Diff>
@@ -137,6 +173,8 @@ export interface Input {
   readonly paths: ReadonlyArray<string>
   readonly cwd?: string | undefined
   readonly command?: string | undefined
+  /** As `server/tool`. */
+  readonly tool?: string | undefined
   readonly env?: Readonly<Record<string, string>> | undefined
   readonly edits?: ReadonlyArray<Edit> | undefined
   /** Diffs that came ready-made. */
@@ -159,6 +197,7 @@ export const isRemoving = (kind: Kind): boolean => kind === "delete" || kind ===
 export const isChanging = (kind: Kind): boolean => kind === "edit" || isRemoving(kind)
 
 export const mayChangeFiles = (kind: Kind): boolean => isChanging(kind) || kind === "other" || kind === "execute"
+export const isOnWindows = ({ cwd }: PermissionRequest): boolean => !cwd.startsWith("/")
 
 /** Inside the roots and not protected. */
 export const isOrdinary = (target: Target): boolean => target.relative !== undefined && !target.protected

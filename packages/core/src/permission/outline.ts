@@ -9,6 +9,8 @@ export type Verdict = "allow" | "ask" | "deny"
 
 export const strictness = { allow: 0, ask: 1, deny: 2 }
 
+const tighter = (a: Verdict, b: Verdict) => (strictness[b] > strictness[a] ? b : a)
+
 /** A rule as data. */
 export interface Declaration {
   readonly verdict: Verdict
@@ -17,9 +19,16 @@ export interface Declaration {
 
 /** What is certain about a policy without running it. Plain data. */
 export interface Outline {
-  /** The loosest verdict that a request of each kind could get. `deny` means that not even a person is asked. */
+  /**
+   * The loosest verdict that a request of each kind could get. `deny` means that not even a person is asked. `execute` is
+   * about commands that may do more than look.
+   */
   readonly loosest: Readonly<Record<Kind, Verdict>>
-  /** The declared deny rules. They hold whatever else the policy has. */
+  /** The loosest verdict for a command that only looks, such as `git status`. */
+  readonly looking: Verdict
+  /** The declared allow rules. Other parts of the policy may overrule them. */
+  readonly allow: ReadonlyArray<Match>
+  /** The declared deny rules. They hold whatever else the policy has, but only where all their fields match. */
   readonly deny: ReadonlyArray<Match>
   /** The declared ask rules. */
   readonly ask: ReadonlyArray<Match>
@@ -31,24 +40,35 @@ const byKind = (verdict: (kind: Kind) => Verdict) =>
   Record.fromIterableWith(toolKinds, (kind) => [kind, verdict(kind)]) as Record<Kind, Verdict>
 
 /** All that can be said of a policy that is only a function. */
-export const unknown: Outline = { loosest: byKind(() => "allow"), deny: [], ask: [], opaque: true }
+export const unknown: Outline = {
+  loosest: byKind(() => "allow"),
+  looking: "allow",
+  allow: [],
+  deny: [],
+  ask: [],
+  opaque: true,
+}
 
 /** The outline of rules over a mode. A rule that is code is `undefined`. */
 export const make = (byMode: (kind: Kind) => Verdict, rules: ReadonlyArray<Declaration | undefined>): Outline => {
   const matches = (verdict: Verdict) => rules.flatMap((rule) => (rule?.verdict === verdict ? [rule.match] : []))
   const [allow, ask, deny] = [matches("allow"), matches("ask"), matches("deny")]
   const opaque = rules.includes(undefined)
-  const loosest = byKind((kind) => {
-    const isAboutAll = (match: Match) => !match.paths && !match.commands && kindsOf(match)?.includes(kind)
-    if (deny.some(isAboutAll)) return "deny"
-    const verdict = opaque || allow.some((match) => allowsKind(match, kind)) ? "allow" : byMode(kind)
-    return verdict === "allow" && ask.some(isAboutAll) ? "ask" : verdict
-  })
-  return { loosest, deny, ask, opaque }
+  const limit = (kind: Kind): Verdict => {
+    const isAboutAll = (match: Match) =>
+      !match.paths && !match.commands && !match.tools && kindsOf(match)?.includes(kind)
+    return deny.some(isAboutAll) ? "deny" : ask.some(isAboutAll) ? "ask" : "allow"
+  }
+  const offered = (kind: Kind) => (opaque || allow.some((match) => allowsKind(match, kind)) ? "allow" : byMode(kind))
+  const loosest = byKind((kind) => tighter(offered(kind), limit(kind)))
+  const looking = tighter(offered("read") === "allow" ? "allow" : offered("execute"), limit("execute"))
+  return { loosest, looking, allow, deny, ask, opaque }
 }
 
 export const stricter = (a: Outline, b: Outline): Outline => ({
-  loosest: byKind((kind) => (strictness[b.loosest[kind]] > strictness[a.loosest[kind]] ? b : a).loosest[kind]),
+  loosest: byKind((kind) => tighter(a.loosest[kind], b.loosest[kind])),
+  looking: tighter(a.looking, b.looking),
+  allow: [...a.allow, ...b.allow],
   deny: [...a.deny, ...b.deny],
   ask: [...a.ask, ...b.ask],
   opaque: a.opaque || b.opaque,

@@ -9,7 +9,12 @@ export type { Platform }
 const maxLinks = 40
 
 // A name under a file, rather than a folder, is a `BadResource`.
-const isMissing = ({ reason }: PlatformError) => reason._tag === "NotFound" || reason._tag === "BadResource"
+export const isMissing = ({ reason }: PlatformError): boolean =>
+  reason._tag === "NotFound" || reason._tag === "BadResource"
+
+/** What is at a path, a link included; `undefined` for nothing. */
+export const entryAt = (fs: NonNullable<Platform["fs"]>, path: string) =>
+  Effect.catchIf(fs.lstat(path), isMissing, () => Effect.undefined)
 
 const namesOf = (path: Path.Path, text: string) =>
   text
@@ -30,7 +35,7 @@ export const follow = Effect.fnUntraced(
     let links = 0
     for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
       const next = path.join(at, name)
-      const info = yield* Effect.catchIf(fs.lstat(next), isMissing, () => Effect.undefined)
+      const info = yield* entryAt(fs, next)
       if (info?.type !== "SymbolicLink") {
         at = next
         continue
@@ -66,7 +71,7 @@ export const isProtected = (text: string, readOnly: boolean): boolean => {
 }
 
 /** The path from `root` to `target` with `/` between names, if it is inside. */
-const within = (path: Path.Path, root: string, target: string) => {
+export const within = (path: Path.Path, root: string, target: string): string | undefined => {
   const names = path.relative(root, target)
   const outside = names === ".." || names.startsWith(`..${path.sep}`) || path.isAbsolute(names)
   return outside ? undefined : names.split(path.sep).join("/") || "."

@@ -1,5 +1,7 @@
+/** The commands of rules, and the broad reader of shell lines, for denying them. */
 import * as CommandLine from "effect/process/CommandLine"
 import * as Result from "effect/Result"
+import type { Word } from "./commands/parse.ts"
 
 type Words = ReadonlyArray<string>
 
@@ -94,14 +96,6 @@ const split = (line: string): Line => {
 export const toLine = (words: Words): string =>
   Result.getOrThrow(CommandLine.join(words.map((word) => word.replaceAll("\0", "\uFFFD"))))
 
-/** The line inside `sh -c LINE`, when that is all there is to it; else the line itself. */
-export const unwrap = (line: string): string => {
-  const { commands, plain } = split(line.trim())
-  const [shell = "", flag = "", script, ...more] = commands[0] ?? []
-  const wrapped = plain && /^(\/bin\/|\/usr\/bin\/)?(ba|da|z)?sh$/.test(shell) && /^-l?c$/.test(flag)
-  return (wrapped && script !== undefined && more.length === 0 ? script : line).trim()
-}
-
 /** The words of a line that runs one program and does nothing else. */
 export const plainWords = (line: string): Words | undefined => {
   const { commands, plain } = split(line.trim())
@@ -109,10 +103,10 @@ export const plainWords = (line: string): Words | undefined => {
 }
 
 /** `*` in a pattern stands for any text. */
-const fits = (pattern: string, word: string) => {
+export const fits = (pattern: string, word: string): boolean => {
+  if (!pattern.includes("*")) return word === pattern
   const [head = "", ...parts] = pattern.split("*")
-  const tail = parts.pop()
-  if (tail === undefined) return word === pattern
+  const tail = parts.pop() ?? ""
   let at = word.startsWith(head) ? head.length : -1
   for (const part of parts) {
     const found = at === -1 ? -1 : word.indexOf(part, at)
@@ -121,26 +115,40 @@ const fits = (pattern: string, word: string) => {
   return at !== -1 && word.length - tail.length >= at && word.endsWith(tail)
 }
 
-/** Whether the line is just this command. A last word `*` stands for any further arguments. */
-export const isCommand = (pattern: Words, line: string): boolean => {
-  const words = plainWords(unwrap(line))
-  if (words === undefined || /^\w+=/.test(words[0] ?? "")) return false
-  const open = pattern.at(-1) === "*"
-  const fixed = open ? pattern.slice(0, -1) : pattern
-  const length = open ? words.length >= fixed.length : words.length === fixed.length
-  return length && fixed.every((part, index) => fits(part, words[index] ?? ""))
+const extension = /\.(exe|cmd|bat|com|ps1)$/
+const slashed = (text: string) => text.replaceAll("\\", "/")
+
+/** Tests whether some words are just this command. A last word `*` stands for any further arguments. */
+export const isCommand = (text: string): ((words: ReadonlyArray<Word>, onWindows: boolean) => boolean) => {
+  const [posix, windows] = [plainWords(text) ?? [], plainWords(slashed(text)) ?? []]
+  return (words, onWindows) => {
+    const pattern = onWindows ? windows : posix
+    const open = pattern.at(-1) === "*"
+    const fixed = pattern.length - (open ? 1 : 0)
+    if (words.length < fixed || (!open && words.length > fixed)) return false
+    return words.every(({ text, expands }, index) => {
+      const part = pattern[index]
+      if (index >= fixed || part === undefined) return true
+      // Braces could make several words of one that seems to fit.
+      if (expands === "other" && text.includes("{")) return text === part
+      if (!onWindows) return fits(part, text)
+      if (index > 0) return fits(part, slashed(text))
+      const [wanted, program] = [part.toLowerCase(), slashed(text).toLowerCase()]
+      return fits(wanted, program) || fits(wanted, program.replace(extension, ""))
+    })
+  }
 }
 
 const programName = (word: string) =>
   word
     .slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1)
     .toLowerCase()
-    .replace(/\.(exe|cmd|bat)$/, "")
+    .replace(extension, "")
 
 const prefix = /^(\w+\+?=|(if|then|elif|else|while|until|do|[!{}])$)/
 const shells = /^((ba|da|z|k|c|tc|fi|a)?sh|pwsh|powershell|cmd)$/
 const launchers =
-  /^(eval|exec|command|builtin|trap|coproc|function|time|env|sudo|doas|su|nohup|nice|ionice|setsid|stdbuf|timeout|flock|watch|xargs|parallel|find|busybox|chroot|ssh|npx|pnpx|bunx|uvx)$/
+  /^(eval|exec|command|builtin|trap|coproc|function|time|env|sudo|doas|su|nohup|nice|ionice|setsid|stdbuf|timeout|flock|watch|xargs|parallel|find|busybox|chroot|ssh|npx|pnpx|bunx|uvx|start|call|wsl|iex|invoke-expression|start-process)$/
 const maxDepth = 4
 const maxLaunchedWords = 256
 
@@ -163,31 +171,72 @@ const reachable = (line: string, depth: number): ReadonlyArray<Words> =>
 
 const isShortFlags = (word: string) => /^-[a-z]+$/i.test(word)
 
+/** A command that a line may start. */
+export interface Candidate {
+  readonly name: string
+  /** The names that it could turn into, as a pattern, if only the shell will know it. */
+  readonly expandsTo: string | undefined
+  readonly args: Words
+  /** Patterns for what the arguments that only the shell will know could turn into. */
+  readonly open: Words
+}
+
+const expansionOf = (arg: string) => {
+  if (arg.includes(unknown)) return ["*"]
+  const [start, end] = [arg.indexOf("{"), arg.lastIndexOf("}")]
+  const isList = start !== -1 && /,|\.\./.test(arg.slice(start, end + 1)) && !/[\s"]/.test(arg)
+  return isList ? [`${arg.slice(0, start)}*${arg.slice(end + 1)}`] : []
+}
+
+// Escapes, variables and expressions of cmd and PowerShell.
+const windowsSyntax = /[\^`$\u2018-\u201E]|%[^%\s]+%|![^!\s]+!|(^|\s)-e(c|nc\w*)?\s+[\w+/]{16}/is
+
+/** The line as cmd and PowerShell may read it: `\` is part of a path, `#` is text, and to cmd so is `'`. */
+const windowsReadings = (line: string) => {
+  const text = slashed(line).replace(/[\^`]/g, "").replaceAll("#", "_")
+  return [text, text.replaceAll("'", "").replace(/(^|[\s&|(])@/g, "$1")]
+}
+
+/** Every command that a line may start. On Windows, in any of the shells that may be given it. */
+export const commandsIn = (line: string, onWindows: boolean): ReadonlyArray<Candidate> => {
+  const unread = onWindows && (windowsSyntax.test(line) || /[(){},]/.test(line.replace(/"[^"]*"/g, "")))
+  const readings = [line, ...(onWindows ? windowsReadings(line) : [])].map((it) => reachable(it, 0))
+  return [...readings.flat(), ...(unread ? [[unknown]] : [])].map(([program = "", ...args]) => {
+    const name = programName(program)
+    const pattern = program.includes(unknown) ? "*" : name.replace(/\?|\[[^[\]]+\]|\{[^{}]+\}/g, "*")
+    return { name, expandsTo: pattern.includes("*") ? pattern : undefined, args, open: args.flatMap(expansionOf) }
+  })
+}
+
 /**
- * Whether the line runs one of these commands anywhere: the same program, with the pattern's other words among its
+ * Tests whether one of these commands is among those of a line: the same program, with the pattern's other words among its
  * arguments in that order, short flags in any. `maybe` when that depends on text which only the shell will know.
  */
-export const runsCommand = (patterns: ReadonlyArray<Words>, line: string): "yes" | "maybe" | "no" => {
-  let found: "maybe" | "no" = "no"
-  for (const [program = "", ...args] of reachable(line, 0)) {
-    if (program.includes(unknown)) found = "maybe"
-    const expandsTo = programName(program).replace(/\?|\[[^[\]]+\]|\{[^{}]+\}/g, "*")
-    for (const [name = "", ...parts] of patterns) {
-      if (expandsTo.includes("*") && fits(expandsTo, programName(name))) found = "maybe"
-      if (!fits(programName(name), programName(program))) continue
-      const wanted = parts.filter((part) => part !== "*" && !isShortFlags(part))
-      // `-rf`, `-fr` and `-r -f` are the same.
-      const letters = args.filter(isShortFlags).join("")
-      const flagged = parts
-        .filter(isShortFlags)
-        .every((flags) => flags.split("").every((flag) => letters.includes(flag)))
-      const matched = args.reduce(
-        (count, arg) => (count < wanted.length && fits(wanted[count] ?? "", arg) ? count + 1 : count),
-        0,
-      )
-      if (flagged && matched === wanted.length) return "yes"
-      if (args.some((arg) => arg.includes(unknown))) found = "maybe"
-    }
+export const runsCommand = (
+  texts: ReadonlyArray<string>,
+): ((line: ReadonlyArray<Candidate>) => "yes" | "maybe" | "no") => {
+  const patterns = [...new Set(texts.flatMap((text) => [text, slashed(text)]))].flatMap((text) => {
+    const [name, ...parts] = plainWords(text) ?? []
+    const wanted = parts.filter((part) => part !== "*" && !isShortFlags(part))
+    // `-rf`, `-fr` and `-r -f` are the same.
+    const flags = parts.filter(isShortFlags).join("").split("")
+    return name === undefined ? [] : [{ program: programName(name), wanted, flags }]
+  })
+  return (line) => {
+    let found: "maybe" | "no" = "no"
+    for (const { name, expandsTo, args, open } of line)
+      for (const { program, wanted, flags } of patterns) {
+        if (expandsTo !== undefined && fits(expandsTo, program)) found = "maybe"
+        if (!fits(program, name)) continue
+        const letters = args.filter(isShortFlags).join("")
+        const matched = args.reduce(
+          (count, arg) => (count < wanted.length && fits(wanted[count] ?? "", arg) ? count + 1 : count),
+          0,
+        )
+        if (matched === wanted.length && flags.every((flag) => letters.includes(flag))) return "yes"
+        const couldFit = (arg: string) => (flags.length > 0 && /^[-*]/.test(arg)) || wanted.some((it) => fits(arg, it))
+        if (open.some(couldFit)) found = "maybe"
+      }
+    return found
   }
-  return found
 }

@@ -14,6 +14,7 @@ import { makeGrants } from "./grants.ts"
 import { fromHostCall, type HostCall } from "./inputs.ts"
 import type { Decision, Input, PermissionEvent } from "./model.ts"
 import { anchor, follow } from "./paths.ts"
+import { outlineOf } from "./Policy.ts"
 
 export type { HostCall, Violation }
 
@@ -71,6 +72,7 @@ export const superviseSession = Effect.fnUntraced(function* (
     cwd,
     roots,
     protect: authorities().flatMap(({ protect }) => protect.map((file) => anchor(platform.path, cwd, file))),
+    outlines: authorities().map(({ policy }) => outlineOf(policy)),
     plainOptionIds: options.plainOptionIds ?? [],
     read: options.read,
   })

@@ -70,15 +70,15 @@ it.effect("a grant lapses with time and with a cancelled turn", () =>
 it.effect("a granted command runs once, in that folder, with no variables that were not shown", () =>
   Effect.gen(function* () {
     const { ask, create, run } = yield* host(yield* workspace({ "sub/a": "" }), { reviewer })
-    yield* ask(shell("echo a && echo b"))
+    yield* ask(shell("echo a && expr b"))
     const others = [
       create("echo a"),
-      create("echo a && echo b", { cwd: "sub" }),
-      create("echo a && echo b", { env: [{ name: "ENV", value: "x" }] }),
+      create("echo a && expr b", { cwd: "sub" }),
+      create("echo a && expr b", { env: [{ name: "ENV", value: "x" }] }),
     ]
     for (const other of others) expect(yield* Effect.isSuccess(other)).toBe(false)
-    expect((yield* run("sh", { args: ["-c", "echo a && echo b"] })).output).toBe("a\nb\n")
-    expect(yield* Effect.isSuccess(create("echo a && echo b"))).toBe(false)
+    expect((yield* run("sh", { args: ["-c", "echo a && expr b"] })).output).toBe("a\nb\n")
+    expect(yield* Effect.isSuccess(create("echo a && expr b"))).toBe(false)
     yield* ask(shell('echo "a  b"'))
     expect((yield* run("echo", { args: ["a  b"] })).output).toBe("a  b\n")
   }).pipe(onNode),
@@ -98,7 +98,7 @@ it.effect(
     Effect.gen(function* () {
       const { supervisor, session, start, write, create } = yield* host(yield* workspace(), { reviewer: "manual" })
       yield* start(at("edit", "a"))
-      const calls = [write("a", "1"), write("a", "2"), create("echo a")].map((call) => Effect.flip(call))
+      const calls = [write("a", "1"), write("a", "2"), create("touch a")].map((call) => Effect.flip(call))
       const calling = yield* Effect.forkChild(Effect.all(calls, { concurrency: "unbounded" }))
       yield* waitFor(supervisor, 3)
       yield* session.cancel

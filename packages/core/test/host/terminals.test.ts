@@ -104,8 +104,8 @@ it.live("the command, its folder and its variables are all judged", () =>
       policy: Policy.make({ rules: [Policy.allow({ commands: ["touch *"] })] }),
     })
     const refused = [
-      create("touch a; touch b"),
-      create("sh", { args: ["-c", "touch a\ntouch b"] }),
+      create("touch a; mkdir b"),
+      create("sh", { args: ["-c", "touch a\nmkdir b"] }),
       create("touch work/a", { cwd: `${cwd}/..` }),
       create("touch a", { env: [{ name: "PATH", value: cwd }] }),
     ]

@@ -1,5 +1,6 @@
 import { Change, PermissionRequest, SessionState, Supervisor, type V1, type V2 } from "@acp-effect/core"
 import * as NodeServices from "@effect/platform-node/NodeServices"
+import { expect } from "@effect/vitest"
 import { Deferred, Effect, Fiber, FileSystem, Option, Stream } from "effect"
 import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
@@ -113,3 +114,13 @@ export const waitFor = <A>(desk: { readonly changes: Stream.Stream<ReadonlyArray
 /** Waits for the oldest question. */
 export const next = <A>(desk: { readonly requests: Stream.Stream<A> }) =>
   Effect.map(Stream.runHead(desk.requests), Option.getOrThrow)
+
+/** Expects one verdict for all of these calls. A text is a command. */
+export const expectAll = Effect.fnUntraced(function* (
+  judge: (call: Call) => Effect.Effect<string>,
+  wanted: string,
+  calls: ReadonlyArray<Call | string>,
+) {
+  const verdicts = yield* Effect.forEach(calls, (call) => judge(typeof call === "string" ? shell(call) : call))
+  expect(calls.flatMap((call, index) => (verdicts[index] === wanted ? [] : [[call, verdicts[index]]]))).toEqual([])
+})

@@ -23,7 +23,7 @@ const anythingElse = [
   at("delete", "/work/a"),
   at("move", "/work/a", "/work/b"),
   at("fetch", "/work/a"),
-  shell("ls"),
+  shell("make"),
   { title: "Read: README.md" },
   { ...at("read", "/work/a"), rawInput: { command: "cat a; rm a" } },
   { ...at("edit", "/work/a"), rawInput: { file_path: "/etc/hosts" } },

@@ -15,6 +15,7 @@ it.each<[Policy.Match, boolean]>([
   [{ paths: ["src/**"] }, true],
   [{ commands: ["npm test"] }, true],
   [{ kind: "other" }, true],
+  [{ tools: ["tickets/lookup"] }, true],
   [{ kind: ["read", "fetch"] }, false],
 ])("an allow rule %j under read-only could write: %s", (match, writes) => {
   expect(Policy.mayWrite(outline("read-only", Policy.allow(match)))).toBe(writes)
@@ -24,6 +25,8 @@ it("only a rule about a whole kind tightens that kind", () => {
   const some = { kind: "delete", paths: ["a"], from: "/work" } as const
   expect(outline("allow-all", Policy.deny({ kind: "edit" }), Policy.deny(some), Policy.ask({ kind: "move" }))).toEqual({
     loosest: expect.objectContaining({ edit: "deny", delete: "allow", move: "ask" }),
+    looking: "allow",
+    allow: [],
     deny: [{ kind: "edit" }, some],
     ask: [{ kind: "move" }],
     opaque: false,
@@ -42,4 +45,15 @@ it("code could allow anything that no declared rule or stricter policy denies", 
   const limit = Policy.fromDocument({ version: 1, mode: "read-only", deny: [{ paths: [".env"] }] })
   const both = Policy.outlineOf(Policy.stricter(handMade, limit))
   expect([Policy.mayWrite(both), both.deny, both.opaque]).toEqual([false, [{ paths: [".env"] }], true])
+})
+
+it("commands that only look are no reason to expect a write", () => {
+  expect(Policy.modes.map((mode) => outline(mode).looking)).toEqual(["allow", "allow", "allow", "allow", "deny"])
+  expect(outline("read-only").loosest.execute).toBe("deny")
+  expect(outline("read-only", Policy.deny({ kind: "execute" })).looking).toBe("deny")
+  expect(outline("deny-all", Policy.allow({ kind: "read" })).looking).toBe("allow")
+})
+
+it("a rule about some tools leaves the rest of their kind open", () => {
+  expect(outline("review", Policy.deny({ kind: "other", tools: ["tickets/*"] })).loosest.other).toBe("ask")
 })

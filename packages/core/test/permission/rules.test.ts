@@ -1,18 +1,9 @@
 import { Policy, Supervisor } from "@acp-effect/core"
 import { describe, expect, it } from "@effect/vitest"
 import { Context, Effect } from "effect"
-import { at, type Call, onNode, open, shell, supervise, workspace } from "./harness.ts"
+import { at, expectAll, onNode, open, shell, supervise, workspace } from "./harness.ts"
 
 const under = (mode: Policy.Mode, ...rules: Array<Policy.Rule>) => supervise({ policy: Policy.make({ mode, rules }) })
-
-const expectAll = Effect.fnUntraced(function* (
-  judge: (call: Call) => Effect.Effect<string>,
-  wanted: string,
-  calls: Array<Call | string>,
-) {
-  for (const call of calls)
-    expect([call, yield* judge(typeof call === "string" ? shell(call) : call)]).toEqual([call, wanted])
-})
 
 describe("command rules", () => {
   it.effect("allow the command and nothing joined to it", () =>
@@ -90,6 +81,7 @@ describe("command rules", () => {
         "$(echo rm) a",
         "echo cm0= | base64 -d | sh",
         "git $VERB",
+        "git {push,origin}",
         "/bin/r? a",
         "{rm,a}",
         "sudo /bin/r? a",
@@ -101,6 +93,7 @@ describe("command rules", () => {
         "echo rm",
         "git commit -m 'rm a; git push'",
         "rmdir a",
+        "git add src/{a,b}.ts",
         "echo $HOME",
         "[ -f a ] && ls",
         "sh build.sh",
@@ -231,7 +224,7 @@ describe("combining", () => {
         verdict: "reject",
         by: { _tag: "RuleFailed", rule: "lookup", message: "broken" },
       })
-      expect(yield* Effect.forEach([shell("make"), shell("ls")], verdict)).toEqual(["allow", "ask"])
+      expect(yield* Effect.forEach([shell("make"), shell("id")], verdict)).toEqual(["allow", "ask"])
     }),
   )
 

@@ -85,7 +85,7 @@ const ripgrep = program(
 )
 
 // Printing lines and replacing text. `w`, `r` and `e` write, read and run, and a bracket can hide the closing `/`.
-const sedText = String.raw`(?:[^/\\\[\n]|\\[^\nc]|\[[\w ^.-]+\])*`
+const sedText = String.raw`(?:[^/\\\[\n]|\\[^\nc]|\[\^?[\w .-]+\])*`
 const sedAddress = String.raw`(?:\d+|\$|/${sedText}/)`
 const sedCommand = String.raw`(?:${sedAddress}(?:,(?:${sedAddress}|\+\d+))?)?(?:[pdq=]|s/${sedText}/${sedText}/[gp]*)`
 const sedScript = new RegExp(`^${sedCommand}(?:; ?${sedCommand})*;?$`)
@@ -172,9 +172,9 @@ const readers = new Map<string, Reader>(
 )
 
 /** What a part looks at, if that is all it does. A wildcard in it must still be checked for names that start with `-`. */
-export const sightOf = ({ words: [name, ...args], env, after }: Part): Sight | undefined =>
+export const sightOf = ({ words: [name, ...args], env, after, inputs }: Part): Sight | undefined =>
   env.every(([variable, value]) => isInert(variable, value))
-    ? readers.get(name?.text ?? "")?.(args, after === "|")
+    ? readers.get(name?.text ?? "")?.(args, after === "|" && inputs.length === 0)
     : undefined
 
 /**

@@ -106,6 +106,7 @@ const partsOf = (line: string, onWindows: boolean): ReadonlyArray<Part> | undefi
     empty = false
     const discard = take(grammar.discard)
     if (discard?.startsWith("&")) forked = mustEnd = true
+    if (discard?.startsWith("<") && part.after === "|") return undefined
     if (discard !== undefined) continue
     const fed = !onWindows && take(/< ?/y) !== undefined
     const word = takeWord()
