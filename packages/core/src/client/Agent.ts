@@ -30,7 +30,7 @@ export interface Service {
   readonly connect: (env: Environment) => Effect.Effect<Transport.Transport, ConnectFailed, Scope.Scope>
   /** Known before connecting, by name or by command. */
   readonly profile?: Profile.Profile | undefined
-  /** For an agent that works on a disk that we can see: its `FileSystem` and `Path`, by which links are followed. */
+  /** For an agent that works on a disk that we can see: the services by which links are followed and snapshots taken. */
   readonly platform?: Context.Context<never> | undefined
   /** Set where `connect` has no say in the agent's environment. */
   readonly remote?: boolean | undefined
@@ -57,11 +57,7 @@ export const command = Effect.fnUntraced(function* (
   return {
     name: profile?.names[0] ?? launch.command,
     profile,
-    platform: Context.add(
-      Context.make(FileSystem.FileSystem, yield* FileSystem.FileSystem),
-      Path.Path,
-      yield* Path.Path,
-    ),
+    platform: Context.pick(ChildProcessSpawner, FileSystem.FileSystem, Path.Path)(yield* Effect.context<Platform>()),
     connect: (env) => withSpawner(Transport.spawn({ ...launch, env: { ...launch.env, ...env } })),
     runInTerminal: (args, env) =>
       ChildProcess.make(launch.command, [...(launch.args ?? []), ...args], {

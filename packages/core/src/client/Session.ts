@@ -17,6 +17,7 @@ import type { Change } from "../session/state/Change.ts"
 import type * as SessionState from "../session/state/SessionState.ts"
 import type { WorkspaceOptions } from "../session/Workspace.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
+import type { Account } from "../workspace/account.ts"
 import type { OpenError } from "./errors.ts"
 
 export type { McpServer } from "../session/Workspace.ts"
@@ -49,13 +50,12 @@ export interface Update {
 }
 
 /** What a turn produced. In v2, prompts that were inserted into one piece of work share it. */
-export interface Output {
+export interface Output extends Account {
   /** The agent's messages since the prompt, with a blank line between them. */
   readonly text: string
   /** Some of that text was past what the state retains. */
   readonly truncated: boolean
   readonly usage: SessionState.TokenUsage | undefined
-  readonly changedFiles: ReadonlyArray<string>
   /** Work that goes on. `undefined` means not reported, which is not the same as none. */
   readonly background: ReadonlyArray<SessionState.BackgroundWork> | undefined
 }

@@ -1,22 +1,49 @@
 import type { Decider, PermissionRequest } from "../permission/model.ts"
 import * as SessionState from "../session/state/SessionState.ts"
+import { byPath, type Change, followedBy } from "../workspace/account.ts"
 import type * as Session from "./Session.ts"
 
 const counters = { allow: "allowed", reject: "rejected", cancel: "cancelled" } as const
 const nobodyAnswered: ReadonlyArray<Decider["_tag"]> = ["Nobody", "Deadline", "Overflow", "ReviewerFailed"]
 const maxFiles = 100_000
 
+const add = (files: Set<string>, paths: ReadonlyArray<string>) => {
+  for (const path of paths) if (files.size < maxFiles) files.add(path)
+}
+
 /** Sums up any stretch of a session's events, such as several turns and what came between them. */
 export class Tally {
   private readonly permissions = { allowed: 0, rejected: 0, cancelled: 0, unanswered: 0 }
   private readonly files = new Set<string>()
+  /** In the turn that is under way, whose own report will replace them. */
+  private readonly written = new Set<string>()
+  private readonly changes = new Map<string, Change["status"]>()
+  private underWay = false
+  private anyEnded = false
+  private changesProblem: string | undefined
   private firstUnanswered: PermissionRequest | undefined
   private usage: SessionState.TokenUsage | undefined
 
+  /** Those of the turns that have ended, and the files that were written for the agent since. */
+  get changedFiles(): ReadonlyArray<string> {
+    return [...new Set([...this.files, ...this.written])]
+  }
+
   observe(event: Session.Event): void {
-    if (event._tag === "FileWritten") this.changed([event.path])
+    if (event._tag === "FileWritten") add(this.underWay ? this.written : this.files, [event.path])
+    else if (event._tag === "TurnStarted") this.underWay = true
     else if (event._tag === "TurnEnded") {
-      this.changed(event.report.changedFiles)
+      const { changes, changedFiles, changesProblem } = event.report
+      add(this.files, changedFiles)
+      for (const { path, status } of changes) {
+        const sum = followedBy(this.changes.get(path), status)
+        if (sum === undefined) this.changes.delete(path)
+        else if (this.changes.size < maxFiles) this.changes.set(path, sum)
+      }
+      this.written.clear()
+      this.underWay = false
+      this.anyEnded = true
+      this.changesProblem ??= changesProblem
       this.usage = event.report.usage
     } else if (event._tag === "PermissionDecided") {
       this.permissions[counters[event.verdict]]++
@@ -28,17 +55,18 @@ export class Tally {
 
   /** `from` is the state's position where the stretch began. `usage` is that of its last turn. */
   report(state: SessionState.SessionState, from: number): Session.Report {
+    const changesComplete = this.anyEnded && !this.underWay && this.changesProblem === undefined
+    const reported = changesComplete ? [] : SessionState.changedFilesSince(state, from)
     return {
       ...SessionState.textSince(state, from),
       usage: this.usage,
-      changedFiles: [...new Set([...SessionState.changedFilesSince(state, from), ...this.files])],
+      changes: Array.from(this.changes, ([path, status]) => ({ path, status })).toSorted(byPath),
+      changedFiles: [...new Set([...reported, ...this.changedFiles])],
+      changesComplete,
+      changesProblem: this.changesProblem,
       background: state.foreground.background,
       permissions: { ...this.permissions },
       firstUnanswered: this.firstUnanswered,
     }
-  }
-
-  private changed(paths: ReadonlyArray<string>): void {
-    for (const path of paths) if (this.files.size < maxFiles) this.files.add(path)
   }
 }

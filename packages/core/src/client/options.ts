@@ -6,6 +6,7 @@ import type { Version } from "../protocol/Protocol.ts"
 import type { Offer } from "../session/adapter/Adapter.ts"
 import type { AuthMethod } from "../session/AgentInfo.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
+import type * as Witness from "../workspace/Witness.ts"
 import type * as Extension from "./Extension.ts"
 import type { Profile } from "../agents/Profile.ts"
 
@@ -30,6 +31,11 @@ export interface Options<R = never> extends Pick<Connection.Options, "outbound" 
     | undefined
   /** Replaces the profile that would be matched. `false` leaves the agent to its own settings. */
   readonly profile?: Profile | false | undefined
+  /**
+   * Snapshots around each turn, which show what really changed. They are on for an agent that we start as a process.
+   * `true`, or any settings, turns them on for another agent that works on this disk.
+   */
+  readonly witness?: boolean | Witness.Settings | undefined
   /** Picks a way to log in when the agent asks for one; the call is then made again. `undefined` declines. */
   readonly login?: ((methods: ReadonlyArray<AuthMethod>) => Effect.Effect<AuthMethod | undefined, never, R>) | undefined
   /** A person is at this process's terminal, so the agent may offer a login that runs there. */

@@ -1,30 +1,55 @@
 import * as Effect from "effect/Effect"
 import type { ToolCall } from "../session/state/model.ts"
+import { type Deed, footprintOf } from "./deeds.ts"
 import type { Described } from "./describe.ts"
 import type { makeGrants } from "./grants.ts"
 import { fromToolCall } from "./inputs.ts"
-import { type Input, isChanging, mayChangeFiles, type PermissionRequest } from "./model.ts"
+import { type Input, isChanging, isLooking, mayChangeFiles, type PermissionRequest } from "./model.ts"
+import type { Platform } from "./paths.ts"
 import type { Ruling } from "./Policy.ts"
 
-/** The agent changed files that nobody had allowed it to, or ran a command that a rule denies. */
+/** The agent changed files that nobody had allowed it to, or ran a command or read a file that a rule denies. */
 export interface Violation {
   readonly toolCallId: string
   readonly title: string
-  /** Empty for a command, and when the tool call named no file. */
+  /** The files that it changed, as far as they are known. */
   readonly paths: ReadonlyArray<string>
   /** The denied command, or the title of a tool call that does not state it. */
   readonly command?: string
+  /** The denied files that it read. */
+  readonly reads?: ReadonlyArray<string>
+}
+
+/** Judges what an agent has done, after the fact. */
+export interface Audit {
+  /** Checks a completed tool call. `undefined` if it changed only what it was allowed to, and did nothing that a rule denies. */
+  readonly audit: (toolCall: ToolCall) => Effect.Effect<Violation | undefined>
+  /** What an allowed request can do to files, if anything. */
+  readonly deedOf: (request: PermissionRequest) => Effect.Effect<Deed | undefined>
+  /** The same for a tool call. A completed edit counts as allowed here, since `audit` tells where it was not. */
+  readonly weigh: (toolCall: ToolCall) => Effect.Effect<{ deed?: Deed | undefined; command?: string | undefined }>
+  /** Of these changes, the files of those that the policy lets through without a question. */
+  readonly permitted: (
+    changes: ReadonlyArray<{ readonly file: string; readonly status: string }>,
+  ) => Effect.Effect<ReadonlySet<string>>
 }
 
 interface Auditor {
   readonly cwd: string
+  readonly platform: Platform
   readonly grants: ReturnType<typeof makeGrants>
   readonly judge: (request: PermissionRequest) => Effect.Effect<Ruling>
   readonly describe: (input: Input) => Effect.Effect<Described>
 }
 
-/** Checks what a completed tool call did against the grants and the policy. */
-export const makeAudit = ({ cwd, grants, judge, describe }: Auditor) => {
+const isDenial = ({ verdict, by }: Ruling) => verdict === "deny" && by._tag === "Rule"
+
+const inputOf = (toolCall: ToolCall): Input => {
+  const { edits: _edits, diffs: _diffs, omitted: _omitted, ...input } = fromToolCall(toolCall)
+  return input
+}
+
+export const makeAudit = ({ cwd, platform, grants, judge, describe }: Auditor): Audit => {
   const unallowedChange = Effect.fnUntraced(function* ({ cwd: _cwd, ...input }: Input) {
     if (!input.kinds.some(isChanging)) return undefined
     // A change that names no file is judged as one to the workspace.
@@ -45,15 +70,53 @@ export const makeAudit = ({ cwd, grants, judge, describe }: Auditor) => {
     if (!input.kinds.includes("execute")) return undefined
     const described = yield* describe(input)
     if (grants.allowedToRun(described)) return undefined
-    const { verdict, by } = yield* judge(described.request)
-    return verdict === "deny" && by._tag === "Rule" ? { paths: [], command: input.command ?? input.title } : undefined
+    return isDenial(yield* judge(described.request)) ? { command: input.command ?? input.title } : undefined
   })
 
-  return Effect.fnUntraced(function* (toolCall: ToolCall): Effect.fn.Return<Violation | undefined> {
-    const { edits: _edits, diffs: _diffs, omitted: _omitted, ...input } = fromToolCall(toolCall)
-    // What it acted on is unknown, so nothing shows that it was allowed.
-    const unknown = input.factsLost && input.kinds.some(mayChangeFiles) ? { paths: [] } : undefined
-    const found = (yield* unallowedChange(input)) ?? (yield* deniedCommand(input)) ?? unknown
-    return found && { toolCallId: toolCall.id, title: input.title, ...found }
+  // They read unasked too.
+  const deniedRead = Effect.fnUntraced(function* ({ cwd: _cwd, command: _command, ...input }: Input) {
+    if (!isLooking(input.kinds[0]) || input.paths.length === 0) return undefined
+    const { request } = yield* describe({ ...input, kinds: [input.kinds[0]] })
+    const denied = yield* Effect.filter(request.paths, (it) => Effect.map(judge({ ...request, paths: [it] }), isDenial))
+    return denied.length === 0 ? undefined : { reads: [...new Set(denied.map(({ path }) => path))] }
   })
+
+  const audit: Audit["audit"] = Effect.fnUntraced(function* (toolCall) {
+    const input = inputOf(toolCall)
+    const [change, command, read] = [yield* unallowedChange(input), yield* deniedCommand(input), yield* deniedRead(input)]
+    // What it acted on is unknown, so nothing shows that it was allowed.
+    const found = change ?? command ?? read ?? (input.factsLost && input.kinds.some(mayChangeFiles) ? {} : undefined)
+    return found && { toolCallId: toolCall.id, title: input.title, paths: [], ...change, ...command, ...read }
+  })
+
+  const deedOf: Audit["deedOf"] = (request) =>
+    Effect.map(footprintOf(platform, request), (footprint) => {
+      const { toolCallId = "", title, kinds } = request
+      return footprint && { ...footprint, toolCallId, title, allowed: true, kind: kinds.some(isChanging) ? "edit" : "run" }
+    })
+
+  const weigh: Audit["weigh"] = Effect.fnUntraced(function* (toolCall) {
+    const input = inputOf(toolCall)
+    const isEdit = input.kinds.some(isChanging)
+    // An edit fails when the user has just saved the file, so one that failed is no evidence.
+    if (isEdit ? toolCall.status === "failed" : !input.kinds.some((it) => it === "execute" || it === "other")) return {}
+    const { request } = yield* describe(input)
+    const deed = yield* deedOf(request)
+    if (deed === undefined || (isEdit && toolCall.status === "completed")) return { deed }
+    const allowed = (yield* judge(request)).verdict === "allow"
+    return { deed: { ...deed, allowed, kind: isEdit ? "attempt" : "run" }, command: input.command }
+  })
+
+  const permitted: Audit["permitted"] = Effect.fnUntraced(function* (changes) {
+    const allowed = new Set<string>()
+    for (const [kind, group] of Map.groupBy(changes, ({ status }) => (status === "deleted" ? "delete" : "edit"))) {
+      const paths = group.map(({ file }) => file)
+      const { request } = yield* describe({ source: "agent", title: kind, kinds: [kind], paths, options: [] })
+      for (const target of request.paths)
+        if ((yield* judge({ ...request, paths: [target] })).verdict === "allow") allowed.add(target.named)
+    }
+    return allowed
+  })
+
+  return { audit, deedOf, weigh, permitted }
 }

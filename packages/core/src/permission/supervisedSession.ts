@@ -4,9 +4,8 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import type { PermissionOutcome } from "../connection/events.ts"
-import type { ToolCall } from "../session/state/model.ts"
 import { platformIn } from "../transport/platform.ts"
-import { makeAudit, type Violation } from "./audit.ts"
+import { type Audit, makeAudit, type Violation } from "./audit.ts"
 import { type Authority, policyOf } from "./authority.ts"
 import { type Authorization, cancellation, type Court, deliberate, type OpenDecision } from "./deliberation.ts"
 import { describe, type Place } from "./describe.ts"
@@ -35,7 +34,7 @@ export interface SessionOptions {
 }
 
 /** The supervisor's view of one session. */
-export interface Session {
+export interface Session extends Audit {
   /** Settles an agent's request by completing `outcome`, unless someone else does first. Ends once it is settled. */
   readonly decide: (input: Input, outcome: Deferred.Deferred<PermissionOutcome>) => Effect.Effect<Decision>
   /** Where a path leads now, if that can be known. */
@@ -45,8 +44,6 @@ export interface Session {
    * that a `cancel` while it is being prepared still reaches it.
    */
   readonly authorize: <R>(call: Effect.Effect<HostCall, never, R>) => Effect.Effect<Authorization, never, R>
-  /** Checks a completed tool call. `undefined` if it changed only what it was allowed to, and ran nothing that a rule denies. */
-  readonly audit: (toolCall: ToolCall) => Effect.Effect<Violation | undefined>
   /** For a cancelled turn: cancels the waiting calls to host services, and takes back unused grants. */
   readonly cancel: Effect.Effect<void>
   /** Cancels all that is open, the agent's own requests included. */
@@ -112,8 +109,9 @@ export const superviseSession = Effect.fnUntraced(function* (
       if (cancels !== before && !closed) yield* Deferred.succeed(outcome, { outcome: "cancelled" })
       return yield* run(fromHostCall(call), outcome)
     }),
-    audit: makeAudit({
+    ...makeAudit({
       cwd,
+      platform,
       grants: court.grants,
       judge: (request) => policyOf(authorities()).judge(request),
       describe: court.describe,

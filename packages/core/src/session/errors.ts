@@ -1,3 +1,4 @@
+import type * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
 import type { AgentError, RequestError, TimedOut } from "../connection/errors.ts"
 import { ErrorCode } from "../protocol/Protocol.ts"
@@ -28,17 +29,38 @@ export const orLoginRequired = (error: AgentError): AgentError | LoginRequired =
     ? new LoginRequired({ method: error.method, message: error.message, data: error.data })
     : error
 
-/** The agent changed files without a permission that the policy requires, or ran a command that a rule denies. The turn was cancelled. */
+/** The agent changed files without a permission that the policy requires, or ran a command or read a file that a rule denies. */
 export class UnpermittedChange extends Schema.TaggedError<UnpermittedChange>()("UnpermittedChange", {
   toolCallId: Schema.String,
   title: Schema.String,
-  /** Empty for a command, and if the tool call named no file. */
+  /** The files that it changed, as far as they are known. */
   paths: Schema.Array(Schema.String),
   command: Schema.optional(Schema.String),
+  reads: Schema.optional(Schema.Array(Schema.String)),
 }) {
+  /** One error for several deeds. It has the tool call of the first. */
+  static of(deeds: Arr.NonEmptyReadonlyArray<Pick<UnpermittedChange, "toolCallId" | "title" | "paths" | "command" | "reads">>): UnpermittedChange {
+    const [{ toolCallId, title }] = deeds
+    const reads = [...new Set(deeds.flatMap((deed) => deed.reads ?? []))]
+    return new UnpermittedChange({
+      toolCallId,
+      title,
+      paths: [...new Set(deeds.flatMap(({ paths }) => paths))],
+      command: deeds.find(({ command }) => command !== undefined)?.command,
+      ...(reads.length > 0 && { reads }),
+    })
+  }
+
   override get message(): string {
-    if (this.command !== undefined) return `The agent ran \`${this.command}\` without permission; a rule denies it`
-    return `The agent changed ${this.paths.length > 0 ? this.paths.join(", ") : `files (${this.title})`} without permission`
+    const { title, paths, command, reads } = this
+    const denied = [command !== undefined && `ran \`${command}\``, reads && `read ${reads.join(", ")}`].filter(Boolean)
+    const changed = paths.length > 0 ? paths.join(", ") : denied.length === 0 && `files (${title})`
+    return [
+      denied.length > 0 && `The agent ${denied.join(" and ")} without permission; a rule denies it`,
+      changed && `The agent changed ${changed} without permission`,
+    ]
+      .filter(Boolean)
+      .join(". ")
   }
 }
 

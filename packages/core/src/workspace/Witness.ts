@@ -12,12 +12,15 @@ import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
 import { follow } from "../permission/paths.ts"
 import { sleepReal } from "../transport/realTime.ts"
+import { byPath, type Change } from "./account.ts"
 import { makeCamera } from "./snapshot/camera.ts"
-import { compare, type Status } from "./snapshot/compare.ts"
+import { compare } from "./snapshot/compare.ts"
 import { findGit } from "./snapshot/git.ts"
 import { NoSnapshot, type Picture } from "./snapshot/model.ts"
 import { nameFrom, nameInside } from "./snapshot/names.ts"
-import { prune } from "./snapshot/store.ts"
+import { now, prune } from "./snapshot/store.ts"
+
+export type { Change }
 
 /** What one snapshot of one root may cost. */
 export interface Budget {
@@ -31,11 +34,8 @@ export interface Budget {
   readonly time?: Duration.Input | undefined
 }
 
-/** What to watch. Paths are absolute, or from `cwd`. */
-export interface Options {
-  readonly cwd: string
-  /** Roots besides `cwd`. */
-  readonly roots?: ReadonlyArray<string> | undefined
+/** How to watch. Paths are absolute, or from the workspace. */
+export interface Settings {
   /** Files and folders to leave out, such as the application's logs. Its redirected stdout and stderr always are. */
   readonly ignore?: ReadonlyArray<string> | undefined
   /** Where snapshots are kept. By default `acpe/snapshots` in the user's state folder. */
@@ -43,9 +43,20 @@ export interface Options {
   readonly budget?: Budget | undefined
 }
 
+/** What to watch. */
+export interface Options extends Settings {
+  readonly cwd: string
+  /** Roots besides `cwd`. */
+  readonly roots?: ReadonlyArray<string> | undefined
+}
+
 /** The workspace at one moment. */
 export interface Snapshot {
   readonly _tag: "Snapshot"
+  /** When it was begun, in milliseconds of real time. */
+  readonly takenAt: number
+  /** The real path of the store that holds it. */
+  readonly store: string
   /** One for each root that could be taken. Its shape is not public. */
   readonly pictures: ReadonlyArray<Picture>
   /** Why a root is missing, if one is. */
@@ -60,12 +71,9 @@ export interface Unavailable {
 }
 
 /** A file that differs between two snapshots. */
-export interface FileChange {
-  /** From the workspace, with `/` between names. */
-  readonly path: string
-  /** The same, as a real absolute path. */
+export interface FileChange extends Change {
+  /** Its real absolute path. */
   readonly file: string
-  readonly status: Status
 }
 
 /** What happened between two snapshots. */
@@ -140,7 +148,7 @@ export const make = Effect.fnUntraced(function* (
     // Pruning runs beside the turn, and closing the Scope waits for it.
     const pruning = Effect.forkIn(Effect.provideContext(prune(store), services), scope, { uninterruptible: true })
     const cameras = [...new Set(roots)].map((root) => ({ root, take: makeCamera(setting, root, pruning) }))
-    return { cwd: roots[0]!, ignore: setting.ignore, cameras }
+    return { cwd: roots[0]!, store, ignore: setting.ignore, cameras }
   })
   let prepared: Effect.Success<typeof prepare> | undefined
 
@@ -157,6 +165,7 @@ export const make = Effect.fnUntraced(function* (
     )
 
   const snapshot = Effect.gen(function* (): Effect.fn.Return<Snapshot | Unavailable, never, Services> {
+    const takenAt = now()
     const ready = prepared === undefined ? yield* inTime(prepare) : Result.succeed(prepared)
     if (Result.isFailure(ready)) return { _tag: "Unavailable", reason: ready.failure }
     prepared ??= ready.success
@@ -165,20 +174,20 @@ export const make = Effect.fnUntraced(function* (
     const reason = results.find(Result.isFailure)?.failure
     return reason !== undefined && pictures.length === 0
       ? { _tag: "Unavailable", reason }
-      : { _tag: "Snapshot", pictures, reason }
+      : { _tag: "Snapshot", takenAt, store: prepared.store, pictures, reason }
   }).pipe(Effect.provideContext(services))
 
   const between: Witness["between"] = (before, after) => {
     const picturesOf = (it: Snapshot | Unavailable) => (it._tag === "Snapshot" ? it.pictures : [])
     const parts = picturesOf(before).flatMap((old) =>
-      picturesOf(after).flatMap((now) => (now.root === old.root ? [compare(path, old, now)] : [])),
+      picturesOf(after).flatMap((next) => (next.root === old.root ? [compare(path, old, next)] : [])),
     )
     const { cwd = options.cwd, ignore = [] } = prepared ?? {}
     const isWatched = (file: string) => ignore.every((own) => nameInside(path, own, file) === undefined)
     const changes = [...new Map(parts.flatMap((part) => [...part.changes]))]
       .filter(([file]) => isWatched(file))
       .map(([file, status]) => ({ path: nameFrom(path, cwd, file), file, status }))
-      .toSorted((a, b) => (a.path < b.path ? -1 : 1))
+      .toSorted(byPath)
     const reason = before.reason ?? after.reason
     const covers = (file: string) => isWatched(file) && parts.some((part) => part.covers(file))
     return { changes, complete: reason === undefined, reason, covers }

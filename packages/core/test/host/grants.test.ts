@@ -70,17 +70,17 @@ it.effect("a grant lapses with time and with a cancelled turn", () =>
 it.effect("a granted command runs once, in that folder, with no variables that were not shown", () =>
   Effect.gen(function* () {
     const { ask, create, run } = yield* host(yield* workspace({ "sub/a": "" }), { reviewer })
-    yield* ask(shell("echo a && expr b"))
+    yield* ask(shell("expr a && expr b"))
     const others = [
-      create("echo a"),
-      create("echo a && expr b", { cwd: "sub" }),
-      create("echo a && expr b", { env: [{ name: "ENV", value: "x" }] }),
+      create("expr a"),
+      create("expr a && expr b", { cwd: "sub" }),
+      create("expr a && expr b", { env: [{ name: "ENV", value: "x" }] }),
     ]
     for (const other of others) expect(yield* Effect.isSuccess(other)).toBe(false)
-    expect((yield* run("sh", { args: ["-c", "echo a && expr b"] })).output).toBe("a\nb\n")
-    expect(yield* Effect.isSuccess(create("echo a && expr b"))).toBe(false)
-    yield* ask(shell('echo "a  b"'))
-    expect((yield* run("echo", { args: ["a  b"] })).output).toBe("a  b\n")
+    expect((yield* run("sh", { args: ["-c", "expr a && expr b"] })).output).toBe("a\nb\n")
+    expect(yield* Effect.isSuccess(create("expr a && expr b"))).toBe(false)
+    yield* ask(shell('expr "a  b"'))
+    expect((yield* run("expr", { args: ["a  b"] })).output).toBe("a  b\n")
   }).pipe(onNode),
 )
 

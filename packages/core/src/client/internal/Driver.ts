@@ -8,6 +8,7 @@ import * as Result from "effect/Result"
 import * as Scope from "effect/Scope"
 import type * as Connection from "../../connection/Connection.ts"
 import { shutdown } from "../../connection/open.ts"
+import type { Violation } from "../../permission/audit.ts"
 import { ErrorCode, type RpcError } from "../../protocol/Protocol.ts"
 import type { Wait } from "../../queue/EventQueue.ts"
 import { type CallError, type LoginRequired, UnpermittedChange } from "../../session/errors.ts"
@@ -30,6 +31,7 @@ import { makeOversight, type Oversight } from "./oversight.ts"
 import { permissionReaders } from "./permissionReaders.ts"
 import { makeTimers, type Timers } from "./timers.ts"
 import { type Submission, TurnRecord } from "./TurnRecord.ts"
+import { makeWatch, type Watch } from "./watch.ts"
 
 export interface Setup {
   readonly environment: Environment
@@ -43,6 +45,7 @@ export interface Setup {
 /** What ends with the session. */
 interface Parts {
   readonly oversight: Oversight
+  readonly watch: Watch
   readonly timers: Timers
   readonly fork: Fork
   /** Audits and writes. A turn ends only after those that had begun when the agent was done. */
@@ -50,7 +53,8 @@ interface Parts {
 }
 
 const maxChecksAtOnce = 64
-const auditedFacts = ["status", "position", "kind", "locations", "content", "rawInput"] as const
+const watchedFacts = ["status", "position", "kind", "locations", "rawInput"] as const
+const auditedFacts = [...watchedFacts, "content"] as const
 
 /**
  * The one owner of a session's state, queue and fibers. It gives what happens to the turn machine, commits the turns
@@ -85,7 +89,7 @@ export class Driver {
     const work = yield* Effect.flatMap(Effect.scope, Scope.fork)
     driver.parts = yield* Effect.gen(function* () {
       yield* Effect.addFinalizer(() => Effect.sync(() => journal.end(driver.error ?? shutdown())))
-      return {
+      const parts = {
         fork: yield* FiberSet.makeRuntime<never>(),
         checks: yield* FiberSet.make(),
         timers: yield* makeTimers(setup.environment, (due) => driver.take({ _tag: "Expired", ...due })),
@@ -96,6 +100,7 @@ export class Driver {
           onEvent: (event) => driver.emit(event),
         }),
       }
+      return { ...parts, watch: yield* makeWatch({ ...setup, ...parts }) }
     }).pipe(Scope.provide(work))
     const windUp = Effect.andThen(driver.windUp(), Effect.uninterruptible(Scope.close(work, Exit.void)))
     yield* Effect.forkScoped(windUp, { startImmediately: true })
@@ -214,10 +219,11 @@ export class Driver {
     if (matters(change) && sessionId === journal.id) this.take({ _tag: "Changed", change, before })
     if (change._tag !== "ToolCallChanged" || !live) return journal.queue.relieve()
 
-    // A call is checked when it completes, and again if it names something new after that.
+    // A call is checked whenever it names something new. Until it completes, only the witness cares.
     const call = SessionState.toolCall(journal.stateOf(sessionId), change.toolCallId)
-    const old = call?.status === "completed" ? SessionState.toolCall(before, call.id) : call
-    const audit = call && auditedFacts.some((fact) => old?.[fact] !== call[fact]) ? this.audit(call) : undefined
+    const facts = call?.status === "completed" ? auditedFacts : this.parts.watch.isOn() ? watchedFacts : []
+    const old = call && facts.length > 0 ? SessionState.toolCall(before, call.id) : call
+    const audit = call && facts.some((fact) => old?.[fact] !== call[fact]) ? this.audit(call, sessionId) : undefined
     if (audit === undefined || Iterable.size(this.parts.checks) <= maxChecksAtOnce) return journal.queue.relieve()
     // A flood of audits slows the router, but a rule is any Effect, so it never waits on one for long.
     return Effect.flatMap(waitAtMost(Fiber.await(audit), 100), () => journal.queue.relieve() ?? Effect.void)
@@ -299,11 +305,11 @@ export class Driver {
   private runForTurn(record: TurnRecord, command: Extract<Command, { readonly id: number }>): void {
     const { id } = command
     const { journal, setup } = this
-    const { fork, checks, timers, oversight } = this.parts
+    const { fork, checks, timers, oversight, watch } = this.parts
     const idle = setup.environment.options.deadlines?.idle
     switch (command._tag) {
       case "Prepare":
-        return this.take({ _tag: "Prepared", id })
+        return void fork(Effect.map(watch.prepare(id), () => this.take({ _tag: "Prepared", id })))
       case "Start":
         return journal.emit({ _tag: "TurnStarted", turnId: id })
       case "Send":
@@ -328,10 +334,15 @@ export class Driver {
         return void fork(Effect.map(checked, () => this.take({ _tag: "Checked", id })))
       }
       case "Compare":
-        return this.take({ _tag: "Compared", id, faults: [] })
+        return void fork(
+          Effect.map(watch.compare(id, record.claimed(), command.hurried), (violations) =>
+            this.take({ _tag: "Compared", id, faults: violations.map((it) => this.raise(it)) }),
+          ),
+        )
       case "End": {
         const fault = errorOf(command.faults)
-        const event = record.end(fault ? Result.fail(fault) : outcomeOf(command.ending, idle), command.faults)
+        const outcome = fault ? Result.fail(fault) : outcomeOf(command.ending, idle)
+        const event = record.end(outcome, command.faults, watch.end(id, record.claimed()))
         this.records.delete(id)
         journal.followers.leave()
         journal.emit(event)
@@ -363,24 +374,27 @@ export class Driver {
     )
   }
 
-  private audit(call: SessionState.ToolCall): Fiber.Fiber<void> | undefined {
-    const { oversight, fork, checks } = this.parts
-    if (oversight.allowsEverything()) return undefined
+  private audit(call: SessionState.ToolCall, sessionId = this.setup.id): Fiber.Fiber<void> | undefined {
+    const { oversight, fork, checks, watch } = this.parts
+    if (oversight.allowsEverything() && !watch.isOn()) return undefined
     const fiber = fork(
-      Effect.match(oversight.audit(call), {
+      Effect.match(watch.check(sessionId, call), {
         onFailure: (fault) => this.take({ _tag: "Faulted", fault }),
-        onSuccess: (violation) => {
-          if (violation === undefined) return
-          this.emit({ _tag: "ChangedWithoutPermission", ...violation })
-          this.take({ _tag: "Faulted", fault: new UnpermittedChange(violation) })
-        },
+        onSuccess: (violation) => violation && this.take({ _tag: "Faulted", fault: this.raise(violation) }),
       }),
     )
     FiberSet.addUnsafe(checks, fiber)
     return fiber
   }
 
+  private raise(violation: Violation): UnpermittedChange {
+    this.emit({ _tag: "ChangedWithoutPermission", ...violation })
+    return new UnpermittedChange(violation)
+  }
+
   private emit(event: Emitted): void {
+    const { watch, fork, checks } = this.parts
+    if (event._tag === "PermissionDecided" && watch.isOn()) FiberSet.addUnsafe(checks, fork(watch.decided(event)))
     for (const record of this.records.values()) record.observe(event)
     this.journal.emit(event)
   }

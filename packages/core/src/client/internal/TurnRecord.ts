@@ -12,10 +12,13 @@ import { type Fault, PromptCancelled, type TurnError } from "../../session/error
 import type { Block } from "../../session/Prompt.ts"
 import * as Family from "../../session/state/Family.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
+import type { Account } from "../../workspace/account.ts"
+import type { Status } from "../../workspace/snapshot/compare.ts"
 import type * as Session from "../Session.ts"
 import { Tally } from "../Tally.ts"
 import { authoritiesIn } from "./authorities.ts"
 import type { Emitted } from "./Journal.ts"
+import type { Claimed } from "./watch.ts"
 
 /** What a caller asks for. */
 export interface Submission extends Session.PromptOptions {
@@ -36,6 +39,19 @@ interface Conclusion {
   readonly usage: SessionState.TokenUsage | undefined
 }
 
+const maxCreated = 100_000
+
+/** The files that a tool call says it has added or deleted. */
+const statusesIn = ({ kind, locations, content }: SessionState.ToolCall): Array<[string, Status]> => [
+  ...(kind === "delete" ? locations : []).map(({ path }): [string, Status] => [path, "deleted"]),
+  ...content
+    .flatMap((part) => (part.type === "diff" ? part.changes : []))
+    .flatMap(({ operation, path = "", oldPath = "" }): Array<[string, Status]> => {
+      if (operation === "move") return [[oldPath, "deleted"], [path, "added"]]
+      return operation === "modify" ? [] : [[path, operation === "delete" || kind === "delete" ? "deleted" : "added"]]
+    }),
+]
+
 /** What one turn has gathered, and what its caller waits on. Where it stands is for the turn machine to say. */
 export class TurnRecord {
   readonly id: number
@@ -47,6 +63,7 @@ export class TurnRecord {
   private start: { readonly mark: Family.Mark; readonly params: PromptParams } | undefined
   /** Where things stood when the agent's part was over. */
   private conclusion: Conclusion | undefined
+  private readonly created = new Set<string>()
   private readonly tally = new Tally()
 
   constructor(id: number, submission: Submission, demand: Demand) {
@@ -68,17 +85,31 @@ export class TurnRecord {
   }
 
   observe(event: Emitted): void {
-    if (this.start) this.tally.observe(event)
+    if (!this.start) return
+    this.tally.observe(event)
+    if (event._tag === "FileWritten" && event.created && this.created.size < maxCreated) this.created.add(event.path)
   }
 
   conclude(conclusion: Conclusion): void {
     this.conclusion = conclusion
   }
 
+  /** What changed, going by the agent's word and our own writes. */
+  claimed(): Claimed {
+    if (!this.start || !this.conclusion) return new Map()
+    const { family, position } = this.conclusion
+    const files = [...Family.changedFilesSince(family, { ...this.start.mark, position }), ...this.tally.changedFiles]
+    const items = files.length === 0 ? [] : SessionState.timeline(Family.root(family), position)
+    const said = new Map(
+      items.flatMap((item) => (item._tag === "ToolCall" && item.status === "completed" ? statusesIn(item) : [])),
+    )
+    return new Map(files.map((file) => [file, said.get(file) ?? (this.created.has(file) ? "added" : "modified")]))
+  }
+
   /** The turn's last event. */
-  end(outcome: Result.Result<SessionState.Outcome, TurnError>, faults: ReadonlyArray<Fault>): TurnEnded {
+  end(outcome: Result.Result<SessionState.Outcome, TurnError>, faults: ReadonlyArray<Fault>, account: Account): TurnEnded {
     this.faults = faults
-    const report = this.report()
+    const report = { ...this.report(), ...account }
     const { permissions: _permissions, firstUnanswered: _firstUnanswered, ...output } = report
     const result = Result.map(outcome, ({ stopReason = "unknown" }) => ({ stopReason, ...output }))
     return { _tag: "TurnEnded", turnId: this.id, result, report }
@@ -98,8 +129,6 @@ export class TurnRecord {
   private report(): Session.Report {
     if (!this.start || !this.conclusion) return this.tally.report(SessionState.make(), 0)
     const { family, position, usage } = this.conclusion
-    const report = this.tally.report(Family.root(family), position)
-    const withChildren = Family.changedFilesSince(family, { ...this.start.mark, position })
-    return { ...report, usage, changedFiles: [...new Set([...withChildren, ...report.changedFiles])] }
+    return { ...this.tally.report(Family.root(family), position), usage }
   }
 }

@@ -6,8 +6,7 @@ import { TimedOut } from "../../connection/errors.ts"
 import * as Host from "../../host/Host.ts"
 import { type Authority, hastiest } from "../../permission/authority.ts"
 import type { PermissionEvent } from "../../permission/model.ts"
-import { type Session, superviseSession, type Violation } from "../../permission/supervisedSession.ts"
-import type { ToolCall } from "../../session/state/SessionState.ts"
+import { type Session, superviseSession } from "../../permission/supervisedSession.ts"
 import type { Workspace } from "../../session/Workspace.ts"
 import type { Environment } from "./environment.ts"
 import type { Link } from "./Link.ts"
@@ -18,8 +17,10 @@ export interface Oversight {
   readonly serve: Host.Serve
   /** Whether nothing depends on the agent asking, or on what it does. */
   readonly allowsEverything: () => boolean
-  /** Checks a completed tool call. A rule is any Effect, so this can run out of time, and that is no pass. */
-  readonly audit: (call: ToolCall) => Effect.Effect<Violation | undefined, TimedOut>
+  /** A rule is any Effect, so a check of what the agent did can run out of time, and that is no pass. */
+  readonly inTime: <A>(deed: string | undefined, check: Effect.Effect<A>) => Effect.Effect<A, TimedOut>
+  /** False where a sandbox keeps the agent from writing. */
+  readonly canChange: (file: string) => boolean
 }
 
 interface Setup {
@@ -57,20 +58,21 @@ export const makeOversight = Effect.fnUntraced(function* (
     authorities,
   ).pipe(environment.onPlatform)
 
-  const audit: Oversight["audit"] = (call) => {
+  const inTime: Oversight["inTime"] = (deed, check) => {
     const idle = Duration.fromInputUnsafe(environment.options.deadlines?.idle ?? Infinity)
     const duration = [hastiest(authorities()).deadline, idle].reduce((a, b) => Duration.min(a, b), longestAudit)
     const orElse = () => {
-      const message = `The policy did not say within ${Duration.format(duration)} whether it allows what the agent did: ${call.title}`
+      const message = `The policy did not say within ${Duration.format(duration)} whether it allows what the agent did: ${deed}`
       return Effect.fail(new TimedOut({ deadline: "idle", method: "session/prompt", message }))
     }
-    return Effect.timeoutOrElse(supervised.audit(call), { duration, orElse })
+    return Effect.timeoutOrElse(check, { duration, orElse })
   }
 
   return {
     supervised,
     serve: yield* Host.serve({ ...environment.host, session: supervised, onEvent }),
     allowsEverything: () => authorities().every(({ policy }) => policy.allowsEverything),
-    audit,
+    inTime,
+    canChange: () => true,
   }
 })

@@ -1,4 +1,5 @@
 /** What a caller is told about the way that a turn ended. A failure is an error in either version. */
+import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
 import * as Result from "effect/Result"
 import { AgentError, TimedOut } from "../../connection/errors.ts"
@@ -33,8 +34,5 @@ export const outcomeOf = (ending: Ending, idle: Duration.Input | undefined): Res
 /** One error for all the faults of a turn: the first deed without permission, with the paths of the others. */
 export const errorOf = (faults: ReadonlyArray<Fault>): Fault | undefined => {
   const deeds = faults.filter((fault) => fault._tag === "UnpermittedChange")
-  const [first] = deeds
-  if (first === undefined || deeds.length === 1) return first ?? faults[0]
-  const { toolCallId, title, command } = first
-  return new UnpermittedChange({ toolCallId, title, command, paths: [...new Set(deeds.flatMap(({ paths }) => paths))] })
+  return Arr.isArrayNonEmpty(deeds) && deeds.length > 1 ? UnpermittedChange.of(deeds) : (deeds[0] ?? faults[0])
 }

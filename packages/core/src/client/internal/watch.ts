@@ -1,0 +1,262 @@
+/** The witness of one session: snapshots around its turns, set against what the agent did. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as FileSystem from "effect/FileSystem"
+import * as Path from "effect/Path"
+import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import * as Scope from "effect/Scope"
+import * as Semaphore from "effect/Semaphore"
+import type { TimedOut } from "../../connection/errors.ts"
+import type { Violation } from "../../permission/audit.ts"
+import type { Deed } from "../../permission/deeds.ts"
+import { fromToolCall } from "../../permission/inputs.ts"
+import type { PermissionDecided } from "../../permission/model.ts"
+import type { ToolCall } from "../../session/state/SessionState.ts"
+import type { Workspace } from "../../session/Workspace.ts"
+import { sleepReal } from "../../transport/realTime.ts"
+import { type Account, byPath } from "../../workspace/account.ts"
+import { attribute } from "../../workspace/attribution.ts"
+import { makeLedger } from "../../workspace/ledger.ts"
+import { postNotice } from "../../workspace/notices.ts"
+import type { Status } from "../../workspace/snapshot/compare.ts"
+import { nameFrom, nameInside } from "../../workspace/snapshot/names.ts"
+import { textOf } from "../../workspace/snapshot/repository.ts"
+import * as Witness from "../../workspace/Witness.ts"
+import type { Environment } from "./environment.ts"
+import type { Oversight } from "./oversight.ts"
+
+/** The files that the agent says it changed, and those that we wrote for it. */
+export type Claimed = ReadonlyMap<string, Status>
+
+export interface Watch {
+  /** Whether there is a snapshot, so that every tool call is evidence, finished or not. */
+  readonly isOn: () => boolean
+  readonly prepare: (turn: number) => Effect.Effect<void>
+  readonly decided: (event: PermissionDecided) => Effect.Effect<void>
+  /** Notes a tool call, and gives what it has done without permission as far as the disk bears that out. */
+  readonly check: (sessionId: string, call: ToolCall) => Effect.Effect<Violation | undefined, TimedOut>
+  /** Gives the violations that `check` has not. */
+  readonly compare: (turn: number, claimed: Claimed, hurried: boolean) => Effect.Effect<ReadonlyArray<Violation>>
+  readonly end: (turn: number, claimed: Claimed) => Account
+}
+
+interface Setup {
+  readonly environment: Environment
+  readonly workspace: Workspace
+  readonly oversight: Oversight
+}
+
+interface Watched {
+  before?: Witness.Snapshot
+  problem: string
+  account?: Account
+}
+
+const unfinished = "The turn ended before the disk was compared."
+const hurriedPatience = "2 seconds"
+const posixPath = Effect.provide(Path.Path, Path.layer)
+
+/** What a witness runs on, or why there is none. An agent that is no process of ours has one only on request. */
+const servicesFor = ({ agent, options, context }: Environment) => {
+  if (options.witness === false) return "Snapshots are turned off."
+  const found = Context.merge(options.witness ? context : Context.empty(), agent.platform ?? Context.empty())
+  const [fs, path, spawner] = [
+    Context.getOrUndefined(found, FileSystem.FileSystem),
+    Context.getOrUndefined(found, Path.Path),
+    Context.getOrUndefined(found, ChildProcessSpawner),
+  ]
+  if (!fs || !path || !spawner) return "The agent is not known to work on this disk."
+  return Context.add(context, FileSystem.FileSystem, fs).pipe(
+    Context.add(Path.Path, path),
+    Context.add(ChildProcessSpawner, spawner),
+  )
+}
+
+export const makeWatch = Effect.fnUntraced(function* ({
+  environment,
+  workspace: { cwd, additionalDirectories: roots },
+  oversight,
+}: Setup): Effect.fn.Return<Watch, never, Scope.Scope> {
+  const path = Context.getOrUndefined(environment.context, Path.Path) ?? (yield* posixPath)
+  const fromClaims = (claimed: Claimed, changesProblem: string): Account => ({
+    changes: Array.from(claimed, ([file, status]) => ({
+      path: nameFrom(path, cwd, path.resolve(cwd, file)),
+      status,
+    })).toSorted(byPath),
+    changedFiles: [...claimed.keys()],
+    changesComplete: false,
+    changesProblem,
+  })
+  const audit = (call: ToolCall) =>
+    call.status === "completed" && !oversight.allowsEverything() ? oversight.inTime(call.title, oversight.supervised.audit(call)) : Effect.undefined
+
+  const services = servicesFor(environment)
+  if (typeof services === "string")
+    return {
+      isOn: () => false,
+      prepare: () => Effect.void,
+      decided: () => Effect.void,
+      check: (_, call) => audit(call),
+      compare: () => Effect.succeed([]),
+      end: (_, claimed) => fromClaims(claimed, services),
+    }
+
+  const onDisk = Effect.provideContext(services)
+  const scope = yield* Effect.scope
+  const { witness: given } = environment.options
+  const witness = yield* onDisk(Scope.provide(Witness.make({ ...(typeof given === "object" && given), cwd, roots }), scope))
+  const { supervised, canChange } = oversight
+  const turns = new Map<number, Watched>()
+
+  /** Turns that overlap share their work, and so the evidence too. */
+  const beginStretch = Effect.fnUntraced(function* (before: Witness.Snapshot) {
+    const own = yield* Scope.fork(scope)
+    const ledger = makeLedger()
+    const claims = () => {
+      const allowed = ledger.deeds().filter((deed) => deed.allowed)
+      const roots = allowed.some(({ anywhere }) => anywhere) ? before.pictures.map(({ root }) => root) : []
+      return { files: [...new Set(allowed.flatMap(({ files }) => files))], roots }
+    }
+    const notice = yield* Scope.provide(postNotice(before.store, claims), own)
+    const note = (key: unknown) => {
+      const fill = ledger.reserve(key)
+      return (reported: Parameters<typeof fill>[0]) => (fill(reported), notice.renew())
+    }
+    // Many reports at once share one look, as long as it began after them.
+    const oneAtATime = Semaphore.makeUnsafe(1)
+    let next = yield* Effect.cached(witness.since(before))
+    const look = Effect.suspend(() => {
+      const mine = next
+      const renew = Effect.map(Effect.cached(witness.since(before)), (it) => void (next = next === mine ? it : next))
+      return oneAtATime.withPermit(Effect.andThen(renew, mine))
+    })
+    return { ledger, notice, note, look, raised: new Set<string>(), close: Scope.close(own, Exit.void) }
+  }, onDisk)
+  let stretch: Effect.Success<ReturnType<typeof beginStretch>> | undefined
+
+  const prepare: Watch["prepare"] = Effect.fnUntraced(function* (id) {
+    const turn: Watched = { problem: unfinished }
+    turns.set(id, turn)
+    const before = yield* witness.snapshot
+    if (before._tag === "Unavailable") turn.problem = before.reason
+    else if (turns.has(id)) {
+      turn.before = before
+      stretch ??= yield* beginStretch(before)
+    }
+  })
+
+  const decided: Watch["decided"] = Effect.fnUntraced(function* ({ request, verdict }) {
+    stretch?.ledger.answered(request, verdict === "allow")
+    const fill = verdict === "allow" ? stretch?.note(request.id) : undefined
+    const deed = fill && (yield* supervised.deedOf(request))
+    fill?.({ deeds: deed ? [deed] : [] })
+  })
+
+  /** Of the files that an edit reports, those where the disk shows it or cannot tell. */
+  const borneOut = Effect.fnUntraced(function* (call: ToolCall, files: ReadonlyArray<string>, now: Witness.Comparison) {
+    const { edits = [] } = fromToolCall(call)
+    const hasItsText = Effect.fnUntraced(function* (file: string) {
+      const own = yield* Effect.filter(edits, (edit) => Effect.map(supervised.resolve(edit.path), (it) => it === file))
+      const text = own.length === 0 ? undefined : yield* onDisk(textOf(file))
+      return text === undefined || own.some(({ newText }) => text.includes(newText))
+    })
+    return yield* Effect.filter(files, (file) => {
+      if (!now.covers(file)) return Effect.succeed(true)
+      const changed = now.changes.some((change) => nameInside(path, file, change.file) !== undefined)
+      return changed ? hasItsText(file) : Effect.succeed(false)
+    })
+  })
+
+  const check: Watch["check"] = Effect.fnUntraced(function* (sessionId, call) {
+    const current = stretch
+    const fill = current?.note(`${sessionId} ${call.position}`)
+    const found = yield* audit(call)
+    const weighed = fill && (yield* oversight.inTime(call.title, supervised.weigh(call)))
+    const note = (...deeds: Array<Deed>) =>
+      fill?.({ deeds, command: weighed?.command, completed: call.status === "completed" })
+    const deed = weighed?.deed
+    const isAboutEdit = found !== undefined && (found.paths.length > 0 || !(found.command ?? found.reads))
+    if (!isAboutEdit) return (note(...(deed ? [deed] : [])), found)
+
+    const possible = found.paths.filter(canChange)
+    const now = current && (yield* current.look)
+    const paths = now ? yield* borneOut(call, possible, now) : possible
+    if (deed) {
+      const unasked = { ...deed, allowed: false }
+      note(
+        { ...deed, anywhere: false, files: deed.files.filter((file) => !found.paths.includes(file)) },
+        { ...unasked, anywhere: false, files: paths },
+        { ...unasked, kind: "attempt", files: possible },
+      )
+    }
+    for (const file of paths) current?.raised.add(file)
+    const unnamed = found.paths.length === 0 && !now?.complete && canChange(cwd)
+    return paths.length > 0 || unnamed || (found.command ?? found.reads) ? { ...found, paths } : undefined
+  })
+
+  /** Whether a file holds something else for the agent than on the disk, as one that is open in an editor does. */
+  const isBuffered = Effect.fnUntraced(function* (file: string) {
+    const served = yield* Effect.orElseSucceed(environment.host.files?.read(file) ?? Effect.undefined, () => undefined)
+    return served !== undefined && served.replace(/^\ufeff/, "") !== (yield* onDisk(textOf(file)))?.replace(/^\ufeff/, "")
+  })
+
+  const compare: Watch["compare"] = Effect.fnUntraced(function* (id, claimed, hurried) {
+    const [turn, current] = [turns.get(id), stretch]
+    if (turn?.before === undefined || current === undefined) return []
+    const { before } = turn
+    const comparing = witness.since(before)
+    const now = yield* hurried ? Effect.raceFirst(comparing, Effect.as(sleepReal(hurriedPatience), undefined)) : comparing
+    if (now === undefined) return []
+
+    const deeds = current.ledger.deeds()
+    const matters = now.changes.length > 0 && deeds.length > 0
+    const others = matters ? yield* onDisk(current.notice.othersSince(before.takenAt)) : { files: [], roots: [] }
+    const judged = (permits: (file: string) => boolean) => {
+      const whose = attribute({ deeds, others, canChange, permits })
+      return now.changes.map((change) => ({ ...change, by: whose(change.file) }))
+    }
+    const blamed = (all: ReturnType<typeof judged>) =>
+      all.flatMap(({ by, ...change }) => (typeof by === "string" ? [] : [{ ...change, by }]))
+    const permitted = yield* oversight
+      .inTime("its changes", supervised.permitted(blamed(judged(() => false))))
+      .pipe(Effect.orElseSucceed(() => new Set<string>()))
+    const seen = judged((file) => permitted.has(file))
+
+    const listed = new Set(seen.map(({ file }) => file))
+    const unseen = yield* Effect.filter(claimed, ([name]) =>
+      Effect.flatMap(supervised.resolve(name), (file = name) => {
+        if (listed.has(file)) return Effect.succeed(false)
+        return now.covers(file) || !canChange(file) ? isBuffered(file) : Effect.succeed(true)
+      }),
+    )
+    const reported = fromClaims(new Map(unseen), "")
+    turn.account = {
+      changes: [...seen.map(({ path, status }) => ({ path, status })), ...reported.changes].toSorted(byPath),
+      changedFiles: [
+        ...seen.filter(({ by }) => by !== "foreign").map((it) => (it.path.startsWith("../") ? it.file : path.join(cwd, it.path))),
+        ...reported.changedFiles,
+      ],
+      changesComplete: now.complete,
+      changesProblem: now.reason,
+    }
+    const fresh = blamed(seen).filter(({ file }) => !current.raised.has(file))
+    for (const { file } of fresh) current.raised.add(file)
+    return Array.from(
+      Map.groupBy(fresh, ({ by }) => by),
+      ([{ toolCallId, title }, changes]) => ({ toolCallId, title, paths: changes.map(({ file }) => file) }),
+    )
+  })
+
+  const end: Watch["end"] = (id, claimed) => {
+    const turn = turns.get(id)
+    turns.delete(id)
+    if (turns.size === 0 && stretch) {
+      environment.fork(Effect.uninterruptible(stretch.close))
+      stretch = undefined
+    }
+    return turn?.account ?? fromClaims(claimed, turn?.problem ?? unfinished)
+  }
+
+  return { isOn: () => stretch !== undefined, prepare, decided, check, compare, end }
+})

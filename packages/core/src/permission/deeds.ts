@@ -1,0 +1,76 @@
+/** What a request or a tool call can do to files, as evidence for whose a change on the disk is. */
+import * as Effect from "effect/Effect"
+import { onlyLooks } from "./commands/looking.ts"
+import { parse } from "./commands/parse.ts"
+import { isChanging, type PermissionRequest } from "./model.ts"
+import { anchor, follow, type Platform } from "./paths.ts"
+
+/** The files that something can change. Paths are real and absolute, and a folder stands for all that it holds. */
+export interface Footprint {
+  readonly files: ReadonlyArray<string>
+  /** It can change others too. */
+  readonly anywhere: boolean
+}
+
+/** Something that the agent did, or was allowed to do. */
+export interface Deed extends Footprint {
+  readonly toolCallId: string
+  readonly title: string
+  readonly allowed: boolean
+  /** `edit` is one that the agent says it made. `attempt` is one that never finished, or that the disk did not show. */
+  readonly kind: "edit" | "attempt" | "run"
+}
+
+const fileTools = /^(rm|rmdir|unlink|mv|cp|ln|touch|mkdir|tee|chmod|truncate)$/
+// Such an option holds a file's name, or makes up one.
+const optionWithFile = /^-(-(?!(force|recursive|parents|verbose)$).|[a-zA-Z]*[tbS])/
+
+/** The words of a line that are files which it changes. Only the simplest programs are known to change no others. */
+const targetsIn = (line: string): Footprint => {
+  const parts = parse(line)
+  if (parts === undefined || parts.some(({ words }) => words[0]?.text === "cd")) return { files: [], anywhere: true }
+  const files: Array<string> = []
+  let anywhere = false
+  for (const { words, env } of parts) {
+    if (env.length === 0 && onlyLooks(words.map(({ source }) => source).join(" "))) continue
+    const [program = "", ...args] = words.map(({ text }) => text)
+    const simple = fileTools.test(program)
+    if (simple || (program === "sed" && args.some((arg) => arg.startsWith("-i"))))
+      files.push(...args.filter((arg) => !arg.startsWith("-")))
+    anywhere ||=
+      !simple ||
+      env.length > 0 ||
+      words.some(({ text, expands }) => expands !== undefined || text === "--" || optionWithFile.test(text))
+  }
+  return { files, anywhere }
+}
+
+/** `undefined` if it changes no file. */
+export const footprintOf = Effect.fnUntraced(function* (
+  platform: Platform,
+  { kinds, paths, command, cwd, input }: PermissionRequest,
+): Effect.fn.Return<Footprint | undefined> {
+  const { path } = platform
+  // A name stands for the link at its end, and for where that leads.
+  const resolveAll = Effect.fnUntraced(function* (names: ReadonlyArray<string>) {
+    const files = new Set<string>()
+    for (const name of new Set(names)) {
+      const file = anchor(path, cwd, name)
+      const [real, folder] = [yield* follow(platform, file), yield* follow(platform, path.dirname(file))]
+      if (real !== undefined && folder !== undefined) files.add(real).add(path.join(folder, path.basename(file)))
+    }
+    return [...files]
+  })
+  if (kinds.some(isChanging)) {
+    const named = paths.filter((target) => target.path !== cwd).map((target) => target.named)
+    return { files: yield* resolveAll(named), anywhere: named.length === 0 }
+  }
+  if (command !== undefined) {
+    if (onlyLooks(command)) return undefined
+    const { files, anywhere } = targetsIn(command)
+    return { files: yield* resolveAll(files), anywhere }
+  }
+  // Agents keep their to-do list with a tool of no particular kind.
+  const isTool = kinds.includes("other") && !input?.startsWith("todos: ")
+  return isTool || kinds.includes("execute") ? { files: [], anywhere: true } : undefined
+})

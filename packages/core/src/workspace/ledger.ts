@@ -1,0 +1,59 @@
+import { unwrap } from "../permission/commands/parse.ts"
+import type { Deed } from "../permission/deeds.ts"
+import type { PermissionRequest } from "../permission/model.ts"
+
+/** What one report of a tool call amounts to. */
+export interface Reported {
+  readonly deeds: ReadonlyArray<Deed>
+  readonly command?: string | undefined
+  /** Absent for what a request was allowed, which no later answer alters. */
+  readonly completed?: boolean
+}
+
+const maxEntries = 10_000
+
+/** What the agent did, and what it was allowed and refused, while turns were open. */
+export const makeLedger = () => {
+  const entries = new Map<unknown, { reported: Reported }>()
+  const answers = new Map<string, boolean>()
+  const commands = new Set<string>()
+  /** Past the limit, one allowed deed and one unasked stand for all the rest. */
+  const surplus = new Map<boolean, Deed>()
+
+  const answered = ({ toolCallId, command }: PermissionRequest, allowed: boolean) => {
+    if (toolCallId !== undefined) answers.set(toolCallId, allowed)
+    if (allowed && command !== undefined) commands.add(unwrap(command))
+    for (const list of [answers, commands]) if (list.size > maxEntries) list.delete(list.keys().next().value!)
+  }
+
+  const withAnswers = ({ deeds, command, completed }: Reported) =>
+    deeds.flatMap((deed): Array<Deed> => {
+      const answer = answers.get(deed.toolCallId)
+      if (completed === undefined) return [deed]
+      if (answer === false && !completed) return []
+      if (deed.kind !== "run") return [deed]
+      // A command may have been asked about under another id, or as a call to our terminals.
+      return [{ ...deed, allowed: answer ?? (deed.allowed || (command !== undefined && commands.has(unwrap(command)))) }]
+    })
+
+  /** Takes the place for news of something. Later news replaces it, whichever is the first to be filled in. */
+  const reserve = (key: unknown) => {
+    const entry = { reported: entries.get(key)?.reported ?? { deeds: [] } }
+    const fits = entries.size < maxEntries || entries.has(key)
+    if (fits) entries.set(key, entry)
+    return (reported: Reported) => {
+      entry.reported = reported
+      if (reported.deeds.length === 0 && entries.get(key) === entry) entries.delete(key)
+      for (const deed of fits ? [] : withAnswers(reported))
+        surplus.set(deed.allowed, { ...deed, kind: "run", files: [], anywhere: true })
+    }
+  }
+
+  const deeds = (): ReadonlyArray<Deed> => [
+    ...[...entries.values()].flatMap(({ reported }) => withAnswers(reported)),
+    ...surplus.values(),
+  ]
+  return { answered, reserve, deeds }
+}
+
+export type Ledger = ReturnType<typeof makeLedger>

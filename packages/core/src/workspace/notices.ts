@@ -1,0 +1,68 @@
+/** A turn leaves a notice in the store of what it may change, so that a turn in any other process is not blamed for it. */
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Latch from "effect/Latch"
+import * as Schema from "effect/Schema"
+import { waitAtMost } from "../transport/realTime.ts"
+import type { Evidence } from "./attribution.ts"
+import { namesIn, textOf } from "./snapshot/repository.ts"
+import { now } from "./snapshot/store.ts"
+
+type Claims = Evidence["others"]
+
+// A notice is renewed while its turn goes on, so that one which a crash leaves behind soon lapses.
+const renewEvery = 5000
+const goodFor = 3 * renewEvery
+const keptFor = 24 * 60 * 60 * 1000
+
+const noticeSchema = () =>
+  Schema.fromJsonString(
+    Schema.Struct({
+      version: Schema.Literal(1),
+      until: Schema.Finite,
+      files: Schema.Array(Schema.String),
+      roots: Schema.Array(Schema.String),
+    }),
+  )
+
+/** Keeps a notice up until the Scope closes. Call `renew` when there is more to claim. */
+export const postNotice = Effect.fnUntraced(function* (store: string, claims: () => Claims) {
+  const fs = yield* FileSystem.FileSystem
+  const folder = `${store}/notices`
+  const own = `${folder}/${crypto.randomUUID()}`
+  const stale = Latch.makeUnsafe()
+  const write = Effect.fnUntraced(
+    function* (lasts: number) {
+      const { files, roots } = claims()
+      if (files.length + roots.length === 0) return
+      yield* fs.makeDirectory(folder, { recursive: true, mode: 0o700 })
+      yield* fs.writeFileString(`${own}.new`, JSON.stringify({ version: 1, until: now() + lasts, files, roots }))
+      yield* fs.rename(`${own}.new`, own)
+    },
+    Effect.ignore,
+    Effect.uninterruptible,
+  )
+  yield* Effect.addFinalizer(() => write(0))
+  yield* waitAtMost(stale.await, renewEvery).pipe(
+    Effect.andThen(stale.close),
+    Effect.andThen(write(goodFor)),
+    Effect.forever,
+    Effect.forkScoped,
+  )
+
+  /** What the others have claimed for any moment since then. It removes the notices that nobody needs any more. */
+  const othersSince = Effect.fnUntraced(function* (since: number) {
+    const decode = Schema.decodeUnknownOption(noticeSchema())
+    const read = Effect.fnUntraced(function* (file: string) {
+      const notice = decode(file === own ? undefined : yield* textOf(file))
+      if (notice._tag === "None") return []
+      if (notice.value.until < now() - keptFor) yield* Effect.ignore(fs.remove(file))
+      return notice.value.until > since ? [notice.value] : []
+    })
+    const names = (yield* namesIn(folder)).filter((name) => !name.endsWith(".new"))
+    const notices = (yield* Effect.forEach(names, (name) => read(`${folder}/${name}`), { concurrency: 16 })).flat()
+    const found: Claims = { files: notices.flatMap(({ files }) => files), roots: notices.flatMap(({ roots }) => roots) }
+    return found
+  })
+  return { renew: () => void stale.openUnsafe(), othersSince }
+})
