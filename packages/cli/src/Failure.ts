@@ -84,6 +84,8 @@ export const explain = (error: ClientError | Failure): Failure => {
       return new Failure({ kind: "agent", message })
     case "ProfileFailed":
       return new Failure({ kind: "agent", message, hint: "`--permissions allow-all` runs it without that." })
+    case "SandboxUnavailable":
+      return usage(`Cannot set up the sandbox: ${message}`)
     case "Unsupported":
     case "InvalidRequest":
       return usage(message)

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Semaphore from "effect/Semaphore"
 import * as Config from "../config/Config.ts"
+import { resolveSandbox } from "../config/sandbox.ts"
 import { parseTime } from "../config/time.ts"
 import { chooseAgent, connect } from "../conversation/agent.ts"
 import { explain, Failure, usage } from "../Failure.ts"
@@ -47,8 +48,13 @@ const visit = Effect.fnUntraced(function* (flags: Flags, stop: Stop, purpose: "i
   const keepDaemons = purpose === "login"
   const showStderr = purpose === "login" || flags.verbose === true
   const onStderr = (text: string) => Effect.sync(() => void (showStderr && stderr.write(harmless(text))))
+  // A login may write anywhere, and is given no work.
+  const sandbox = purpose === "login" ? "off" : (yield* resolveSandbox(flags, config)).sandbox
   stop.phase = "initialize"
-  const connecting = connect({ choice, flags, cwd: config.cwd, onStderr, keepDaemons }, { terminalLogin: true })
+  const connecting = connect(
+    { choice, flags, cwd: config.cwd, onStderr, keepDaemons },
+    { terminalLogin: true, sandbox },
+  )
   const supervisor = yield* Supervisor.make({ mode: "deny-all" })
   return { cwd: config.cwd, client: yield* Effect.provideService(connecting, Supervisor.Supervisor, supervisor) }
 })

@@ -19,7 +19,15 @@ const isTighter = (mode: Policy.Mode, than: Policy.Mode) => tightestFirst.indexO
 
 /** Says where an untrusted file does not get its way, or gets it against the user's choice. */
 const warningsAbout = ({ path, values }: Source, mode: Policy.Mode, nearest: boolean) => {
-  const { version: _, permissions = mode, ask: _ask, deny: _deny, ...rest } = values
+  const {
+    version: _,
+    permissions = mode,
+    ask: _ask,
+    deny: _deny,
+    sandbox: _sandbox,
+    writable: _writable,
+    ...rest
+  } = values
   const ignored = [...(isTighter(mode, permissions) ? ["permissions"] : []), ...Object.keys(rest)]
   return [
     ...(isTighter(permissions, mode) ? [`${path} limits permissions to ${permissions}`] : []),

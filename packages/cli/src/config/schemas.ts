@@ -1,5 +1,5 @@
 /** The files that users write. Loaded only when there is one. */
-import { Policy, type Session } from "@acp-effect/core"
+import { Policy, Sandbox, type Session } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
@@ -46,6 +46,8 @@ const ConfigFile = Schema.Struct({
   allow,
   ask,
   deny,
+  sandbox: maybe(Schema.Literals(Sandbox.modes)),
+  writable: maybe(Schema.Array(Name)),
   format: maybe(Schema.Literals(formats)),
   timeout: maybe(Time),
   idleTimeout: maybe(Time),

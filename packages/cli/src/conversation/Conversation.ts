@@ -17,6 +17,7 @@ import * as Latch from "effect/Latch"
 import * as Stream from "effect/Stream"
 import { type Config, setting } from "../config/Config.ts"
 import { filesInUse, resolvePermissions } from "../config/permissions.ts"
+import { resolveSandbox } from "../config/sandbox.ts"
 import { sessionOptions } from "../config/sessionOptions.ts"
 import { parseTime } from "../config/time.ts"
 import { amend, exitCodeOf, explain, Failure, usage } from "../Failure.ts"
@@ -140,6 +141,7 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
     )
 
   const onAside = (event: Client.Event) => {
+    if (event._tag === "Diagnostic" && event.kind === "unconfined") return Effect.void
     const unsupervised = event._tag === "Diagnostic" && event.kind === "unsupervised"
     if (unsupervised) outcome.unsupervised()
     return show(() => (unsupervised ? view.warn(`${event.message}, and was refused`) : view.aside(event)))
@@ -151,6 +153,8 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
     const { mode, policy, warnings } = yield* resolvePermissions(flags, config)
     for (const warning of warnings) view.warn(warning)
     const options = yield* sessionOptions(flags, config)
+    const { sandbox, warnings: aboutSandbox } = yield* resolveSandbox(flags, config, options)
+    for (const warning of aboutSandbox) view.warn(warning)
     const idle = yield* parseTime(flags["idle-timeout"] ?? setting(config, "idleTimeout"), "The idle timeout")
     claim = flags.session === undefined ? undefined : yield* claimName(cwd, flags.session)
     const saved = claim?.earlier?.agent
@@ -163,13 +167,15 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
 
     stop.phase = "initialize"
     view.busy("Starting the agent")
-    const connecting = connect({ choice, flags, cwd, onStderr: log.add }, { deadlines: { idle } })
+    const connecting = connect({ choice, flags, cwd, onStderr: log.add }, { deadlines: { idle }, sandbox })
     client = yield* Effect.provideContext(connecting, yield* services(policy))
     yield* consume(client.events, onAside)
     const settings = { model: flags.model ?? choice.model, mode: flags.mode ?? choice.mode }
     const opened = (session = yield* openSession(client, { ...options, ...settings }, claim, stop))
     const state = yield* opened.state
     view.opened({ id: opened.id, name: flags.session, resumed: saved !== undefined, cwd, mode, client, state })
+    const { problem } = client.sandbox.status
+    if (problem !== null) view.warn(`The sandbox cannot hold the policy: ${problem}`)
     yield* consume(opened.batches, onEvents)
     if (isBusy(state)) {
       stop.phase = "the session's earlier work"

@@ -2,7 +2,7 @@
  * The commands and flags, as data for the parser, the help and the completions. `effect/cli` would do the same, but
  * loading it takes a tenth of a whole short run.
  */
-import { Policy } from "@acp-effect/core"
+import { Policy, Sandbox } from "@acp-effect/core"
 
 export interface FlagSpec {
   readonly about: string
@@ -22,6 +22,8 @@ export const flags = {
   cwd: { short: "C", value: "DIR", about: "The workspace", fallback: "the current folder" },
   permissions: { short: "p", value: "MODE", choices: Policy.modes, about: "What the agent may do", fallback: "review" },
   policy: { value: "FILE", multiple: true, about: "Rules that allow, ask about or deny paths and commands" },
+  sandbox: { value: "MODE", choices: Sandbox.modes, about: "What the operating system enforces", fallback: "auto" },
+  writable: { value: "DIR", multiple: true, about: "Another folder that a strict sandbox lets the agent write" },
   session: { short: "s", value: "NAME", about: "Start the conversation of that name here, or continue it" },
   format: { value: "FORMAT", choices: formats, about: "The output", fallback: "pretty on a terminal, else text" },
   timeout: { value: "TIME", about: "A deadline for the whole run: 90s, 5m, 1h30m, or bare seconds" },
@@ -62,6 +64,8 @@ const talking = [
   "cwd",
   "permissions",
   "policy",
+  "sandbox",
+  "writable",
   "session",
   "model",
   "mode",

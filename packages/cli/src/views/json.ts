@@ -188,7 +188,7 @@ export const jsonView = (): View => {
 
   return {
     busy: () => {},
-    opened: ({ id, name = null, resumed, cwd, mode, client: { info } }) => {
+    opened: ({ id, name = null, resumed, cwd, mode, client: { info, sandbox } }) => {
       tools = new ToolFollower(id)
       emit({
         type: "session",
@@ -198,6 +198,7 @@ export const jsonView = (): View => {
         resumed,
         cwd,
         permissions: mode,
+        sandbox: sandbox.status,
         protocolVersion: info.protocolVersion,
         agent: agentOf(info),
       })

@@ -10,6 +10,8 @@ import type { Profile } from "./model.ts"
 import { opencode } from "./opencode.ts"
 import { qwen } from "./qwen.ts"
 
+export { essence, settingsOf } from "./checkout.ts"
+export { filesBelow } from "./disk.ts"
 export { homeOf } from "./home.ts"
 export type * from "./model.ts"
 

@@ -1,5 +1,6 @@
 import { within } from "./home.ts"
 import type { Profile } from "./model.ts"
+import { tellClaude } from "./tell/claude.ts"
 
 const folder = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 const settings = ["settings.json", "settings.local.json", "agents", "commands", "skills", "hooks"]
@@ -17,8 +18,13 @@ export const claude: Profile = {
     state: [folder],
     settings: [...within(folder, ...settings, "plugins"), "${CLAUDE_CONFIG_DIR:-~}/.claude.json"],
   },
-  checkout: { settings: [...within(".claude", ...settings), ".mcp.json"] },
-  ask: { mode: "default" },
+  checkout: {
+    settings: [...within(".claude", ...settings), ".mcp.json"],
+    ignoredBy: "meta",
+    instructions: ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", ".claude/rules", "AGENTS.md"],
+  },
+  ask: { mode: "default", stricterModes: ["plan", "dontAsk"] },
+  tell: tellClaude(folder),
 
   plainOptionIds: ["allow-once"],
   quirks: ["In version 1 a diff holds only the changed fragment."],

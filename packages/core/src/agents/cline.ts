@@ -11,4 +11,9 @@ export const cline: Profile = {
   tried: false,
 
   home: { state: [folder], settings: within(folder, "hooks", "plugins", "data/settings/cline_mcp_settings.json") },
+  checkout: {
+    settings: [".clinerules/hooks", ".clinerules/plugins", ...within(".cline", "hooks", "plugins"), ".agents/plugins"],
+  },
+  // It asks unless it is told not to.
+  ask: {},
 }

@@ -1,5 +1,6 @@
 import { within } from "./home.ts"
 import type { Profile } from "./model.ts"
+import { tellCodex } from "./tell/codex.ts"
 
 const folder = "${CODEX_HOME:-~/.codex}"
 const settings = ["config.toml", "rules", "hooks.json"]
@@ -12,8 +13,13 @@ export const codex: Profile = {
   tried: true,
 
   home: { state: [folder], settings: within(folder, ...settings) },
-  checkout: { settings: within(".codex", ...settings) },
+  checkout: {
+    settings: within(".codex", ...settings),
+    ignoredBy: "launch",
+    instructions: ["AGENTS.override.md", "AGENTS.md"],
+  },
   ask: { mode: "read-only" },
+  tell: tellCodex(folder),
 
   plainOptionIds: ["allow_once"],
   quirks: [

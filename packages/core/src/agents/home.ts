@@ -17,3 +17,10 @@ export const homeOf = ({ home }: Profile, env: Variables): Home => {
 /** The paths of these names in a folder. */
 export const within = (folder: string, ...names: ReadonlyArray<string>): ReadonlyArray<string> =>
   names.map((name) => `${folder}/${name}`)
+
+/** Where a machine's administrator may keep an agent's settings: on Linux, on macOS and on Windows. */
+export const systemFolders = (env: Variables, name: string, onMacOs: string = name): ReadonlyArray<string> => [
+  `/etc/${name}`,
+  `/Library/Application Support/${onMacOs}`,
+  ...(env.ProgramData ? [`${env.ProgramData}/${name}`] : []),
+]

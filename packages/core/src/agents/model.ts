@@ -1,4 +1,6 @@
 /** What a profile holds. */
+import type * as Effect from "effect/Effect"
+import type { ProfileFailed } from "./errors.ts"
 
 /** Variables of an environment. As a change to one, `undefined` unsets a variable. */
 export type Variables = Readonly<Record<string, string | undefined>>
@@ -27,10 +29,89 @@ export interface Home {
   readonly settings: ReadonlyArray<string>
 }
 
-/** What an agent takes from a checkout. */
+/** What an agent takes from a checkout. Names start from the workspace, or from a folder above it in the checkout. */
 export interface Checkout {
-  /** The files and folders that can grant it something or make it run something, from any folder that it looks in. */
+  /** The files and folders that can grant it something or make it run something. */
   readonly settings: ReadonlyArray<string>
+  /** Which part of `tell` can make it ignore them. With none, only a sandbox can keep them from it. */
+  readonly ignoredBy?: "launch" | "meta"
+  /** While it ignores them it starts no MCP server at all. */
+  readonly dropsMcpServers?: boolean
+  /** The files and folders of instructions that it stops reading along with them. We then send those ourselves. */
+  readonly instructions?: ReadonlyArray<string>
+}
+
+/** One of a checkout's settings that exists: a file, or a folder of files. */
+export interface Setting {
+  readonly path: string
+  /** The folder that `name` starts from. */
+  readonly folder: string
+  /** As the profile lists it. */
+  readonly name: string
+}
+
+/** The paths that match a glob, and all that is in them. The glob has no braces to expand. */
+export interface Pattern {
+  /** Where the glob starts; by default, in the session's folder. */
+  readonly folder?: string
+  readonly glob: string
+}
+
+/** As much of a policy as an agent can be told. It is to ask about every change, command and tool. */
+export interface Terms {
+  /** Nothing depends on its asking. */
+  readonly allowsEverything: boolean
+  readonly unreadable: ReadonlyArray<Pattern>
+  readonly unchangeable: ReadonlyArray<Pattern>
+  readonly askToRead: ReadonlyArray<Pattern>
+}
+
+/** The files of the agent's machine, as far as a profile needs them. */
+export interface Disk {
+  /** The text of a file, if there is one. */
+  readonly read: (path: string) => Effect.Effect<string | undefined, ProfileFailed>
+  /** The paths of the files below a folder, from that folder. */
+  readonly list: (folder: string) => Effect.Effect<ReadonlyArray<string>, ProfileFailed>
+  /** Writes a private file that lasts as long as the agent's process, and gives its path. */
+  readonly write: (name: string, text: string) => Effect.Effect<string, ProfileFailed>
+}
+
+/** What a profile has to go by. */
+export interface Situation {
+  readonly terms: Terms
+  /** The environment that the agent would have without us. */
+  readonly env: Variables
+  /** The folders that it works in. */
+  readonly roots: ReadonlyArray<string>
+  readonly checkout: {
+    /** The roots and the folders above them that belong to their checkouts, the outermost first. */
+    readonly folders: ReadonlyArray<string>
+    readonly settings: ReadonlyArray<Setting>
+    /** `obey`: they are trusted. `ignore`: the profile must make it ignore them. `hidden`: the sandbox does that. */
+    readonly use: "obey" | "ignore" | "hidden"
+  }
+  readonly disk: Disk
+}
+
+/** What to add to an agent's launch. */
+export interface Orders {
+  readonly env?: Variables
+  readonly args?: ReadonlyArray<string>
+  /** The user's own settings that may let it act unasked, and that it cannot be told to set aside. */
+  readonly overruledBy?: ReadonlyArray<string>
+}
+
+export type Meta = Readonly<Record<string, unknown>>
+
+/** How to hand a policy to an agent. It must never loosen what the user has set. */
+export interface Tell {
+  readonly launch?: (situation: Situation) => Effect.Effect<Orders, ProfileFailed>
+  /** The `_meta` of a request that opens a session, given the application's own. */
+  readonly meta?: (situation: Situation, given: Meta | undefined) => Effect.Effect<Meta | undefined, ProfileFailed>
+  /** Whether this makes its own reading tools keep to `unreadable` and `askToRead`. */
+  readonly reads?: boolean
+  /** What `launch` says comes after a checkout's settings, so it keeps their denials only if it has seen them. */
+  readonly overridesCheckout?: boolean
 }
 
 /** One agent. */
@@ -38,7 +119,13 @@ export interface Profile extends Launch {
   readonly home?: Home
   readonly checkout?: Checkout
   /** What makes it ask. Absent where no way is known, so that it follows its own settings. */
-  readonly ask?: { readonly mode?: string; readonly env?: Readonly<Record<string, string>> }
+  readonly ask?: {
+    readonly mode?: string
+    /** Modes that allow less than `mode`. A session that starts in one stays in it. */
+    readonly stricterModes?: ReadonlyArray<string>
+    readonly env?: Readonly<Record<string, string>>
+  }
+  readonly tell?: Tell
   /** Among several options that allow once, those that do nothing more. */
   readonly plainOptionIds?: ReadonlyArray<string>
   readonly quirks?: ReadonlyArray<string>

@@ -1,5 +1,8 @@
 import { within } from "./home.ts"
-import type { Home, Profile } from "./model.ts"
+import type { Checkout, Home, Profile } from "./model.ts"
+import { type Family, mcp, tellOpenCode, web } from "./tell/opencode.ts"
+
+const code = ["agent", "mode", "plugin", "tool", "command"].flatMap((kind) => [kind, `${kind}s`])
 
 /** The folders of OpenCode, or of an agent that is built on it. */
 export const homeNamed = (name: string): Home => {
@@ -9,11 +12,31 @@ export const homeNamed = (name: string): Home => {
     "${XDG_STATE_HOME:-~/.local/state}",
     "${XDG_CACHE_HOME:-~/.cache}",
   ]
-  const code = ["agent", "plugin", "tool", "command"].flatMap((kind) => [kind, `${kind}s`])
   return {
     state: [config, ...others.map((folder) => `${folder}/${name}`)],
     settings: within(config, `${name}.json`, `${name}.jsonc`, "config.json", ...code),
   }
+}
+
+export const checkoutOf = ({ files, folders }: Family): Checkout => ({
+  settings: [...files, ...folders.flatMap((folder) => within(folder, ...files, ...code))],
+  ignoredBy: "launch",
+  instructions: ["AGENTS.md", "CLAUDE.md"],
+})
+
+const asks = ["edit", "bash", ...web, mcp]
+
+const family: Family = {
+  name: "opencode",
+  files: ["opencode.json", "opencode.jsonc"],
+  folders: [".opencode"],
+  agents: {
+    build: { asks, denies: ["plan_exit"] },
+    plan: { asks: ["bash", ...web, mcp], denies: ["plan_enter"] },
+    general: { asks, denies: ["plan_enter", "plan_exit"], mode: "subagent" },
+    explore: { asks: ["bash", "webfetch", "websearch"], mode: "subagent" },
+  },
+  custom: { asks, denies: ["plan_enter", "plan_exit"] },
 }
 
 export const opencode: Profile = {
@@ -25,8 +48,8 @@ export const opencode: Profile = {
   tried: true,
 
   home: homeNamed("opencode"),
-  checkout: { settings: ["opencode.json", "opencode.jsonc", ".opencode"] },
-  ask: { env: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' } },
+  checkout: checkoutOf(family),
+  tell: tellOpenCode(family),
 
   plainOptionIds: ["once"],
   quirks: ["After an allowed edit it writes the file both itself and through the client."],

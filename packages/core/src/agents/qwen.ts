@@ -1,5 +1,6 @@
 import { within } from "./home.ts"
 import type { Profile } from "./model.ts"
+import { tellQwen } from "./tell/qwen.ts"
 
 const folder = "${QWEN_HOME:-~/.qwen}"
 const settings = ["settings.json", "agents", "extensions", ".env"]
@@ -13,8 +14,14 @@ export const qwen: Profile = {
   tried: true,
 
   home: { state: [folder], settings: within(folder, ...settings, "trustedFolders.json") },
-  checkout: { settings: [...within(".qwen", ...settings), ".mcp.json"] },
-  ask: { mode: "default" },
+  checkout: {
+    settings: [...within(".qwen", ...settings), ".qwen/skills", ".mcp.json", ".lsp.json", ".env"],
+    ignoredBy: "launch",
+    dropsMcpServers: true,
+    instructions: ["QWEN.md", "AGENTS.md", ".qwen/QWEN.local.md", ".qwen/rules"],
+  },
+  ask: { mode: "default", stricterModes: ["plan"] },
+  tell: tellQwen,
 
   plainOptionIds: ["proceed_once"],
 }

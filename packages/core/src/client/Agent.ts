@@ -8,6 +8,8 @@ import * as Path from "effect/Path"
 import * as ChildProcess from "effect/process/ChildProcess"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as CommandLine from "effect/process/CommandLine"
+import * as Record from "effect/Record"
+import * as Redacted from "effect/Redacted"
 import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
 import { ConnectFailed } from "../transport/errors.ts"
@@ -16,6 +18,8 @@ import { guarded } from "../transport/guard.ts"
 import { displayUrl } from "../transport/remote.ts"
 import * as Transport from "../transport/Transport.ts"
 import * as Profile from "../agents/Profile.ts"
+import type { SandboxUnavailable } from "../workspace/Sandbox.ts"
+import { Launching } from "./internal/launching.ts"
 
 /** Changes to the environment of an agent's process; `undefined` unsets a variable. */
 export type Environment = Readonly<Record<string, string | undefined>>
@@ -27,11 +31,15 @@ export type Platform = ChildProcessSpawner | FileSystem.FileSystem | Path.Path
 export interface Service {
   /** What to call the agent in messages. */
   readonly name: string
-  readonly connect: (env: Environment) => Effect.Effect<Transport.Transport, ConnectFailed, Scope.Scope>
+  readonly connect: (
+    env: Environment,
+  ) => Effect.Effect<Transport.Transport, ConnectFailed | SandboxUnavailable, Scope.Scope>
   /** Known before connecting, by name or by command. */
   readonly profile?: Profile.Profile | undefined
   /** For an agent that works on a disk that we can see: the services by which links are followed and snapshots taken. */
   readonly platform?: Context.Context<never> | undefined
+  /** For a process: the folder and the whole environment that it starts with. */
+  readonly process?: { readonly cwd: string | undefined; readonly env: Environment } | undefined
   /** Set where `connect` has no say in the agent's environment. */
   readonly remote?: boolean | undefined
   /** Set where the first start may have to download the agent. */
@@ -48,17 +56,31 @@ export class Agent extends Context.Service<Agent, Service>()("@acp-effect/core/A
 /** Settings for an agent given as text. Each applies to a process or to a URL. */
 export type Options = Omit<Transport.Command, "command" | "args"> & Omit<Transport.Remote, "url">
 
+const environmentOf = ({ env = {}, extendEnv }: Transport.Command): Environment => ({
+  ...(extendEnv !== false && globalThis.process?.env),
+  ...Record.map(env, (value) => (Redacted.isRedacted(value) ? Redacted.value(value) : value)),
+})
+
 /** An agent that is a process. */
 export const command = Effect.fnUntraced(function* (
   launch: Transport.Command,
 ): Effect.fn.Return<Service, never, Platform> {
-  const withSpawner = Effect.provideService(ChildProcessSpawner, yield* ChildProcessSpawner)
+  const platform = Context.pick(
+    ChildProcessSpawner,
+    FileSystem.FileSystem,
+    Path.Path,
+  )(yield* Effect.context<Platform>())
   const profile = Profile.byCommand(launch.command, launch.args)
   return {
     name: profile?.names[0] ?? launch.command,
     profile,
-    platform: Context.pick(ChildProcessSpawner, FileSystem.FileSystem, Path.Path)(yield* Effect.context<Platform>()),
-    connect: (env) => withSpawner(Transport.spawn({ ...launch, env: { ...launch.env, ...env } })),
+    platform,
+    process: { cwd: launch.cwd, env: environmentOf(launch) },
+    connect: (env) =>
+      Effect.flatMap(Launching, (prepare) => prepare({ ...launch, env: { ...launch.env, ...env } })).pipe(
+        Effect.flatMap(Transport.spawn),
+        Effect.provideContext(platform),
+      ),
     runInTerminal: (args, env) =>
       ChildProcess.make(launch.command, [...(launch.args ?? []), ...args], {
         cwd: launch.cwd,
@@ -73,7 +95,7 @@ export const command = Effect.fnUntraced(function* (
         (start) => guarded(start, { endDaemons: "never" }),
         Effect.flatMap((child) => child.exitCode),
         Effect.scoped,
-        withSpawner,
+        Effect.provideContext(platform),
         Effect.mapError(
           (cause) => new ConnectFailed({ message: `Cannot run ${launch.command}: ${cause.message}`, cause }),
         ),

@@ -15,6 +15,7 @@ import type { AgentInfo, AuthStatus } from "../session/AgentInfo.ts"
 import type { CallError, Unsupported } from "../session/errors.ts"
 import { absolute, need } from "../session/Workspace.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
+import type { Sandbox } from "../workspace/Sandbox.ts"
 import * as Agent from "./Agent.ts"
 import type { ConnectError, OpenError, ResumeFailed } from "./errors.ts"
 import type * as Extension from "./Extension.ts"
@@ -27,11 +28,12 @@ import { ignoreNotFound } from "./internal/Link.ts"
 import { sessionOpeners } from "./internal/openSession.ts"
 import { serves } from "./internal/Router.ts"
 import type { Options } from "./options.ts"
+import type { Told } from "../agents/briefing.ts"
 import type { Profile } from "../agents/Profile.ts"
 import type * as Session from "./Session.ts"
 
 export type { AgentInfo, AuthMethod, AuthStatus, Capabilities } from "../session/AgentInfo.ts"
-export type { Options }
+export type { Options, Told }
 
 /** A session as the agent lists it. */
 export type SessionInfo = Protocol.Result<"session/list">["sessions"][number]
@@ -50,6 +52,10 @@ export interface Service {
   readonly info: AgentInfo
   /** The profile that was matched, if any. */
   readonly profile: Profile | undefined
+  /** What the operating system enforces on the agent's latest process. */
+  readonly sandbox: Sandbox
+  /** What that process was told of the policy, if the agent has a profile. */
+  readonly told: Told | undefined
 
   readonly newSession: (options?: Session.Options) => Effect.Effect<Session.Session, OpenError, Scope.Scope>
   /** Continues a session. Its history has been folded into the state, and queued as `replayed` events, on return. */
@@ -114,13 +120,7 @@ export const make = Effect.fnUntraced(function* <R = never>(
   const destinations = { environment, sessions, asides }
   const life = yield* lifeline(
     destinations,
-    {
-      agent: environment.agent,
-      options,
-      offer: offerOf(environment),
-      serves: serves(environment),
-      permissive: environment.supervisor.allowsEverything,
-    },
+    { environment, offer: offerOf(environment), serves: serves(environment) },
     reconnect &&
       withServices(Effect.map(Schedule.toStepWithSleep(reconnect), (step) => (error) => withServices(step(error)))),
   )
@@ -146,6 +146,12 @@ export const make = Effect.fnUntraced(function* <R = never>(
     },
     get profile() {
       return life.latest().profile
+    },
+    get sandbox() {
+      return environment.launcher.sandbox()
+    },
+    get told() {
+      return environment.launcher.briefing()?.told
     },
     newSession: (session = {}) => create(session),
     loadSession: (id, session = {}) => reopen(id, session, "required"),

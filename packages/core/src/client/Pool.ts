@@ -45,6 +45,12 @@ const lend = Effect.fnUntraced(function* (client: Client.Service, own: Context.C
     get profile() {
       return client.profile
     },
+    get sandbox() {
+      return client.sandbox
+    },
+    get told() {
+      return client.told
+    },
     newSession: (options) => supervised(client.newSession(options)),
     loadSession: (id, options) => supervised(client.loadSession(id, options)),
     resumeSession: (id, options) => supervised(client.resumeSession(id, options)),

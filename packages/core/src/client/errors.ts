@@ -1,13 +1,11 @@
 import * as Schema from "effect/Schema"
+import { ProfileFailed } from "../agents/errors.ts"
 import type { RequestError } from "../connection/errors.ts"
 import type { CallError, Unsupported } from "../session/errors.ts"
 import type { ConnectFailed } from "../transport/errors.ts"
+import type { SandboxUnavailable } from "../workspace/Sandbox.ts"
 
-/** The agent could not be made to ask before it acts, so it was not given any work. */
-export class ProfileFailed extends Schema.TaggedError<ProfileFailed>()("ProfileFailed", {
-  message: Schema.String,
-  cause: Schema.optional(Schema.Defect()),
-}) {}
+export { ProfileFailed }
 
 /** The agent would not continue the session. No new one was started in its place. */
 export class ResumeFailed extends Schema.TaggedError<ResumeFailed>()("ResumeFailed", {
@@ -19,7 +17,7 @@ export class ResumeFailed extends Schema.TaggedError<ResumeFailed>()("ResumeFail
 }) {}
 
 /** How connecting can fail. */
-export type ConnectError = RequestError | ConnectFailed | Unsupported | ProfileFailed
+export type ConnectError = RequestError | ConnectFailed | Unsupported | ProfileFailed | SandboxUnavailable
 
 /** How opening a session can fail. */
-export type OpenError = CallError | Unsupported | ProfileFailed
+export type OpenError = CallError | Unsupported | ProfileFailed | SandboxUnavailable

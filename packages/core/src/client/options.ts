@@ -5,10 +5,12 @@ import type * as Connection from "../connection/Connection.ts"
 import type { Version } from "../protocol/Protocol.ts"
 import type { Offer } from "../session/adapter/Adapter.ts"
 import type { AuthMethod } from "../session/AgentInfo.ts"
+import type { WorkspaceOptions } from "../session/Workspace.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
 import type * as Witness from "../workspace/Witness.ts"
+import type * as Sandbox from "../workspace/Sandbox.ts"
 import type * as Extension from "./Extension.ts"
-import type { Profile } from "../agents/Profile.ts"
+import type { Profile, Setting } from "../agents/Profile.ts"
 
 /** Settings of a client. */
 export interface Options<R = never> extends Pick<Connection.Options, "outbound" | "maxFrameBytes"> {
@@ -36,6 +38,18 @@ export interface Options<R = never> extends Pick<Connection.Options, "outbound" 
    * `true`, or any settings, turns them on for another agent that works on this disk.
    */
   readonly witness?: boolean | Witness.Settings | undefined
+  /** What the operating system enforces of the client's policy. Default: `auto`. */
+  readonly sandbox?: Sandbox.Mode | Sandbox.Settings | undefined
+  /**
+   * Whether the agent may obey the settings that a checkout holds for it, which can grant it rights and run programs.
+   * A function decides for each of them. Default: `false`.
+   */
+  readonly trustCheckout?: boolean | ((setting: Setting) => Effect.Effect<boolean>) | undefined
+  /**
+   * Where its sessions will work. A sandbox, and what most agents are told, is fixed at launch, so for a session elsewhere
+   * the agent may have to be started again. Default: the folder that it starts in.
+   */
+  readonly workspace?: Pick<WorkspaceOptions, "cwd" | "additionalDirectories" | "mcpServers"> | undefined
   /** Picks a way to log in when the agent asks for one; the call is then made again. `undefined` declines. */
   readonly login?: ((methods: ReadonlyArray<AuthMethod>) => Effect.Effect<AuthMethod | undefined, never, R>) | undefined
   /** A person is at this process's terminal, so the agent may offer a login that runs there. */

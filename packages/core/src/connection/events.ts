@@ -76,7 +76,15 @@ export interface Notification {
 export interface Diagnostic {
   readonly _tag: "Diagnostic"
   /** `unsupervised` is a permission request for no known session, which the client has answered `cancelled`. */
-  readonly kind: "not-a-frame" | "stray-response" | "invalid" | "repaired" | "too-deep" | "refused" | "unsupervised"
+  readonly kind:
+    | "not-a-frame"
+    | "stray-response"
+    | "invalid"
+    | "repaired"
+    | "too-deep"
+    | "refused"
+    | "unsupervised"
+    | "unconfined"
   readonly message: string
 }
 

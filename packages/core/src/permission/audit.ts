@@ -83,7 +83,11 @@ export const makeAudit = ({ cwd, platform, grants, judge, describe }: Auditor): 
 
   const audit: Audit["audit"] = Effect.fnUntraced(function* (toolCall) {
     const input = inputOf(toolCall)
-    const [change, command, read] = [yield* unallowedChange(input), yield* deniedCommand(input), yield* deniedRead(input)]
+    const [change, command, read] = [
+      yield* unallowedChange(input),
+      yield* deniedCommand(input),
+      yield* deniedRead(input),
+    ]
     // What it acted on is unknown, so nothing shows that it was allowed.
     const found = change ?? command ?? read ?? (input.factsLost && input.kinds.some(mayChangeFiles) ? {} : undefined)
     return found && { toolCallId: toolCall.id, title: input.title, paths: [], ...change, ...command, ...read }
@@ -92,7 +96,9 @@ export const makeAudit = ({ cwd, platform, grants, judge, describe }: Auditor): 
   const deedOf: Audit["deedOf"] = (request) =>
     Effect.map(footprintOf(platform, request), (footprint) => {
       const { toolCallId = "", title, kinds } = request
-      return footprint && { ...footprint, toolCallId, title, allowed: true, kind: kinds.some(isChanging) ? "edit" : "run" }
+      return (
+        footprint && { ...footprint, toolCallId, title, allowed: true, kind: kinds.some(isChanging) ? "edit" : "run" }
+      )
     })
 
   const weigh: Audit["weigh"] = Effect.fnUntraced(function* (toolCall) {

@@ -6,6 +6,7 @@ import { InvalidRequest } from "../connection/errors.ts"
 import { findExecutable } from "../transport/findExecutable.ts"
 import type { Capabilities } from "./AgentInfo.ts"
 import { Unsupported } from "./errors.ts"
+import type { Block } from "./Prompt.ts"
 
 type Secrets = Readonly<Record<string, string | Redacted.Redacted>>
 
@@ -62,6 +63,8 @@ export interface Workspace {
       }
     | undefined
   readonly _meta: Readonly<Record<string, unknown>> | undefined
+  /** Text that goes with the first prompt. */
+  readonly preface?: string
 }
 
 const invalid = (message: string) => new InvalidRequest({ method: "session/new", message })
@@ -128,3 +131,9 @@ export const resolveWorkspace = Effect.fnUntraced(function* (
     _meta: options.meta,
   }
 })
+
+/** The workspace's preface as a block for this prompt. After a slash command it would be taken for an argument. */
+export const prefaceFor = ({ preface }: Workspace, [first]: ReadonlyArray<Block>) =>
+  preface === undefined || (first?.type === "text" && String(first.text).startsWith("/"))
+    ? undefined
+    : { type: "text" as const, text: preface }

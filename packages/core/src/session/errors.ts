@@ -39,7 +39,9 @@ export class UnpermittedChange extends Schema.TaggedError<UnpermittedChange>()("
   reads: Schema.optional(Schema.Array(Schema.String)),
 }) {
   /** One error for several deeds. It has the tool call of the first. */
-  static of(deeds: Arr.NonEmptyReadonlyArray<Pick<UnpermittedChange, "toolCallId" | "title" | "paths" | "command" | "reads">>): UnpermittedChange {
+  static of(
+    deeds: Arr.NonEmptyReadonlyArray<Pick<UnpermittedChange, "toolCallId" | "title" | "paths" | "command" | "reads">>,
+  ): UnpermittedChange {
     const [{ toolCallId, title }] = deeds
     const reads = [...new Set(deeds.flatMap((deed) => deed.reads ?? []))]
     return new UnpermittedChange({

@@ -1,6 +1,9 @@
 import type * as Cause from "effect/Cause"
+import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
+import * as FileSystem from "effect/FileSystem"
+import * as Path from "effect/Path"
 import type { PlatformError } from "effect/PlatformError"
 import * as ChildProcess from "effect/process/ChildProcess"
 import type { ChildProcessHandle, ExitStatus } from "effect/process/ChildProcessSpawner"
@@ -34,6 +37,8 @@ export interface Command {
 const stderrTailLength = 8 * 1024
 const maxUnseenLength = 4 * 1024 * 1024
 
+const unrunnable = "it is not an executable file"
+
 export const whyNotStarted = ({ command, cwd }: Command, cause: PlatformError): string => {
   const { _tag, module } = cause.reason
   const why =
@@ -42,10 +47,25 @@ export const whyNotStarted = ({ command, cwd }: Command, cause: PlatformError): 
       : _tag === "NotFound"
         ? "no such program"
         : _tag === "PermissionDenied"
-          ? "it is not an executable file"
+          ? unrunnable
           : cause.message
   return `Cannot start ${command}: ${why}`
 }
+
+/** Says what starting the command would, for one that is to be started by another program. */
+export const checkStartable = Effect.fnUntraced(function* ({ command, cwd, env }: Command) {
+  const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
+  const search =
+    typeof env?.PATH === "string" ? env.PATH : yield* Effect.orElseSucceed(Config.String("PATH"), () => "/usr/bin:/bin")
+  const files = (command.includes("/") ? [""] : search.split(":")).map((folder) =>
+    path.resolve(cwd ?? "", folder, command),
+  )
+  const found = yield* Effect.forEach(files, (file) => Effect.orElseSucceed(fs.stat(file), () => undefined))
+  if (found.some((file) => file?.type === "File" && (file.mode & 0o111) !== 0)) return
+  return yield* new ConnectFailed({
+    message: `Cannot start ${command}: ${found.some(Boolean) ? unrunnable : "no such program"}`,
+  })
+})
 
 const gone = (status: ExitStatus | undefined, stderr: string) =>
   new ConnectionClosed(

@@ -101,7 +101,7 @@ export const make = Effect.fn("Sandbox.make")(function* (
       problem: problem ?? null,
     },
     confine: confine.success,
-    access: (path) => regionAt(plan, path).access,
+    access: (path) => (plan.strict && /^\/(proc|dev)\//.test(path) ? "private" : regionAt(plan, path).access),
     canChange: (path) => canChange(plan, roots, path),
   }
 })

@@ -23,7 +23,9 @@ export const attribute = ({ deeds, others, canChange, permits }: Evidence): ((fi
     deeds.flatMap((deed) => deed.files.map((file) => ({ file, deed }))),
     ({ file }) => file,
   )
-  const [allowedBroad, unaskedBroad] = [true, false].map((it) => deeds.find((deed) => deed.anywhere && deed.allowed === it))
+  const [allowedBroad, unaskedBroad] = [true, false].map((it) =>
+    deeds.find((deed) => deed.anywhere && deed.allowed === it),
+  )
   const [othersFiles, othersRoots] = [new Set(others.files), new Set(others.roots)]
 
   // The more exactly a deed names the file, the more it counts. Between equals, the one that was allowed explains it.

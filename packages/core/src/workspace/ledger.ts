@@ -33,7 +33,9 @@ export const makeLedger = () => {
       if (answer === false && !completed) return []
       if (deed.kind !== "run") return [deed]
       // A command may have been asked about under another id, or as a call to our terminals.
-      return [{ ...deed, allowed: answer ?? (deed.allowed || (command !== undefined && commands.has(unwrap(command)))) }]
+      return [
+        { ...deed, allowed: answer ?? (deed.allowed || (command !== undefined && commands.has(unwrap(command)))) },
+      ]
     })
 
   /** Takes the place for news of something. Later news replaces it, whichever is the first to be filled in. */

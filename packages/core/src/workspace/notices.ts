@@ -39,8 +39,7 @@ export const postNotice = Effect.fnUntraced(function* (store: string, claims: ()
       yield* fs.writeFileString(`${own}.new`, JSON.stringify({ version: 1, until: now() + lasts, files, roots }))
       yield* fs.rename(`${own}.new`, own)
     },
-    Effect.ignore,
-    Effect.uninterruptible,
+    (writing) => Effect.uninterruptible(Effect.ignore(writing)),
   )
   yield* Effect.addFinalizer(() => write(0))
   yield* waitAtMost(stale.await, renewEvery).pipe(

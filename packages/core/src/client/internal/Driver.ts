@@ -19,7 +19,7 @@ import { errorOf, outcomeOf } from "../../session/turn/outcome.ts"
 import { isDismissing, timers } from "../../session/turn/queries.ts"
 import { step } from "../../session/turn/step.ts"
 import { matters } from "../../session/turn/work.ts"
-import type { Workspace } from "../../session/Workspace.ts"
+import { prefaceFor, type Workspace } from "../../session/Workspace.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
 import type * as Session from "../Session.ts"
@@ -68,6 +68,7 @@ export class Driver {
   private turns: Turns = initial
   private readonly records = new Map<number, TurnRecord>()
   private submitted = 0
+  private prefaced = false
   private readonly mailbox: Array<Input> = []
   /** Wakes callers, whose code must not run in the middle of a step. */
   private wakes: Array<() => void> = []
@@ -354,12 +355,15 @@ export class Driver {
   private send(link: Link, record: TurnRecord, repeat: boolean): void {
     const { id, submission } = record
     const { adapter } = link
-    const params = record.params(adapter, this.journal.family)
+    const own = record.params(adapter, this.journal.family)
+    const preface = this.prefaced ? undefined : prefaceFor(this.setup.workspace, submission.prompt)
+    const params = preface ? { ...own, prompt: [...own.prompt, preface] } : own
     if (!repeat) for (const change of adapter.opening(submission.prompt)) this.journal.apply(change)
     const answered = (result: Result.Result<Connection.ResultOf<"session/prompt">, CallError>) => {
       // The closure reaches the machine by itself, as `Lost` or `Ended`.
       if (Result.isFailure(result) && result.failure._tag === "ConnectionClosed") return undefined
       this.touch()
+      this.prefaced ||= preface !== undefined && Result.isSuccess(result)
       const answer = Result.isSuccess(result)
         ? adapter.answer(result.success)
         : ({ _tag: "Refused", error: result.failure } as const)

@@ -47,7 +47,11 @@ const statusesIn = ({ kind, locations, content }: SessionState.ToolCall): Array<
   ...content
     .flatMap((part) => (part.type === "diff" ? part.changes : []))
     .flatMap(({ operation, path = "", oldPath = "" }): Array<[string, Status]> => {
-      if (operation === "move") return [[oldPath, "deleted"], [path, "added"]]
+      if (operation === "move")
+        return [
+          [oldPath, "deleted"],
+          [path, "added"],
+        ]
       return operation === "modify" ? [] : [[path, operation === "delete" || kind === "delete" ? "deleted" : "added"]]
     }),
 ]
@@ -107,7 +111,11 @@ export class TurnRecord {
   }
 
   /** The turn's last event. */
-  end(outcome: Result.Result<SessionState.Outcome, TurnError>, faults: ReadonlyArray<Fault>, account: Account): TurnEnded {
+  end(
+    outcome: Result.Result<SessionState.Outcome, TurnError>,
+    faults: ReadonlyArray<Fault>,
+    account: Account,
+  ): TurnEnded {
     this.faults = faults
     const report = { ...this.report(), ...account }
     const { permissions: _permissions, firstUnanswered: _firstUnanswered, ...output } = report

@@ -5,6 +5,7 @@ import type * as Fiber from "effect/Fiber"
 import * as FiberSet from "effect/FiberSet"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
+import { confinedFiles, confinedTerminals } from "../../host/confined.ts"
 import { Files } from "../../host/Files.ts"
 import type * as Host from "../../host/Host.ts"
 import { Terminals } from "../../host/Terminals.ts"
@@ -17,7 +18,8 @@ import type { Offer } from "../../session/adapter/Adapter.ts"
 import * as Agent from "../Agent.ts"
 import type * as Extension from "../Extension.ts"
 import type { Options } from "../options.ts"
-import { authoritiesIn } from "./authorities.ts"
+import { authoritiesIn, policyUnder } from "./authorities.ts"
+import { type Launcher, makeLauncher } from "./launcher.ts"
 
 /** Starts a fiber at once. */
 export type Fork = <A, E>(effect: Effect.Effect<A, E>) => Fiber.Fiber<A, E>
@@ -32,6 +34,7 @@ export interface Environment {
   readonly authorities: ReadonlyArray<Authority>
   readonly elicitations: Elicitations.Service | undefined
   readonly host: Host.Services
+  readonly launcher: Launcher
   readonly extensions: ReadonlyArray<Extension.Handler>
   /** The services of whoever made the client, and the agent's platform. */
   readonly context: Context.Context<never>
@@ -69,13 +72,21 @@ export const makeEnvironment = Effect.fnUntraced(function* (
   const agent = yield* Agent.Agent
   const context = Context.merge(disk(agent.platform ?? Context.empty()), yield* Effect.context())
   const platform = disk(context)
+  const supervisor = Context.getOrUndefined(context, Supervisor.Supervisor) ?? (yield* Supervisor.make())
+  const authorities = authoritiesIn(context)
+  const launcher = yield* makeLauncher({ agent, options, context, policy: policyUnder({ supervisor, authorities }) })
+  const [files, terminals] = [Context.getOrUndefined(context, Files), Context.getOrUndefined(context, Terminals)]
   const environment: Environment = {
     agent,
     options,
-    supervisor: Context.getOrUndefined(context, Supervisor.Supervisor) ?? (yield* Supervisor.make()),
-    authorities: authoritiesIn(context),
+    supervisor,
+    authorities,
     elicitations: Context.getOrUndefined(context, Elicitations.Elicitations),
-    host: { files: Context.getOrUndefined(context, Files), terminals: Context.getOrUndefined(context, Terminals) },
+    host: {
+      files: files && confinedFiles(files, launcher.sandbox),
+      terminals: terminals && confinedTerminals(terminals, launcher.sandboxForCommand),
+    },
+    launcher,
     extensions,
     context,
     onPlatform: (effect) => Effect.provideContext(effect, platform),

@@ -5,30 +5,30 @@ import * as Connection from "../../connection/Connection.ts"
 import type { Version } from "../../protocol/Protocol.ts"
 import type { Offer } from "../../session/adapter/Adapter.ts"
 import { mayNeedVersion1, negotiate } from "../../session/adapter/negotiate.ts"
-import type * as Agent from "../Agent.ts"
-import { type ConnectError, ProfileFailed } from "../errors.ts"
-import type { Options } from "../options.ts"
+import type { ConnectError } from "../errors.ts"
 import * as Profile from "../../agents/Profile.ts"
+import type { Environment } from "./environment.ts"
 import { inChildScope } from "./inChildScope.ts"
 import type { Handshaken } from "./Link.ts"
 
 export interface Dial {
-  readonly agent: Agent.Service
-  readonly options: Options<unknown>
+  readonly environment: Environment
   readonly offer: Offer
   readonly serves: Connection.Options["serves"]
-  /** The policy allows everything, so nothing depends on the agent asking. */
-  readonly permissive: boolean
 }
 
+const isBeforeHandshake = (error: ConnectError) =>
+  error._tag === "ConnectFailed" || error._tag === "ProfileFailed" || error._tag === "SandboxUnavailable"
+
 /** Gives the effect that connects. It remembers what earlier attempts showed about the agent. */
-export const dialer = ({ agent, options, offer, serves, permissive }: Dial) => {
+export const dialer = ({ environment, offer, serves }: Dial) => {
+  const { agent, options, launcher } = environment
   let protocol: Version | "auto" = options.protocol ?? "auto"
   let profile = options.profile === false ? undefined : (options.profile ?? agent.profile)
 
   const attempt = inChildScope(
     Effect.fnUntraced(function* (scope) {
-      const transport = yield* agent.connect({ ...profile?.env, ...profile?.ask?.env })
+      const transport = yield* launcher.start(profile)
       const connection = yield* Connection.make(transport, {
         outbound: options.outbound,
         maxFrameBytes: options.maxFrameBytes,
@@ -40,14 +40,14 @@ export const dialer = ({ agent, options, offer, serves, permissive }: Dial) => {
         serves,
       })
       const adapter = yield* negotiate(connection, offer, protocol)
-      return { connection, adapter, reorders: transport.reorders === true, close: Scope.close(scope, Exit.void) }
+      return { connection, adapter, scope, reorders: transport.reorders === true, close: Scope.close(scope, Exit.void) }
     }),
   )
 
   const connect: Effect.Effect<Handshaken & { readonly close: Effect.Effect<void> }, ConnectError, Scope.Scope> =
     Effect.gen(function* () {
       const opened = yield* Effect.catch(attempt, (error) => {
-        if (protocol !== "auto" || error._tag === "ConnectFailed" || !mayNeedVersion1(error)) return Effect.fail(error)
+        if (protocol !== "auto" || isBeforeHandshake(error) || !mayNeedVersion1(error)) return Effect.fail(error)
         protocol = 1
         return Effect.onError(attempt, () => Effect.sync(() => (protocol = "auto")))
       })
@@ -56,13 +56,13 @@ export const dialer = ({ agent, options, offer, serves, permissive }: Dial) => {
       const recognised =
         profile || options.profile === false ? undefined : Profile.byReportedName(opened.adapter.info.name)
       profile ??= recognised
-      const needed = permissive ? undefined : profile?.ask?.env
-      if (needed === undefined || (!agent.remote && !recognised)) return { ...opened, profile }
-
+      if (
+        !recognised ||
+        (yield* Scope.provide(launcher.recognise(recognised), opened.scope).pipe(Effect.onError(() => opened.close)))
+      )
+        return { ...opened, profile }
       yield* opened.close
-      if (!agent.remote) return yield* connect
-      const message = `${agent.name} asks before it acts only if it is started with ${Object.keys(needed).join(" and ")}, which cannot be set from here`
-      return yield* new ProfileFailed({ message })
+      return yield* connect
     })
   return Effect.withSpan(connect, "acp initialize", { kind: "client", captureStackTrace: false })
 }

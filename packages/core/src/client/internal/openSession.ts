@@ -6,7 +6,7 @@ import { need, resolveWorkspace, type Workspace } from "../../session/Workspace.
 import type { OpenError, ResumeFailed } from "../errors.ts"
 import type * as Session from "../Session.ts"
 import type { Auth } from "./auth.ts"
-import { authoritiesIn, under } from "./authorities.ts"
+import { authoritiesIn, policyUnder, under } from "./authorities.ts"
 import { continueSession } from "./continuation.ts"
 import { Driver } from "./Driver.ts"
 import { inChildScope } from "./inChildScope.ts"
@@ -15,6 +15,7 @@ import type { Link } from "./Link.ts"
 import type { Destinations } from "./Router.ts"
 import { sessionHandle } from "./sessionHandle.ts"
 import { configure } from "./settings.ts"
+import { briefSession, jobOf } from "./tell.ts"
 
 const alreadyOpen = (method: string, id: string) =>
   new InvalidRequest({ method, message: `The session ${id} is already open` })
@@ -26,9 +27,18 @@ const settingsOf = ({ model, mode, config }: Session.Options) =>
   )
 
 /** The ways to open a session. Each gives it a Scope of its own within the caller's. */
-export const sessionOpeners = ({ environment, sessions }: Destinations, lifeline: Lifeline, auth: Auth) => {
-  const workspaceOf = (options: Session.Options, { adapter }: Link) =>
-    environment.onPlatform(resolveWorkspace(options, adapter.info.capabilities))
+export const sessionOpeners = ({ environment, sessions, asides }: Destinations, lifeline: Lifeline, auth: Auth) => {
+  /** The workspace with what its session is told, and a connection to an agent that was launched to fit it. */
+  const admit = Effect.fnUntraced(function* (options: Session.Options, isNew: boolean) {
+    const { launcher, onPlatform } = environment
+    const { capabilities } = (yield* lifeline.link).adapter.info
+    const given = yield* onPlatform(resolveWorkspace(options, capabilities))
+    const job = jobOf(given, policyUnder(environment, authoritiesIn(yield* Effect.context())))
+    const problem = yield* launcher.admit(job, lifeline.restart)
+    yield* (problem && asides.report("unconfined", problem)) || Effect.void
+    const line = yield* lifeline.line
+    return { ...line, workspace: yield* briefSession(launcher.briefing(), job, given, capabilities, isNew) }
+  })
 
   const start = (id: string, options: Session.Options, workspace: Workspace, link: Link, scope: Scope.Closeable) =>
     sessions.add(
@@ -59,10 +69,9 @@ export const sessionOpeners = ({ environment, sessions }: Destinations, lifeline
   ): Effect.Effect<Session.Session, OpenError, Scope.Scope> =>
     inChildScope(
       Effect.fnUntraced(function* (scope) {
-        const { link, router } = yield* lifeline.line
+        const { link, router, workspace } = yield* admit(options, parentId === undefined)
         const { adapter } = link
         yield* need(parentId === undefined || adapter.info.capabilities.fork, "forking a session")
-        const workspace = yield* workspaceOf(options, link)
         const context = yield* Effect.context<Scope.Scope>()
         let session: Driver | undefined
 
@@ -103,8 +112,7 @@ export const sessionOpeners = ({ environment, sessions }: Destinations, lifeline
   ): Effect.Effect<Session.Session, OpenError | ResumeFailed, Scope.Scope> =>
     inChildScope(
       Effect.fnUntraced(function* (scope) {
-        const { link } = yield* lifeline.line
-        const workspace = yield* workspaceOf(options, link)
+        const { link, workspace } = yield* admit(options, false)
         while (!sessions.driverOf(id) && link.isBusyWith(id)) yield* awaitEarlierUse(id, link)
         if (sessions.driverOf(id)) return yield* alreadyOpen("session/resume", id)
         const session = yield* start(id, options, workspace, link, scope)

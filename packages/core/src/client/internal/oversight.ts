@@ -1,4 +1,3 @@
-import * as Arr from "effect/Array"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
@@ -8,6 +7,7 @@ import { type Authority, hastiest } from "../../permission/authority.ts"
 import type { PermissionEvent } from "../../permission/model.ts"
 import { type Session, superviseSession } from "../../permission/supervisedSession.ts"
 import type { Workspace } from "../../session/Workspace.ts"
+import { together } from "./authorities.ts"
 import type { Environment } from "./environment.ts"
 import type { Link } from "./Link.ts"
 
@@ -41,10 +41,7 @@ export const makeOversight = Effect.fnUntraced(function* (
   const { environment, id, workspace, link, onEvent } = setup
   const { files } = environment.host
   const { info } = link.adapter
-  const authorities = (): Arr.NonEmptyReadonlyArray<Authority> => {
-    const given = [...new Set([...environment.authorities, ...setup.authorities()])]
-    return Arr.isArrayNonEmpty(given) ? given : [environment.supervisor.authority]
-  }
+  const authorities = () => together(environment, setup.authorities())
   const supervised = yield* superviseSession(
     {
       sessionId: id,
@@ -73,6 +70,6 @@ export const makeOversight = Effect.fnUntraced(function* (
     serve: yield* Host.serve({ ...environment.host, session: supervised, onEvent }),
     allowsEverything: () => authorities().every(({ policy }) => policy.allowsEverything),
     inTime,
-    canChange: () => true,
+    canChange: (file) => environment.launcher.sandbox().canChange(file),
   }
 })

@@ -79,6 +79,7 @@ export const configure = Effect.fnUntraced(function* (
   const mode = profile?.ask?.mode
   const option = findOption(session, "mode")
   if (profile === undefined || mode === undefined || (option && session.settings.has(option.id))) return
+  if (profile.ask?.stricterModes?.some((stricter) => stricter === option?.value) && known === "fresh") return
   const failed = (why: string, cause?: unknown) =>
     session.allowsEverything
       ? Effect.void

@@ -89,7 +89,9 @@ export const makeWatch = Effect.fnUntraced(function* ({
     changesProblem,
   })
   const audit = (call: ToolCall) =>
-    call.status === "completed" && !oversight.allowsEverything() ? oversight.inTime(call.title, oversight.supervised.audit(call)) : Effect.undefined
+    call.status === "completed" && !oversight.allowsEverything()
+      ? oversight.inTime(call.title, oversight.supervised.audit(call))
+      : Effect.undefined
 
   const services = servicesFor(environment)
   if (typeof services === "string")
@@ -105,7 +107,9 @@ export const makeWatch = Effect.fnUntraced(function* ({
   const onDisk = Effect.provideContext(services)
   const scope = yield* Effect.scope
   const { witness: given } = environment.options
-  const witness = yield* onDisk(Scope.provide(Witness.make({ ...(typeof given === "object" && given), cwd, roots }), scope))
+  const witness = yield* onDisk(
+    Scope.provide(Witness.make({ ...(typeof given === "object" && given), cwd, roots }), scope),
+  )
   const { supervised, canChange } = oversight
   const turns = new Map<number, Watched>()
 
@@ -198,7 +202,9 @@ export const makeWatch = Effect.fnUntraced(function* ({
   /** Whether a file holds something else for the agent than on the disk, as one that is open in an editor does. */
   const isBuffered = Effect.fnUntraced(function* (file: string) {
     const served = yield* Effect.orElseSucceed(environment.host.files?.read(file) ?? Effect.undefined, () => undefined)
-    return served !== undefined && served.replace(/^\ufeff/, "") !== (yield* onDisk(textOf(file)))?.replace(/^\ufeff/, "")
+    return (
+      served !== undefined && served.replace(/^\ufeff/, "") !== (yield* onDisk(textOf(file)))?.replace(/^\ufeff/, "")
+    )
   })
 
   const compare: Watch["compare"] = Effect.fnUntraced(function* (id, claimed, hurried) {
@@ -206,7 +212,9 @@ export const makeWatch = Effect.fnUntraced(function* ({
     if (turn?.before === undefined || current === undefined) return []
     const { before } = turn
     const comparing = witness.since(before)
-    const now = yield* hurried ? Effect.raceFirst(comparing, Effect.as(sleepReal(hurriedPatience), undefined)) : comparing
+    const now = yield* hurried
+      ? Effect.raceFirst(comparing, Effect.as(sleepReal(hurriedPatience), undefined))
+      : comparing
     if (now === undefined) return []
 
     const deeds = current.ledger.deeds()
@@ -234,7 +242,9 @@ export const makeWatch = Effect.fnUntraced(function* ({
     turn.account = {
       changes: [...seen.map(({ path, status }) => ({ path, status })), ...reported.changes].toSorted(byPath),
       changedFiles: [
-        ...seen.filter(({ by }) => by !== "foreign").map((it) => (it.path.startsWith("../") ? it.file : path.join(cwd, it.path))),
+        ...seen
+          .filter(({ by }) => by !== "foreign")
+          .map((it) => (it.path.startsWith("../") ? it.file : path.join(cwd, it.path))),
         ...reported.changedFiles,
       ],
       changesComplete: now.complete,
