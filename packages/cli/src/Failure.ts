@@ -83,7 +83,9 @@ export const explain = (error: ClientError | Failure): Failure => {
     case "InvalidResponse":
       return new Failure({ kind: "agent", message })
     case "ProfileFailed":
-      return new Failure({ kind: "agent", message, hint: "`--permissions allow-all` runs it without that." })
+      return error.untrusted?.length
+        ? usage(message, "Read those settings, then run `acpe trust`.")
+        : new Failure({ kind: "agent", message, hint: "`--permissions allow-all` runs it without that." })
     case "SandboxUnavailable":
       return usage(`Cannot set up the sandbox: ${message}`)
     case "Unsupported":

@@ -6,7 +6,6 @@ import type { Invocation } from "../usage/parse.ts"
 
 const help = Effect.promise(() => import("../usage/help.ts"))
 const sessions = Effect.promise(() => import("./sessions.ts"))
-const agents = Effect.promise(() => import("./agents.ts"))
 
 const perform = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
   const { command, flags, operands } = invocation
@@ -19,11 +18,11 @@ const perform = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop)
     case "sessions rm":
       return yield* (yield* sessions).remove(flags, operand)
     case "agents":
-      return yield* (yield* agents).list(flags)
+      return yield* (yield* Effect.promise(() => import("./agents.ts"))).list(flags)
     case "info":
-      return yield* (yield* agents).info(flags, stop)
+      return yield* (yield* Effect.promise(() => import("./info.ts"))).info(flags, stop)
     case "login":
-      return yield* (yield* agents).login(flags, operands[0], stop)
+      return yield* (yield* Effect.promise(() => import("./login.ts"))).login(flags, operands[0], stop)
     case "trust":
       return yield* (yield* Effect.promise(() => import("./trust.ts"))).trust(flags)
     case "sim":

@@ -1,19 +1,41 @@
+import { Profile } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as Config from "../config/Config.ts"
-import { grant, revoke } from "../config/trust.ts"
+import { contentOf, grant, revoke } from "../config/trust.ts"
 import { usage } from "../Failure.ts"
 import { stdout } from "../stdio.ts"
 import { exact } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
 
+/** What the checkout holds for the known agents, each once, and who reads it. */
+const agentSettings = Effect.fnUntraced(function* (cwd: string) {
+  const found = yield* Effect.forEach(Profile.known, (profile) =>
+    Effect.map(Profile.settingsOf(profile, [cwd], process.env), (settings) =>
+      settings.map((setting) => ({ setting, reader: profile.names[0] })),
+    ),
+  )
+  return Array.from(Map.groupBy(found.flat(), ({ setting }) => setting.path).values(), (group) => ({
+    setting: group[0]!.setting,
+    readers: group.map(({ reader }) => reader),
+  }))
+})
+
 export const trust = Effect.fnUntraced(function* (flags: Flags) {
   const { cwd, project } = yield* Config.load(flags)
-  if (project === undefined) return yield* usage(`There is no .acpe.json in ${cwd} or above it`)
+  const settings = yield* agentSettings(cwd)
+  const paths = [...(project ? [project.path] : []), ...settings.map(({ setting }) => setting.path)]
+  if (paths.length === 0) return yield* usage(`There is no .acpe.json and no agent's settings in ${cwd} or above it`)
   if (flags.revoke) {
-    yield* revoke(project)
-    return stdout.write(`No longer trusting ${exact(project.path)}\n`)
+    yield* Effect.forEach(paths, revoke)
+    return stdout.write(paths.map((path) => `No longer trusting ${exact(path)}\n`).join(""))
   }
-  yield* grant(project)
-  const settings = Object.entries(project.values).map(([key, value]) => `  ${key}: ${exact(JSON.stringify(value))}\n`)
-  stdout.write(`Trusting ${exact(project.path)} until it changes:\n${settings.join("")}`)
+  // One that cannot be read leaves all as it was.
+  const contents = yield* Effect.forEach(settings, ({ setting }) => contentOf(setting))
+  yield* Effect.forEach([...(project ? [project] : []), ...contents], grant)
+  if (project) {
+    const values = Object.entries(project.values).map(([key, value]) => `  ${key}: ${exact(JSON.stringify(value))}\n`)
+    stdout.write(`Trusting ${exact(project.path)} until it changes:\n${values.join("")}`)
+  }
+  for (const { setting, readers } of settings)
+    stdout.write(`Trusting ${exact(setting.path)} until it changes; it is read by ${readers.join(", ")}\n`)
 })

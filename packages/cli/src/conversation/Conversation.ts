@@ -17,7 +17,7 @@ import * as Latch from "effect/Latch"
 import * as Stream from "effect/Stream"
 import { type Config, setting } from "../config/Config.ts"
 import { filesInUse, resolvePermissions } from "../config/permissions.ts"
-import { resolveSandbox } from "../config/sandbox.ts"
+import { resolveSafeguards } from "../config/safeguards.ts"
 import { sessionOptions } from "../config/sessionOptions.ts"
 import { parseTime } from "../config/time.ts"
 import { amend, exitCodeOf, explain, Failure, usage } from "../Failure.ts"
@@ -27,6 +27,7 @@ import type { Stop } from "../Stop.ts"
 import { plural } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
 import type { View } from "../views/View.ts"
+import { shortfallsOf } from "../views/wording.ts"
 import { chooseAgent, connect, type Named } from "./agent.ts"
 import { AgentLog } from "./AgentLog.ts"
 import { Objections } from "./Objections.ts"
@@ -153,8 +154,6 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
     const { mode, policy, warnings } = yield* resolvePermissions(flags, config)
     for (const warning of warnings) view.warn(warning)
     const options = yield* sessionOptions(flags, config)
-    const { sandbox, warnings: aboutSandbox } = yield* resolveSandbox(flags, config, options)
-    for (const warning of aboutSandbox) view.warn(warning)
     const idle = yield* parseTime(flags["idle-timeout"] ?? setting(config, "idleTimeout"), "The idle timeout")
     claim = flags.session === undefined ? undefined : yield* claimName(cwd, flags.session)
     const saved = claim?.earlier?.agent
@@ -164,18 +163,19 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
       return yield* new Failure({ kind: "session", message, hint: "Leave out --agent, or choose another name." })
     }
     agent = { name: choice.name, from: choice.from }
+    const { safeguards, warnings: aboutSandbox } = yield* resolveSafeguards(flags, config, options, choice.command)
+    for (const warning of aboutSandbox) view.warn(warning)
 
     stop.phase = "initialize"
     view.busy("Starting the agent")
-    const connecting = connect({ choice, flags, cwd, onStderr: log.add }, { deadlines: { idle }, sandbox })
+    const connecting = connect({ choice, flags, cwd, onStderr: log.add }, { deadlines: { idle }, ...safeguards })
     client = yield* Effect.provideContext(connecting, yield* services(policy))
     yield* consume(client.events, onAside)
     const settings = { model: flags.model ?? choice.model, mode: flags.mode ?? choice.mode }
     const opened = (session = yield* openSession(client, { ...options, ...settings }, claim, stop))
     const state = yield* opened.state
     view.opened({ id: opened.id, name: flags.session, resumed: saved !== undefined, cwd, mode, client, state })
-    const { problem } = client.sandbox.status
-    if (problem !== null) view.warn(`The sandbox cannot hold the policy: ${problem}`)
+    for (const warning of shortfallsOf(client, cwd)) view.warn(warning)
     yield* consume(opened.batches, onEvents)
     if (isBusy(state)) {
       stop.phase = "the session's earlier work"

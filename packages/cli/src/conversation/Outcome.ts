@@ -5,7 +5,10 @@ import { plural } from "../text.ts"
 import { subjectOf } from "../views/wording.ts"
 
 /** How a turn went. */
-export interface Summary {
+export interface Summary extends Pick<
+  Session.Report,
+  "changes" | "changedFiles" | "changesComplete" | "changesProblem" | "permissions"
+> {
   readonly failure: Failure | undefined
   readonly stopReason: string | undefined
   readonly text: string
@@ -14,8 +17,6 @@ export interface Summary {
   readonly agent: Client.AgentInfo | undefined
   readonly tokens: SessionState.TokenUsage | undefined
   readonly usage: SessionState.Usage
-  readonly changedFiles: ReadonlyArray<string>
-  readonly permissions: Session.Report["permissions"]
   readonly durationMs: number
 }
 
@@ -39,16 +40,14 @@ export class Outcome {
   private readonly tally = new Tally()
   private readonly startedAt = performance.now()
   private ending: Extract<Session.Event, { _tag: "TurnEnded" }>["result"] | undefined
-  private unpermitted: Failure | undefined
+  private unpermitted: UnpermittedChange | undefined
   private unsupervisedRequests = 0
 
   observe(event: Session.Event): void {
     this.tally.observe(event)
     if (event._tag === "TurnEnded") this.ending = event.result
-    else if (event._tag === "ChangedWithoutPermission") {
-      const { toolCallId, title, paths, command } = event
-      this.unpermitted ??= explain(new UnpermittedChange({ toolCallId, title, paths, command }))
-    }
+    else if (event._tag === "ChangedWithoutPermission")
+      this.unpermitted = UnpermittedChange.of(this.unpermitted ? [this.unpermitted, event] : [event])
   }
 
   /** A request for a session that we do not know, which the client has answered `cancelled`. */
@@ -72,14 +71,17 @@ export class Outcome {
     return {
       ...known,
       failure: unpermitted
-        ? together(unpermitted, known.failure)
+        ? together(explain(unpermitted), known.failure)
         : (known.failure ?? this.judge({ ...report, permissions }, cwd)),
       stopReason: settled?.stopReason,
       text: report.text,
       textTruncated: report.truncated,
       tokens: report.usage,
       usage: state.usage,
+      changes: report.changes,
       changedFiles: report.changedFiles,
+      changesComplete: report.changesComplete,
+      changesProblem: report.changesProblem,
       permissions,
       durationMs: Math.round(performance.now() - this.startedAt),
     }

@@ -1,5 +1,5 @@
 /** The permission question. */
-import type { PermissionRequest } from "@acp-effect/core"
+import { PermissionRequest } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import type { Person } from "../conversation/Person.ts"
 import { exact } from "../text.ts"
@@ -27,10 +27,16 @@ const actions: Readonly<Record<Request["kind"], string>> = {
 
 const optionKinds = new Map([
   ["allow_once", { label: "Allow", done: "Allowed", key: "y" }],
-  ["allow_always", { label: "Always allow", done: "Allowed from now on", key: "a" }],
+  ["allow_always", { label: "Always allow", done: "Allowed for this conversation", key: "a" }],
   ["reject_once", { label: "Reject", done: "Rejected", key: "n" }],
-  ["reject_always", { label: "Always reject", done: "Rejected from now on", key: "d" }],
+  ["reject_always", { label: "Always reject", done: "Rejected for this conversation", key: "d" }],
 ])
+
+const lastingFor = (request: Request) => {
+  const files = request.paths.length > 1 ? "these files" : "this file"
+  const scopes = { files, command: "exactly this command", call: "exactly this request" }
+  return `${scopes[PermissionRequest.scopeOf(request)]}, in this conversation`
+}
 
 const bodyOf =
   (request: Request, cwd: string, { style }: Screen): Body =>
@@ -85,10 +91,16 @@ const bodyOf =
       .flatMap((part, at) => (at === 0 ? part : ["", ...part]))
   }
 
-type Picked = PermissionRequest.Option | "reject" | "explain"
+type Picked = PermissionRequest.Option | "always" | "reject" | "explain"
 
 /** Each option is labelled by its kind, since its name is only what the agent says of it. */
-const choicesOf = ({ options, allowOptionId }: Request): ReadonlyArray<Choice<Picked>> => {
+const choicesOf = (request: Request): ReadonlyArray<Choice<Picked>> => {
+  const { allowOptionId } = request
+  const lasts = ({ kind }: PermissionRequest.Option) => kind === "allow_always" || kind === "reject_always"
+  // "Always" is ours to keep, so the agent's kinds of it all come to the same.
+  const options = request.options.filter((it, _, all) => !lasts(it) || it === all.find(({ kind }) => kind === it.kind))
+  const isOurs = (option: PermissionRequest.Option) =>
+    lasts(option) && options.some(({ kind }) => kind === option.kind.replace("always", "once"))
   const order = [...optionKinds.keys()]
   const rank = ({ kind }: PermissionRequest.Option) => (order.includes(kind) ? order.indexOf(kind) : order.length)
   const sorted = options.toSorted((a, b) => rank(a) - rank(b))
@@ -98,11 +110,15 @@ const choicesOf = ({ options, allowOptionId }: Request): ReadonlyArray<Choice<Pi
     const alike = options.filter(({ kind }) => kind === option.kind)
     // Where several allow alike, no letter may stand for one that the user has not looked at.
     const usual = alike.length === 1 || option === refusal || option.optionId === allowOptionId
-    const note = option.name.toLowerCase() === label.toLowerCase() ? undefined : exact(option.name)
+    const said = option.name.toLowerCase() === label.toLowerCase() ? undefined : exact(option.name)
+    const note = isOurs(option) ? lastingFor(request) : said
     return { value: option, label, note, key: usual ? optionKinds.get(option.kind)?.key : undefined }
   })
+  const always: Choice<Picked> = { value: "always", label: "Always allow", note: lastingFor(request), key: "a" }
+  const lacksAlways = allowOptionId !== undefined && !options.some(({ kind }) => kind === "allow_always")
+  const allowing = options.filter(({ kind }) => kind === "allow_once").length
   return [
-    ...offered,
+    ...offered.toSpliced(allowing, 0, ...(lacksAlways ? [always] : [])),
     ...(refusal ? [] : [{ value: "reject", label: "Reject", key: "n" } as const]),
     { value: "explain", label: "Reject and explain", key: "r" },
   ]
@@ -113,7 +129,7 @@ export const review = (screen: Screen, cwd: string): Person["review"] =>
     const { style } = screen
     const choices = choicesOf(request)
     const record = (pick: Picked | undefined) => {
-      const kind = typeof pick === "object" ? pick.kind : "reject_once"
+      const kind = typeof pick === "object" ? pick.kind : pick === "always" ? "allow_always" : "reject_once"
       const done = optionKinds.get(kind)?.done ?? "Answered"
       return kind.startsWith("reject") ? style.red(`✗ ${done}`) : style.green(`✓ ${done}`)
     }
@@ -121,7 +137,7 @@ export const review = (screen: Screen, cwd: string): Person["review"] =>
     const start = choices.findIndex(({ key }) => key === "n")
     const pick = yield* choose(screen, { body: bodyOf(request, cwd, screen), choices, start, guarded: true, record })
     if (typeof pick === "object") return { optionId: pick.optionId }
-    if (pick !== "explain") return "reject"
+    if (pick !== "explain") return pick ?? "reject"
     const rail = (text: string, end: "top" | "bottom") => railed(screen, [clip(text, screen.columns - 2)], end)
     const lead = `${style.yellow("│")} `
     const reason = yield* readLine(screen, {

@@ -101,9 +101,9 @@ export const commands = {
   "sessions rm": { about: "Forget a saved session", operand: "NAME", flags: ["cwd"] },
   agents: { about: "List the agents known by name, and which are installed", flags: ["cwd", "format"] },
   info: {
-    about: "Show an agent's version, capabilities, options and login state",
-    flags: ["agent", "cwd", "timeout", "format", ...connecting],
-    examples: ["acpe info --agent demo"],
+    about: "Show what an agent can do, and what keeps it to a policy on this machine",
+    flags: ["agent", "cwd", "permissions", "policy", "sandbox", "writable", "timeout", "format", ...connecting],
+    examples: ["acpe info --agent demo", "acpe info --agent claude --permissions read-only"],
   },
   login: {
     about: "Log in to an agent",
@@ -111,7 +111,10 @@ export const commands = {
     flags: ["agent", "cwd", "timeout", ...connecting],
     examples: ["acpe login --agent codex"],
   },
-  trust: { about: "Let this workspace's .acpe.json widen permissions and name commands", flags: ["cwd", "revoke"] },
+  trust: {
+    about: "Let this checkout's .acpe.json and agent settings grant rights and run programs",
+    flags: ["cwd", "revoke"],
+  },
   sim: {
     about: "Be a simulated agent on stdio, for any ACP client; without a file, the demo",
     operand: "[FILE]",

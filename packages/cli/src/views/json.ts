@@ -96,8 +96,8 @@ const lineOf = (event: Exclude<Session.Event | Client.Event, Changed>): Line | u
       return { type: "permission", ...requestOf(event.request), ...decided, optionId: option?.optionId ?? null }
     }
     case "ChangedWithoutPermission": {
-      const { toolCallId, title, paths, command = null } = event
-      return { type: "unpermitted_change", toolCallId, title, paths, command }
+      const { toolCallId, title, paths, command = null, reads = [] } = event
+      return { type: "unpermitted_change", toolCallId, title, paths, command, reads }
     }
     case "HostFailed": {
       const { action, subject, message } = event
@@ -150,7 +150,10 @@ const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary): Line 
     context: contextOf(usage),
     cost: costOf(usage.cost),
   },
+  changes: summary.changes,
   changedFiles: summary.changedFiles,
+  changesComplete: summary.changesComplete,
+  changesProblem: summary.changesProblem ?? null,
   permissions: summary.permissions,
   durationMs: summary.durationMs,
   error: failure
@@ -188,7 +191,7 @@ export const jsonView = (): View => {
 
   return {
     busy: () => {},
-    opened: ({ id, name = null, resumed, cwd, mode, client: { info, sandbox } }) => {
+    opened: ({ id, name = null, resumed, cwd, mode, client: { info, sandbox, told = null } }) => {
       tools = new ToolFollower(id)
       emit({
         type: "session",
@@ -199,6 +202,7 @@ export const jsonView = (): View => {
         cwd,
         permissions: mode,
         sandbox: sandbox.status,
+        told,
         protocolVersion: info.protocolVersion,
         agent: agentOf(info),
       })

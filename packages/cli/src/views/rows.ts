@@ -6,7 +6,7 @@ import { diffRows } from "../terminal/diff.ts"
 import { clip, expandTabs, type Paint, wrap } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { harmless, lastLines, oneLine } from "../text.ts"
-import { type Call, listOf, nearby, titleOf } from "./wording.ts"
+import { type Call, changedBy, incompleteness, listOf, titleOf } from "./wording.ts"
 
 const maxDiffRows = 24
 const maxDiffLength = 1 << 20
@@ -103,17 +103,13 @@ const endings: Partial<Record<Failure["kind"], string>> = {
 }
 
 export const closingRows = (screen: Screen, summary: Summary, cwd: string): ReadonlyArray<string> => {
-  const { failure, changedFiles, durationMs, tokens, usage, permissions } = summary
+  const { failure, changesProblem, durationMs, tokens, usage, permissions } = summary
   const { style } = screen
+  const { agent, others } = changedBy(summary, cwd)
   const facts = [
     failure ? (endings[failure.kind] ?? "Failed") : "Done",
-    changedFiles.length > 0 &&
-      oneLine(
-        `changed ${listOf(
-          changedFiles.map((path) => nearby(path, cwd)),
-          5,
-        )}`,
-      ),
+    agent.length > 0 && oneLine(`changed ${listOf(agent, 5)}`),
+    others.length > 0 && oneLine(`others changed ${listOf(others)}`),
     permissions.rejected > 0 && `${permissions.rejected} rejected`,
     durationMs < 10_000 ? `${(durationMs / 1000).toFixed(1)}s` : elapsed(durationMs),
     tokens
@@ -122,5 +118,8 @@ export const closingRows = (screen: Screen, summary: Summary, cwd: string): Read
     usage.cost && money(usage.cost),
   ]
   const mark = !failure ? style.green("●") : failure.kind === "interrupted" ? style.yellow("●") : style.red("●")
-  return marked(screen, mark, facts.filter(Boolean).join(" · "), style.dim)
+  return [
+    ...marked(screen, mark, facts.filter(Boolean).join(" · "), style.dim),
+    ...(changesProblem ? marked(screen, " ", incompleteness(changesProblem), style.dim) : []),
+  ]
 }

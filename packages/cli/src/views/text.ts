@@ -3,7 +3,18 @@ import { report } from "../Failure.ts"
 import { outputsAreJoined, stderr, stdout } from "../stdio.ts"
 import { harmless, linesOf, oneLine } from "../text.ts"
 import type { View } from "./View.ts"
-import { asideOf, deciderOf, hostFailureOf, listOf, nearby, noticeOf, subjectOf, titleOf, verdicts } from "./wording.ts"
+import {
+  asideOf,
+  changedBy,
+  deciderOf,
+  hostFailureOf,
+  incompleteness,
+  listOf,
+  noticeOf,
+  subjectOf,
+  titleOf,
+  verdicts,
+} from "./wording.ts"
 
 /** The agent's messages on stdout, and a line on stderr for each thing that it does. */
 export const textView = (verbose: boolean): View => {
@@ -79,10 +90,12 @@ export const textView = (verbose: boolean): View => {
     warn: (message) => note(`acpe: ${harmless(message)}`),
     agentStderr: (text) => linesOf(text).forEach((line) => note(`[agent] ${line}`)),
     endLine,
-    finish: ({ failure, changedFiles }) => {
+    finish: ({ failure, changesProblem, ...summary }) => {
       if (unfinished.alone) say("\n")
-      const changed = changedFiles.map((path) => nearby(path, cwd))
-      if (changed.length > 0) note(`[changed] ${oneLine(listOf(changed, 20), 2000)}`)
+      const { agent, others } = changedBy(summary, cwd)
+      if (agent.length > 0) note(`[changed] ${oneLine(listOf(agent, 20), 2000)}`)
+      if (others.length > 0) note(`[changed by others] ${oneLine(listOf(others, 20), 2000)}`)
+      if (changesProblem) note(`acpe: ${incompleteness(changesProblem)}`)
       if (failure) stderr.write(report(failure))
     },
   }

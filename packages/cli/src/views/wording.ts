@@ -1,6 +1,6 @@
 /** The phrases that the formats for people share. Each is one harmless line. */
-import { type Client, type Host, type PermissionRequest, SessionState } from "@acp-effect/core"
-import { basename } from "node:path"
+import { type Client, type Host, type PermissionRequest, type Session, SessionState } from "@acp-effect/core"
+import { basename, resolve } from "node:path"
 import { oneLine } from "../text.ts"
 
 /** As much of a tool call as it takes to show it. */
@@ -36,6 +36,8 @@ export const deciderOf = ({ by }: PermissionRequest.Decision): string => {
       return `${by.mode} mode`
     case "Grant":
       return "allowed earlier"
+    case "Always":
+      return "your earlier answer"
     case "Person":
       return "your answer"
     case "Nobody":
@@ -66,3 +68,34 @@ export const asideOf = (event: Client.Event): string | undefined =>
     : event._tag === "Notification"
       ? oneLine(`notification: ${event.method}`)
       : undefined
+
+/** Where the agent that has started is not as its user may expect. */
+export const shortfallsOf = ({ sandbox: { status }, told }: Client.Service, cwd: string): ReadonlyArray<string> => {
+  const withheld = (told?.withheld ?? []).map((path) => nearby(path, cwd))
+  return [
+    ...(status.problem === null ? [] : [`The sandbox cannot hold the policy: ${status.problem}`]),
+    ...(withheld.length === 0
+      ? []
+      : [
+          oneLine(
+            `The agent is kept from ${listOf(withheld, 5)} until you have read that and run \`acpe trust\``,
+            2000,
+          ),
+        ]),
+  ]
+}
+
+/** The files that changed during a turn, from the workspace: those that may be the agent's work, and the rest. */
+export const changedBy = (
+  { changes, changedFiles }: Pick<Session.Output, "changes" | "changedFiles">,
+  cwd: string,
+): Record<"agent" | "others", ReadonlyArray<string>> => {
+  const own = new Set(changedFiles.map((path) => resolve(cwd, path)))
+  return {
+    agent: changedFiles.map((path) => nearby(path, cwd)),
+    others: changes.flatMap(({ path }) => (own.has(resolve(cwd, path)) ? [] : [path])),
+  }
+}
+
+export const incompleteness = (problem: string): string =>
+  oneLine(`The list of changes is incomplete, as it rests on the agent's word. ${problem}`, 2000)

@@ -16,3 +16,4 @@ export type {
   Target,
 } from "./model.ts"
 export { fromV1, fromV2 } from "./inputs.ts"
+export { scopeOf } from "./always.ts"

@@ -8,6 +8,7 @@ import * as Exit from "effect/Exit"
 import * as Latch from "effect/Latch"
 import * as Record from "effect/Record"
 import type { PermissionOutcome } from "../connection/events.ts"
+import type { Always } from "./always.ts"
 import { type Authority, hastiest, policyOf } from "./authority.ts"
 import { type Described, pastLimit } from "./describe.ts"
 import type { Basis, makeGrants, Redeemed } from "./grants.ts"
@@ -28,6 +29,7 @@ export interface Court {
   readonly authorities: () => Arr.NonEmptyReadonlyArray<Authority>
   readonly docket: Set<OpenDecision>
   readonly grants: ReturnType<typeof makeGrants>
+  readonly always: (authority: Authority) => Always
   readonly clock: Clock.Clock
   readonly describe: (input: Input) => Effect.Effect<Described>
   readonly report: (event: PermissionEvent) => void
@@ -57,10 +59,21 @@ const selection = (options: ReadonlyArray<Option>, id: string | undefined, by: D
   return option && { verdict: option.kind.startsWith("reject") ? "reject" : "allow", option, by }
 }
 
-const decisionOf = ({ options, allowOptionId }: PermissionRequest, answer: Answer): Decision | undefined =>
-  answer === "reject"
-    ? rejection(options, { _tag: "Person" })
-    : selection(options, answer === "allow" ? allowOptionId : answer.optionId, { _tag: "Person" })
+const onceId = ({ options, allowOptionId }: PermissionRequest) =>
+  allowOptionId ?? options.find(({ kind }) => kind === "allow_once")?.optionId
+
+/** What an answer comes to, and whether it is to last. The agent is told "once" wherever it offers that. */
+const decisionOf = (request: PermissionRequest, answer: Answer): readonly [Decision | undefined, lasts: boolean] => {
+  const { options, allowOptionId } = request
+  const by = { _tag: "Person" } as const
+  if (answer === "reject") return [rejection(options, by), false]
+  if (typeof answer === "string") return [selection(options, allowOptionId, by), answer === "always"]
+  const { optionId } = answer
+  const kind = options.find((option) => option.optionId === optionId)?.kind
+  if (kind === "reject_always") return [rejection(options, by), true]
+  const lasts = kind === "allow_always"
+  return [selection(options, lasts ? (onceId(request) ?? optionId) : optionId, by), lasts]
+}
 
 const forLogs = (
   { request: { input: _input, content: _content, ...request }, ownDiffs }: Described,
@@ -73,15 +86,17 @@ const forLogs = (
 
 /** Asks one supervisor's person. It ends only if they allow the request and another's has yet to be asked. */
 const hear = (court: Court, open: OpenDecision, request: PermissionRequest, panel: ReadonlyArray<Authority>) =>
-  Effect.forEach(panel, ({ room }, index) => {
+  Effect.forEach(panel, (authority, index) => {
     const passed = Deferred.makeUnsafe<void>()
-    const waiting = room.wait(court.docket, open, {
+    const waiting = authority.room.wait(court.docket, open, {
       question: request,
       onWait: index > 0 ? undefined : () => court.report({ _tag: "PermissionAsked", request }),
       refuse: (by) => void (Deferred.isDoneUnsafe(passed) || open.settle(rejection(request.options, by))),
       answer: (answer) =>
         Effect.suspend(() => {
-          const decision = decisionOf(request, answer)
+          const [decision, lasts] = decisionOf(request, answer)
+          if (decision && lasts && !open.isSettled() && !open.input.incomplete)
+            court.always(authority).remember(request, decision.verdict === "allow" ? "allow" : "reject")
           if (decision?.verdict === "allow" && index < panel.length - 1) return Deferred.succeed(passed, undefined)
           if (decision !== undefined) return Effect.succeed(open.settle(decision))
           const ids = request.options.map(({ optionId }) => JSON.stringify(optionId)).join(", ")
@@ -109,9 +124,14 @@ const judge = Effect.fnUntraced(function* (
     if (verdict === "deny") return open.settle(rejection(options, by))
     if (verdict === "allow") allowedBy = by
     const unsure = open.input.incomplete && !authority.policy.allowsEverything
-    if (unsure || (verdict === "ask" && cover === undefined)) panel.push(authority)
+    if (!unsure && (verdict !== "ask" || cover !== undefined)) continue
+    const earlier = unsure ? undefined : court.always(authority).recall(request)
+    if (earlier === "reject") return open.settle(rejection(options, { _tag: "Always" }))
+    if (earlier === "allow") allowedBy = { _tag: "Always" }
+    else panel.push(authority)
   }
-  const allowed = panel.length === 0 ? selection(options, allowOptionId, allowedBy) : undefined
+  const id = allowedBy._tag === "Always" ? onceId(request) : allowOptionId
+  const allowed = panel.length === 0 ? selection(options, id, allowedBy) : undefined
   if (allowed !== undefined) return open.settle(allowed)
   if (options.every(({ kind }) => kind.startsWith("reject")))
     return open.settle(rejection(options, { _tag: "Invalid", message: "It offers no option that allows it" }))

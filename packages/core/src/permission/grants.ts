@@ -2,16 +2,7 @@ import * as Hash from "effect/Hash"
 import { unwrap } from "./commands/parse.ts"
 import { applyEdit, bare, type Described, type ShownEdit } from "./describe.ts"
 import { setsOnly } from "./matching.ts"
-import {
-  type Decision,
-  isChanging,
-  isOrdinary,
-  isRemoving,
-  type Kind,
-  mayChangeFiles,
-  type PermissionRequest,
-  type Target,
-} from "./model.ts"
+import { type Decision, isChanging, isRemoving, mayChangeFiles, type PermissionRequest, type Target } from "./model.ts"
 import { plainWords, toLine } from "./shell.ts"
 
 const lifetimeMillis = 10 * 60 * 1000
@@ -92,18 +83,13 @@ export const makeGrants = () => {
   const refused = new Set<string>()
   /** Paths whose allowed change no finished tool call has accounted for yet. */
   const unclaimed = new Set<string>()
-  /** What a person's "always" covers: the agent will not ask again, so we must not expect it to. */
-  const alwaysKinds = new Set<Kind>()
-  const alwaysPaths = new Set<string>()
   /** Tool calls that were allowed to run a command, and which. */
   const allowedCommands = new Set<string>()
 
   const key = (callKey: string | undefined, path: string) => JSON.stringify([callKey, path])
   const runKey = ({ callKey, request }: Described) => key(callKey, `${Hash.string(request.command ?? "")}`)
-  const isAlways = (kinds: ReadonlyArray<Kind>, target: Target) =>
-    kinds.every((kind) => alwaysKinds.has(kind)) && (isOrdinary(target) || alwaysPaths.has(target.path))
 
-  const record = (described: Described, { verdict, option, by }: Decision, now: number) => {
+  const record = (described: Described, { verdict, by }: Decision, now: number) => {
     const { request, callKey, edits, held } = described
     const { kinds, cwd, env, command } = request
     // Once a link has been deleted or moved, its name no longer leads where it did.
@@ -125,12 +111,8 @@ export const makeGrants = () => {
     if (kinds.some(isChanging)) for (const path of paths) remember(unclaimed, path)
     if (request.source !== "agent") return
     if (kinds.some(mayChangeFiles)) {
-      const named = paths.length === 0 && by._tag === "Person" ? [""] : paths
+      const named = paths.length === 0 && (by._tag === "Person" || by._tag === "Always") ? [""] : paths
       for (const path of named) remember(permitted, key(callKey, path))
-    }
-    if (by._tag === "Person" && option?.kind === "allow_always" && kinds.some(isChanging)) {
-      for (const kind of kinds) alwaysKinds.add(kind)
-      for (const path of paths) remember(alwaysPaths, path)
     }
     const granted = { kinds, paths: request.paths, cwd, ...(env && { env }) }
     grants = grants.filter(({ expires }) => expires > now).slice(1 - maxGrants)
@@ -178,16 +160,15 @@ export const makeGrants = () => {
       return true
     }
     const grant = grants.findLast((it) => it.expires > now && use(it))
-    if (grant !== undefined) return { cover: grant.request.kinds.includes(request.kind) ? "exact" : "implied", basis }
-    return write !== undefined && isAlways(["edit"], target) ? { cover: "implied" } : undefined
+    return grant && { cover: grant.request.kinds.includes(request.kind) ? "exact" : "implied", basis }
   }
 
   /** How a finished tool call's change to one path was allowed, if it was. */
-  const account = ({ request: { kinds }, callKey }: Described, target: Target): Cover | "refused" => {
+  const account = ({ callKey }: Described, target: Target): Cover | "refused" => {
     if (unclaimed.delete(target.path)) remember(permitted, key(callKey, target.path))
     if (permitted.has(key(callKey, target.path))) return "exact"
     if (refused.has(key(callKey, target.path))) return "refused"
-    return permitted.has(key(callKey, "")) || isAlways(kinds, target) ? "implied" : undefined
+    return permitted.has(key(callKey, "")) ? "implied" : undefined
   }
 
   const allowedToRun = (described: Described) => allowedCommands.has(runKey(described))

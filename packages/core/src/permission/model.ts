@@ -103,8 +103,8 @@ export interface PermissionRequest {
   readonly allowOptionId?: string
 }
 
-/** A person's answer: a verdict, or one of the request's options. */
-export type Answer = "allow" | "reject" | { readonly optionId: string }
+/** A person's answer: a verdict, or one of the request's options. `always` also allows the same later in the session. */
+export type Answer = "allow" | "always" | "reject" | { readonly optionId: string }
 
 /** Who or what settled a request. */
 export type Decider =
@@ -113,6 +113,8 @@ export type Decider =
   /** An earlier permission covers it. */
   | { readonly _tag: "Grant" }
   | { readonly _tag: "Person" }
+  /** A person has answered "always" to the same. */
+  | { readonly _tag: "Always" }
   /** It needed a person and none was there. */
   | { readonly _tag: "Nobody" }
   | { readonly _tag: "Deadline" }

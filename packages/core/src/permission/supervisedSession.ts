@@ -2,9 +2,9 @@ import type * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import * as Path from "effect/Path"
 import type { PermissionOutcome } from "../connection/events.ts"
-import { platformIn } from "../transport/platform.ts"
+import { platformIn, posixPath } from "../transport/platform.ts"
+import { type Always, makeAlways } from "./always.ts"
 import { type Audit, makeAudit, type Violation } from "./audit.ts"
 import { type Authority, policyOf } from "./authority.ts"
 import { type Authorization, cancellation, type Court, deliberate, type OpenDecision } from "./deliberation.ts"
@@ -52,8 +52,6 @@ export interface Session extends Audit {
   readonly reported: Effect.Effect<void>
 }
 
-const posixPath = Effect.provide(Path.Path, Path.layer)
-
 /** Supervises a session for all who have a say in it, which can change from turn to turn. */
 export const superviseSession = Effect.fnUntraced(function* (
   options: SessionOptions,
@@ -73,10 +71,16 @@ export const superviseSession = Effect.fnUntraced(function* (
     plainOptionIds: options.plainOptionIds ?? [],
     read: options.read,
   })
+  const answers = new WeakMap<Authority, Always>()
   const court: Court = {
     authorities,
     docket: new Set<OpenDecision>(),
     grants: makeGrants(),
+    always: (authority) => {
+      const own = answers.get(authority) ?? makeAlways()
+      answers.set(authority, own)
+      return own
+    },
     clock: yield* Clock.Clock,
     // A counter would start again with the process, and an old verdict would then fit a new request.
     describe: (input) => describe(platform, place(), crypto.randomUUID(), input),

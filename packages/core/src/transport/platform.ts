@@ -1,4 +1,5 @@
 import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 
@@ -12,3 +13,6 @@ export const platformIn = (context: Context.Context<never>): Platform | undefine
   const path = Context.getOrUndefined(context, Path.Path)
   return path && { path, fs: Context.getOrUndefined(context, FileSystem.FileSystem) }
 }
+
+/** For where the application has provided no `Path`. */
+export const posixPath: Effect.Effect<Path.Path> = Effect.provide(Path.Path, Path.layer)

@@ -41,13 +41,14 @@ it.effect("an agent that needs its environment is started again, and a remote on
     const { sim } = yield* connected({ name: "OpenCode" })
     expect(yield* sim.connections).toEqual([
       { env: {}, open: false },
-      { env: { OPENCODE_PERMISSION: '{"edit":"ask","bash":"ask"}' }, open: true },
+      { env: { OPENCODE_CONFIG_CONTENT: expect.stringContaining('"edit *":{"*":"ask"}') }, open: true },
     ])
     const remote = Effect.provideService(Agent.Agent, {
       ...(yield* SimAgent.make({ name: "OpenCode" })).agent,
       remote: true,
     })
-    expect((yield* Effect.flip(remote(Client.make()))).message).toContain("OPENCODE_PERMISSION")
+    const refusal = yield* Effect.flip((yield* remote(Client.make())).newSession({ cwd }))
+    expect(refusal.message).toBe("opencode asks before it acts only if it is started from here")
     expect((yield* remote(Client.make({ profile: false }))).profile).toBeUndefined()
   }),
 )

@@ -13,6 +13,7 @@ import { ProfileFailed } from "../../agents/errors.ts"
 import type { Profile } from "../../agents/Profile.ts"
 import { mayWrite, outlineOf, type Policy } from "../../permission/Policy.ts"
 import { termsOf } from "../../permission/terms.ts"
+import { posixPath } from "../../transport/platform.ts"
 import * as Sandbox from "../../workspace/Sandbox.ts"
 import type * as Agent from "../Agent.ts"
 import type { Options } from "../options.ts"
@@ -34,8 +35,6 @@ interface Launch {
   /** Absent unless the agent is a process of ours. */
   readonly remake: Remake | undefined
 }
-
-const posixPath = Effect.provide(Path.Path, Path.layer)
 
 export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, context, policy }: Setup) {
   const { trustCheckout = false, workspace = {} } = options

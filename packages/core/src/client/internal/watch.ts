@@ -14,6 +14,7 @@ import { fromToolCall } from "../../permission/inputs.ts"
 import type { PermissionDecided } from "../../permission/model.ts"
 import type { ToolCall } from "../../session/state/SessionState.ts"
 import type { Workspace } from "../../session/Workspace.ts"
+import { posixPath } from "../../transport/platform.ts"
 import { sleepReal } from "../../transport/realTime.ts"
 import { type Account, byPath } from "../../workspace/account.ts"
 import { attribute } from "../../workspace/attribution.ts"
@@ -55,7 +56,6 @@ interface Watched {
 
 const unfinished = "The turn ended before the disk was compared."
 const hurriedPatience = "2 seconds"
-const posixPath = Effect.provide(Path.Path, Path.layer)
 
 /** What a witness runs on, or why there is none. An agent that is no process of ours has one only on request. */
 const servicesFor = ({ agent, options, context }: Environment) => {
