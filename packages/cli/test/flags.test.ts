@@ -122,6 +122,8 @@ it("records a run for its owner alone, and replays it", async () => {
   })
 })
 
+const unwitnessed = expect.stringMatching(/^acpe: The list of changes is incomplete.* this disk\.\n$/)
+
 it("reaches an agent behind a URL with headers, and shows them nowhere", async () => {
   const box = new Sandbox()
   const agent = box.agent(echo)
@@ -138,7 +140,7 @@ it("reaches an agent behind a URL with headers, and shows them nowhere", async (
   const url = `ws://127.0.0.1:${(server.address() as AddressInfo).port}`
   const run = (token: string) =>
     box.acpe("run", "--agent", url, "-H", `Authorization: Bearer ${token}`, "--record", "log", "hello")
-  expect(await run("s3cret")).toEqual({ code: 0, stdout: "hello\n", stderr: "" })
+  expect(await run("s3cret")).toEqual({ code: 0, stdout: "hello\n", stderr: unwitnessed })
   expect(box.read("log")).not.toContain("Bearer s3cret")
   const refused = await run("wr0ng")
   expect([refused.code, refused.stderr.includes("401"), refused.stderr.includes("wr0ng")]).toEqual([1, true, false])
@@ -154,7 +156,7 @@ it.each([agentV1, agentV2])("reaches an agent over HTTP (%#)", async (agent) => 
   await once(server, "listening")
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/acp`
   const ended = await new Sandbox().acpe("run", "--agent", url, "-HX-Key: a b", "hello")
-  expect(ended).toEqual({ code: 0, stdout: "echo hello\n", stderr: "" })
+  expect(ended).toEqual({ code: 0, stdout: "echo hello\n", stderr: unwitnessed })
 })
 
 it("takes words that start with a dash for a prompt, and a mistake for more than a wish for help", async () => {

@@ -3,6 +3,7 @@ import { once } from "node:events"
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { inject, onTestFinished, vi } from "vitest"
+import { noBubblewrap } from "../../core/test/fixtures/bubblewrap.ts"
 
 export const bin = join(inject("scratch"), "dist", "bin.js")
 
@@ -54,6 +55,19 @@ export class Sandbox {
   constructor() {
     for (const folder of [join(this.cwd, ".git"), this.home]) fs.mkdirSync(folder, { recursive: true })
     this.program("acpe", `exec ${quote(process.execPath)} ${quote(bin)} "$@"`)
+    this.install("git", "find", ...(noBubblewrap ? [] : ["bwrap"]))
+  }
+
+  /** Puts programs of this machine on the PATH. */
+  install(...names: ReadonlyArray<string>): void {
+    for (const name of names) {
+      const found = (process.env.PATH ?? "").split(":").map((folder) => join(folder, name))
+      fs.symlinkSync(found.find(fs.existsSync)!, join(this.root, "bin", name))
+    }
+  }
+
+  uninstall(name: string): void {
+    fs.rmSync(join(this.root, "bin", name), { force: true })
   }
 
   path(name: string): string {

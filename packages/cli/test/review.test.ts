@@ -27,13 +27,25 @@ describe.skipIf(noTerminal)("on a terminal", () => {
     ["n", "n", "reject_once"],
     ["a bare Enter", keys.enter, "reject_once"],
     ["Escape", keys.escape, "reject_once"],
-    ["the arrows", keys.up + keys.enter, "allow_always"],
+    ["the arrows", keys.up + keys.up + keys.enter, "allow_once"],
     ["a paste and then n", "\x1b[200~yes\r\x1b[201~n", "reject_once"],
   ])("%s answers", async (_, typed, verdict) => {
     const { terminal } = start(change)
     await terminal.answer(typed)
     expect(await terminal.exit()).toBe(0)
     expect(await terminal.text()).toContain(`verdict ${verdict}`)
+  })
+
+  it("always names its scope, tells the agent once, and is not asked again for that file", async () => {
+    const again = [edit("a.txt", "newer\n"), edit("b.txt")]
+    const { box, terminal } = start([...change, ...again])
+    await eventually(async () => expect(await terminal.text()).toContain("this file, in this conversation"))
+    await terminal.answer("a")
+    await eventually(async () => expect(await terminal.text()).toContain("│ b.txt"))
+    await terminal.answer("n")
+    expect(await terminal.exit()).toBe(0)
+    expect(await terminal.text()).toContain("verdict allow_once")
+    expect([box.read("a.txt"), box.read("b.txt")]).toEqual(["newer\n", undefined])
   })
 
   it.each(["pretty", "text"])("keys typed before the question do not answer it (%s)", async (format) => {

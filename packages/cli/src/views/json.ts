@@ -130,7 +130,7 @@ const lineOf = (event: Exclude<Session.Event | Client.Event, Changed>): Line | u
   }
 }
 
-const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary): Line => ({
+export const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary): Line => ({
   type: "result",
   formatVersion,
   exitCode: exitCodeOf(failure),

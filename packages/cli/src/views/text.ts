@@ -95,7 +95,7 @@ export const textView = (verbose: boolean): View => {
       const { agent, others } = changedBy(summary, cwd)
       if (agent.length > 0) note(`[changed] ${oneLine(listOf(agent, 20), 2000)}`)
       if (others.length > 0) note(`[changed by others] ${oneLine(listOf(others, 20), 2000)}`)
-      if (changesProblem) note(`acpe: ${incompleteness(changesProblem)}`)
+      if (changesProblem && failure?.kind !== "pipe") note(`acpe: ${incompleteness(changesProblem)}`)
       if (failure) stderr.write(report(failure))
     },
   }

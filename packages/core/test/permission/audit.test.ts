@@ -54,22 +54,6 @@ it.effect("a change made after a rejection is a violation, even where the policy
   }),
 )
 
-it.effect("after a person's always, the agent need not ask again about ordinary files", () =>
-  Effect.gen(function* () {
-    const policy = Policy.make({ rules: [Policy.deny({ paths: ["*.pem"] })] })
-    const { ask, complete } = yield* supervise({
-      policy,
-      reviewer: () => Effect.succeed({ optionId: "allow_always-0" }),
-    })
-    yield* ask(at("edit", "a"))
-    expect((yield* complete(at("edit", "b", ".git/config", "key.pem")))?.paths).toEqual([
-      "/work/.git/config",
-      "/work/key.pem",
-    ])
-    expect(yield* complete(at("delete", "b"))).toBeDefined()
-  }),
-)
-
 it.effect("deleting a link that was granted is no violation", () =>
   Effect.gen(function* () {
     const cwd = yield* workspace({ a: "" }, { link: "a" })

@@ -16,7 +16,7 @@ it.effect("a request waits for hours while others are decided, and the first ans
     expect(yield* supervisor.answer(id, { optionId: "allow_always-0" })).toBe(true)
     expect(yield* supervisor.answer(id, "reject")).toBe(false)
     expect(yield* supervisor.pending).toEqual([])
-    expect(yield* Deferred.await(outcome)).toEqual({ outcome: "selected", optionId: "allow_always-0" })
+    expect(yield* Deferred.await(outcome)).toEqual({ outcome: "selected", optionId: "allow_once-1" })
     expect(yield* decision).toMatchObject({ verdict: "allow", by: { _tag: "Person" } })
     expect(events.filter(({ request }) => request.id === id).map(({ _tag }) => _tag)).toEqual([
       "PermissionAsked",

@@ -54,7 +54,7 @@ const describe = (raw: V1.InitializeResponse): AgentInfo => {
   }
 }
 
-const workspace = (place: Workspace): V1.NewSessionRequest => ({
+const workspace = ({ preface: _preface, ...place }: Workspace): V1.NewSessionRequest => ({
   ...place,
   mcpServers: place.mcpServers.map((server) => {
     if (server.type !== "stdio") return server

@@ -48,7 +48,7 @@ const describe = (raw: V2.InitializeResponse): AgentInfo => {
   }
 }
 
-const workspace = (place: Workspace): V2.NewSessionRequest => ({
+const workspace = ({ preface: _preface, ...place }: Workspace): V2.NewSessionRequest => ({
   ...place,
   mcpServers: place.mcpServers.filter((server) => server.type !== "sse"),
 })
