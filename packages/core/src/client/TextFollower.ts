@@ -44,6 +44,8 @@ export class TextFollower {
   private readonly shown = new Map<string, Fingerprint>()
   private shownInTurn: Fingerprint | undefined
   private turn: "none" | "live" | "interrupted" = "none"
+  /** The turn whose start was seen. Others may end meanwhile, without ever having started. */
+  private turnId: number | undefined
   /** Newlines at the end of all that has been given out. The start needs none. */
   private newlines = 2
   private readonly sessionId: string
@@ -72,10 +74,11 @@ export class TextFollower {
     if (event._tag === "Disconnected" && this.turn === "live") this.turn = "interrupted"
     if (event._tag === "TurnStarted" && this.turn === "none") {
       this.turn = "live"
+      this.turnId = event.turnId
       this.current = this.shownInTurn = undefined
       this.shown.clear()
     }
-    if (event._tag !== "TurnEnded") return ""
+    if (event._tag !== "TurnEnded" || event.turnId !== this.turnId) return ""
     const missed =
       this.turn === "interrupted" && event.result._tag === "Success" ? event.result.success.text : undefined
     this.turn = "none"

@@ -198,6 +198,7 @@ const take = (draft: Draft, input: Input): void => {
   if (turn) aboutTurn(draft, turn, input)
   if (input._tag === "Answered" && !draft.overlap && draft.leftover === input.id) draft.leftover = undefined
   if (input._tag === "Abandoned" && !turn) draft.unclaimed = withFaults(draft.unclaimed, input.unseen)
+  if (input._tag === "Compared" && !turn) draft.unclaimed = withFaults(draft.unclaimed, input.faults)
   if (input._tag === "Cancelled" && input.id === undefined) {
     cancelAll(draft)
     if (reachable) cancelWork(draft)
