@@ -2,17 +2,18 @@ import { execFileSync, spawnSync } from "node:child_process"
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
+import { makeWorkspace } from "./checkout.ts"
 import { built, header, inTurn, median, ms, rounds, row, times } from "./measure.ts"
 
 /** Whole runs of `acpe` and of acpx, from start to exit, against the same agent. */
 export const cli = () => {
   const home = mkdtempSync(join(tmpdir(), "acp-bench-"))
   const agent = `"${process.execPath}" "${built("dist/agent.js")}"`
-  const timed = (args: ReadonlyArray<string>, atLeastLines: number) => () => {
+  const timed = (cwd: string, args: ReadonlyArray<string>, atLeastLines: number) => () => {
     const output = openSync(join(home, "output"), "w")
     const started = performance.now()
     const env = { HOME: home, PATH: process.env.PATH }
-    const { status } = spawnSync(process.execPath, args, { cwd: home, env, stdio: ["ignore", output, "inherit"] })
+    const { status } = spawnSync(process.execPath, args, { cwd, env, stdio: ["ignore", output, "inherit"] })
     const elapsed = performance.now() - started
     closeSync(output)
     const lines = readFileSync(join(home, "output"), "latin1").split("word ").length - 1
@@ -22,17 +23,25 @@ export const cli = () => {
   try {
     execFileSync("npm", ["install", "--prefix", home, "--ignore-scripts", "--silent", "acpx@0.19.1"])
     header("Whole run", "acpx 0.19.1", "acpe", "Speed against acpx")
+    const [small, large] = [makeWorkspace(join(home, "small"), 400), makeWorkspace(join(home, "large"), 20_000)]
+    const short = { count: 1, theirs: "quiet", ours: "text", repeat: rounds * 4 }
     const works = [
-      { name: "One short answer", count: 1, theirs: "quiet", ours: "text", repeat: rounds * 4 },
-      { name: "500,000 updates as JSON", count: 500_000, theirs: "json", ours: "json", repeat: rounds },
+      { name: "One short answer, in a checkout of 400 files", cwd: small, ...short },
+      { name: "The same with 20,000 files", cwd: large, ...short },
+      { name: "500,000 updates as JSON", cwd: small, count: 500_000, theirs: "json", ours: "json", repeat: rounds },
     ]
-    for (const { name, count, theirs, ours, repeat } of works) {
+    for (const { name, cwd, count, theirs, ours, repeat } of works) {
       const [acpx = 0, acpe = 0] = inTurn(repeat, [
         timed(
+          cwd,
           [join(home, "node_modules/.bin/acpx"), "--agent", agent, "--format", theirs, "exec", `${count} 0`],
           count,
         ),
-        timed([built("../packages/cli/dist/bin.js"), "run", "--agent", agent, "--format", ours, `${count} 0`], count),
+        timed(
+          cwd,
+          [built("../packages/cli/dist/bin.js"), "run", "--agent", agent, "--format", ours, `${count} 0`],
+          count,
+        ),
       ]).map(median)
       row(name, ms(acpx), ms(acpe), times(acpx / acpe))
     }
