@@ -6,7 +6,7 @@ import * as acp from "@agentclientprotocol/sdk"
 import { agent, finish, job, prompt, report, stallMillis, start, tally } from "./job.ts"
 
 const child = spawn(agent.command, agent.args, { stdio: ["pipe", "pipe", "inherit"] })
-const stream = acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout))
+const stream = acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>)
 const queued = job.work === "stalled" || job.work === "awaiting"
 const app = acp.client({ name: "bench" })
 

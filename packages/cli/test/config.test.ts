@@ -107,17 +107,26 @@ it("reads files as editors save them", async () => {
 it.each([
   [".acpe.json", { permisions: "read-only" }, [], /\.acpe\.json.*permisions/],
   [".acpe.json", '{"deny":[{"kind":"edit"}],"deny":[]}', [], /"deny" appears twice/],
+  [".acpe.json", '{\n"deny": [{"kind": "edit"},\n// x\n{"paths": "a"}]}', [], /line 4: deny\[1\].paths must be a list/],
+  [".acpe.json", '{"version": 1,\n"permissions": "ro"}', [], /line 2: permissions must be "review" or "read-only"/],
+  [".acpe.json", '{"agents": {\n"a": {"model": "x"}}}', [], /line 2: agents.a.command is missing/],
+  [".acpe.json", "[]", [], /line 1: the content must be an object/],
   [".acpe.json", "{", [], /\.acpe\.json is not JSON/],
   ["p.json", { version: 1, autodeny: [] }, ["--policy", "p.json"], /p\.json.*autodeny/],
-  ["m.json", { mcpServers: { a: { comand: "x" } } }, ["--mcp-config", "m.json"], /m\.json.*comand/],
+  [
+    "m.json",
+    { mcpServers: { a: { comand: "x" } } },
+    ["--mcp-config", "m.json"],
+    /m\.json.* a needs either a "command"/,
+  ],
   [
     "m.json",
     { mcpServers: { a: { command: "x", env: { K: "${UNSET}" } } } },
     ["--mcp-config", "m.json"],
-    /not set: UNSET/,
+    /not set: \$\{UNSET\}/,
   ],
   ["m.json", "{}", ["--mcp-config", "absent.json"], /Cannot read absent\.json: no such file/],
-  ["m.json", " ".repeat(2 << 20), ["--mcp-config", "m.json"], /limit of 1 MiB/],
+  ["m.json", " ".repeat(2 << 20), ["--policy", "m.json"], /limit of 1 MiB/],
 ])("a mistake in %s is named before any agent starts (%#)", async (name, content, flags, message) => {
   const box = new Sandbox()
   box.write(name, content)

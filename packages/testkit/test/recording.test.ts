@@ -293,3 +293,18 @@ it.effect("a very long run of token characters does not break the recorder", () 
     expect(text.slice(0, 200)).toContain("Bearer [redacted]")
   }),
 )
+
+it.effect.each(versions)("a secret is hidden however it is split between chunks (v%d)", (version) =>
+  Effect.gen(function* () {
+    const said = `It is from-the-environment, or sk-${"k".repeat(30)}. `.repeat(700)
+    const pieces = Array.from(said.matchAll(/.{1,13}/g), ([piece]) => piece)
+    const usage = Sim.usage({ used: 1, size: 2 })
+    const prompt = Effect.forEach(pieces, (piece, at) => Effect.andThen(Sim.say(piece), at % 50 ? Effect.void : usage))
+    const lines = (yield* oneTurn({ prompt }, version)).trimEnd().split("\n")
+    const updates = lines.map((line) => get(JSON.parse(line), "msg.params.update"))
+    const chunks = updates.filter((update) => get(update, "sessionUpdate") === "agent_message_chunk")
+    expect(chunks.map((chunk) => get(chunk, "content.text")).join("")).toBe(
+      "It is [redacted], or [redacted]. ".repeat(700),
+    )
+  }),
+)

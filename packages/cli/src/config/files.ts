@@ -1,14 +1,13 @@
 /** Reading the files that users write, and writing those that we keep. */
 import { parseConfig } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
-
 import * as FileSystem from "effect/FileSystem"
 import * as UserDirectories from "effect/persistence/UserDirectories"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { dirname } from "node:path"
 import { cannot, usage } from "../Failure.ts"
-import { oneLine } from "../text.ts"
+import { problemIn } from "./problems.ts"
 
 export const userFolder = (kind: "config" | "state") =>
   Effect.mapError(UserDirectories.make()[kind]("acpe"), cannot(`find your ${kind} folder`))
@@ -43,17 +42,21 @@ export const readIfPresent = Effect.fnUntraced(function* (path: string, mebibyte
   return found.type === "File" ? yield* readText(path, mebibytes) : yield* usage(`${path} is not a regular file`)
 })
 
-/** JSON, with comments and trailing commas if you like. An unknown key is an error. */
-export const decodeJson = <A>(schema: Schema.Decoder<A>, text: string, path: string) =>
+/** JSON, with comments and trailing commas if you like. By default an unknown key is an error. */
+export const decodeJson = <A>(
+  schema: Schema.Decoder<A>,
+  text: string,
+  path: string,
+  onExcessProperty: "error" | "ignore" = "error",
+) =>
   Effect.fromResult(parseConfig(text)).pipe(
     Effect.mapError((problem) => usage(`${path} ${problem}`)),
     Effect.flatMap((json) =>
-      Effect.mapError(Schema.decodeUnknownEffect(schema)(json, { onExcessProperty: "error" }), invalidFile(path)),
+      Effect.mapError(Schema.decodeUnknownEffect(schema)(json, { onExcessProperty }), (error) =>
+        problemIn(path, text, error),
+      ),
     ),
   )
-
-export const invalidFile = (path: string) => (error: { readonly message: string }) =>
-  usage(`${path}: ${oneLine(error.message.replaceAll("Expected no excess property", "Unknown key"), 1000)}`)
 
 /** Owner-only, and whole or not at all, whenever the process dies. */
 export const writeJson = Effect.fnUntraced(

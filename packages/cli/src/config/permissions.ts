@@ -5,7 +5,9 @@ import type { Flags } from "../usage/parse.ts"
 import { type Config, schemas, setting, type Source } from "./Config.ts"
 
 /** One file's rules, and the folder that their globs start from if that is not the workspace. */
-type Rules = Pick<Policy.Document, "allow" | "ask" | "deny"> & { readonly from?: string | undefined }
+type Rules = { readonly [V in Policy.Verdict]?: Policy.Document[V] | undefined } & {
+  readonly from?: string | undefined
+}
 
 const policyOf = (mode: Policy.Mode, all: ReadonlyArray<Rules>) => {
   const gather = (verdict: Policy.Verdict) =>

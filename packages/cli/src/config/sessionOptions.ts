@@ -15,8 +15,8 @@ const keyAndValue = (pair: string) => {
 export const sessionOptions = Effect.fnUntraced(function* (flags: Flags, config: Config) {
   const servers: Array<Session.McpServer> = []
   for (const { path, values } of config.sources.toReversed())
-    if (values.mcpServers) servers.push(...(yield* (yield* schemas).mcpServers(values.mcpServers, path)))
-  for (const path of flags["mcp-config"] ?? []) servers.push(...(yield* (yield* schemas).readMcpFile(path)))
+    if (values.mcpServers) servers.push(...(yield* (yield* schemas).mcpServers(values.mcpServers, path, config.cwd)))
+  for (const path of flags["mcp-config"] ?? []) servers.push(...(yield* (yield* schemas).readMcpFile(path, config.cwd)))
   const options: Session.Options = {
     cwd: config.cwd,
     additionalDirectories: yield* Effect.forEach(flags["add-dir"] ?? [], (path) => workspaceFolder(path, flags)),

@@ -72,9 +72,12 @@ const codes = {
   bold: [1, 22],
   dim: [2, 22],
   italic: [3, 23],
+  underline: [4, 24],
+  inverse: [7, 27],
   red: [31, 39],
   green: [32, 39],
   yellow: [33, 39],
+  magenta: [35, 39],
   cyan: [36, 39],
 } as const
 

@@ -10,12 +10,12 @@ import {
 } from "@acp-effect/core"
 import { homedir } from "node:os"
 import { report } from "../Failure.ts"
+import { Prose } from "../markdown/Prose.ts"
 import { stderr } from "../stdio.ts"
 import { clip, expandTabs, type Paint } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { linesOf, oneLine } from "../text.ts"
 import { commandCall, remember, showsCommand, UnseenWrites } from "./HostWork.ts"
-import { Prose } from "./Prose.ts"
 import { changeRows, closingRows, elapsed, marked, outputRows, planRows, toolTitle } from "./rows.ts"
 import type { Changed, Opened, View } from "./View.ts"
 import {

@@ -51,7 +51,8 @@ const webSocket = Effect.fnUntraced(function* (remote: Remote, headers: Record<s
     const plain = Record.isEmptyRecord(headers)
     return (socket = remote.WebSocket
       ? new remote.WebSocket(url, [], { headers })
-      : new WebSocket(url, plain ? [] : { headers }))
+      : // Node takes headers here, which the types of a browser do not allow.
+        new WebSocket(url, plain ? [] : ({ headers } as never)))
   }
   const stream = yield* Effect.try({
     try: () => createWebSocketStream(remote.url, { WebSocket: Opener as unknown as WebSocketClass }),

@@ -11,6 +11,7 @@ import type { FileError } from "../errors.ts"
 import { type Fields, isTooDeep, parseObject } from "../json.ts"
 import { fileError } from "./readText.ts"
 import { Redactor } from "./redact.ts"
+import { Withheld } from "./Withheld.ts"
 
 export const format = { format: "acp-recording", version: 1 } as const
 
@@ -28,12 +29,19 @@ export interface Recorder {
   readonly agent: (agent: Agent.Service) => Agent.Service
 }
 
-const entriesOf = (line: string, redactor: Redactor): ReadonlyArray<Fields> => {
+/** `original` is a message before it was redacted, and is never written. */
+type Entry = Fields & { readonly original?: Fields }
+
+const entriesOf = (line: string, redactor: Redactor): ReadonlyArray<Entry> => {
   const message = parseObject(line)
   if (isTooDeep(message)) return [{ raw: "[a message that nests too deeply was left out]\n" }]
   if (message) {
     const isFrame = message.jsonrpc === "2.0" || "method" in message || "id" in message
-    return [isFrame ? { msg: redactor.value(message) } : { raw: `${JSON.stringify(redactor.value(message))}\n` }]
+    return [
+      isFrame
+        ? { msg: redactor.value(message), original: message }
+        : { raw: `${JSON.stringify(redactor.value(message))}\n` },
+    ]
   }
   // A frame behind noise is kept as a message, so that it is redacted by field and its id can be mapped.
   const start = line.indexOf('{"jsonrpc"')
@@ -42,7 +50,7 @@ const entriesOf = (line: string, redactor: Redactor): ReadonlyArray<Fields> => {
     : [{ raw: `${redactor.text(line)}\n` }]
 }
 
-/** Starts a recording in a file that only its owner can read. Frames are written as they pass, and none is held. */
+/** Starts a recording in a file that only its owner can read. It is complete when the Scope closes. */
 export const recorder = Effect.fnUntraced(function* (
   path: string,
   options?: Options,
@@ -59,23 +67,35 @@ export const recorder = Effect.fnUntraced(function* (
   const encoder = new TextEncoder()
   const lock = yield* Semaphore.make(1)
   const write = (lines: ReadonlyArray<Fields>) =>
-    file
-      .writeAll(encoder.encode(lines.map((line) => `${JSON.stringify(line)}\n`).join("")))
-      .pipe(Effect.uninterruptible, (writing) => lock.withPermit(writing), Effect.mapError(failure))
+    lines.length === 0
+      ? Effect.void
+      : file
+          .writeAll(encoder.encode(lines.map((line) => `${JSON.stringify(line)}\n`).join("")))
+          .pipe(Effect.uninterruptible, (writing) => lock.withPermit(writing), Effect.mapError(failure))
   yield* write([format])
 
   const redactor = new Redactor()
   for (const secret of options?.secrets ?? [])
     redactor.learn(typeof secret === "string" ? secret : Redacted.value(secret))
   redactor.learnEnvironment(options?.env ?? {})
+  const withheld = new Withheld(redactor)
+  const flush = Effect.ignore(Effect.suspend(() => write(withheld.release())))
+  yield* Effect.addFinalizer(() => flush)
   const started = yield* Clock.currentTimeMillis
   let connections = 0
 
   const transport = (inner: Transport.Transport): Transport.Transport => {
     const conn = ++connections
-    const note = (dir: "in" | "out", entries: ReadonlyArray<Fields>) =>
+    const note = (dir: "in" | "out", entries: ReadonlyArray<Entry>) =>
       Effect.flatMap(Clock.currentTimeMillis, (now) =>
-        Effect.mapError(write(entries.map((entry) => ({ conn, ms: now - started, dir, ...entry }))), Transport.failed),
+        Effect.mapError(
+          write(
+            entries.flatMap(({ original, ...entry }) =>
+              withheld.add({ conn, ms: now - started, dir, ...entry }, original),
+            ),
+          ),
+          Transport.failed,
+        ),
       )
     const noted = (dir: "in" | "out") => (lines: NonEmptyReadonlyArray<string>) =>
       Effect.as(
@@ -96,6 +116,7 @@ export const recorder = Effect.fnUntraced(function* (
               : Effect.ignore(note("in", [{ exit: { code: exitCode, stderr: redactor.text(stderr) } }])),
           ),
           Stream.mapArrayEffect(noted("in")),
+          Stream.ensuring(flush),
         ),
       send: (frames) =>
         Effect.suspend(() => {

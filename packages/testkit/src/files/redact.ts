@@ -4,7 +4,7 @@ import * as Record from "effect/Record"
 import * as Result from "effect/Result"
 import { mapStrings } from "../json.ts"
 
-const hidden = "[redacted]"
+export const hidden = "[redacted]"
 
 const secretWord =
   "token|secret|passw(?:or)?d|passphrase|api[-_]?key|access[-_]?key|private[-_]?key|authorization|credentials?|cookie"
@@ -40,10 +40,30 @@ export class Redactor {
       if (typeof value === "string" && secretName.test(name)) this.learn(value)
   }
 
+  /** Where the secrets in a text start and end, in order and apart from each other. */
+  spans(text: string): ReadonlyArray<readonly [from: number, to: number]> {
+    const found: Array<[number, number]> = []
+    for (const secret of this.known)
+      for (let at = text.indexOf(secret); at !== -1; at = text.indexOf(secret, at + secret.length))
+        found.push([at, at + secret.length])
+    for (const pattern of patterns)
+      for (const { 0: all, 1: lead = "", index } of text.matchAll(pattern))
+        found.push([index + lead.length, index + all.length])
+    const joined: Array<[number, number]> = []
+    for (const span of found.sort(([a], [b]) => a - b)) {
+      const last = joined.at(-1)
+      if (last && span[0] < last[1]) last[1] = Math.max(last[1], span[1])
+      else joined.push(span)
+    }
+    return joined
+  }
+
   text(text: string): string {
-    let clean = text
-    for (const secret of this.known) clean = clean.replaceAll(secret, hidden)
-    return patterns.reduce((rest, pattern) => rest.replace(pattern, `$1${hidden}`), clean)
+    const spans = this.spans(text)
+    if (spans.length === 0) return text
+    return (
+      spans.map(([from], at) => text.slice(spans[at - 1]?.[1], from) + hidden).join("") + text.slice(spans.at(-1)?.[1])
+    )
   }
 
   /** Hides all strings in the value, and keeps its shape. */
@@ -71,7 +91,7 @@ export class Redactor {
     if (parent === "accounts" && personal.has(key)) return this.all(value, false)
     if (key === "url" && parent === "mcpServers" && typeof value === "string")
       return this.text(value.replace(/([?&][^=&]*=)[^&]*/g, `$1${hidden}`))
-    if (key === "data" && (parent === "update" || parent === "output") && typeof value === "string") {
+    if (key === "data" && parent === "output" && typeof value === "string") {
       // A v2 terminal's output. Encoding it again could damage a character that the chunk cuts, so only if need be.
       const output = Result.getOrElse(Base64.decodeString(value), () => "")
       const clean = this.text(output)
