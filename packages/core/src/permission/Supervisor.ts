@@ -1,4 +1,5 @@
 /** Settles every permission request: by policy where it can, and otherwise by waiting for a person. */
+import * as Arr from "effect/Array"
 import * as Context from "effect/Context"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -36,8 +37,8 @@ export interface Service extends Desk<PermissionRequest, Answer> {
   readonly allowsEverything: boolean
   /** What is certain about its policy. */
   readonly outline: Policy.Outline
-  /** Internal: what a session needs of each of its supervisors. */
-  readonly authority: Authority
+  /** Internal: its own say, and that of the supervisors around it when it was made. */
+  readonly authorities: Arr.NonEmptyReadonlyArray<Authority>
   /** Supervises one session until the Scope closes, for a client of your own on a bare `Connection`. */
   readonly session: (options: SessionOptions) => Effect.Effect<Session, never, Scope.Scope>
 }
@@ -57,12 +58,14 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
     cancelAtDeadline: options.onDeadline === "cancel",
     platform: platformIn(context),
   }
+  // It takes the place of an outer one in the context, and must not silence it.
+  const authorities = Arr.append(Context.getOrUndefined(context, Supervisor)?.authorities ?? [], authority)
   return Supervisor.of({
     ...authority.room.desk,
     allowsEverything: policy.allowsEverything,
     outline: Policy.outlineOf(policy),
-    authority,
-    session: (session) => superviseSession(session, () => [authority]),
+    authorities,
+    session: (session) => superviseSession(session, () => authorities),
   })
 })
 

@@ -46,6 +46,13 @@ it.effect("a session's can tighten the client's, and cannot loosen it", () =>
   }),
 )
 
+it.effect("an inner layer does not silence an outer one", () =>
+  Effect.gen(function* () {
+    const job = Effect.flatMap(connected({ prompt: asking("execute") }), ({ client }) => answerOf(client))
+    expect(yield* Effect.provide(Effect.provide(job, mode("allow-all")), mode("deny-all"))).toBe("false")
+  }),
+)
+
 it.effect("around a pool's client", () =>
   Effect.gen(function* () {
     const { agent } = yield* SimAgent.make(asking("read"))

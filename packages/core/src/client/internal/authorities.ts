@@ -11,7 +11,7 @@ const Inherited = Context.Reference<ReadonlyArray<Authority>>("@acp-effect/core/
 
 export const authoritiesIn = (context: Context.Context<never>): ReadonlyArray<Authority> => {
   const supervisor = Context.getOrUndefined(context, Supervisor)
-  return [...Context.get(context, Inherited), ...(supervisor ? [supervisor.authority] : [])]
+  return [...Context.get(context, Inherited), ...(supervisor?.authorities ?? [])]
 }
 
 interface Client {
@@ -22,7 +22,7 @@ interface Client {
 /** A client's authorities and these. Its default supervisor has a say only where nobody else does. */
 export const together = (client: Client, others: ReadonlyArray<Authority>): Arr.NonEmptyReadonlyArray<Authority> => {
   const given = [...new Set([...client.authorities, ...others])]
-  return Arr.isArrayNonEmpty(given) ? given : [client.supervisor.authority]
+  return Arr.isArrayNonEmpty(given) ? given : client.supervisor.authorities
 }
 
 export const policyUnder = (client: Client, others: ReadonlyArray<Authority> = []) => policyOf(together(client, others))
