@@ -9,6 +9,7 @@ import type { WorkspaceOptions } from "../session/Workspace.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
 import type * as Witness from "../workspace/Witness.ts"
 import type * as Sandbox from "../workspace/Sandbox.ts"
+import type { Stage } from "../workspace/Stage.ts"
 import type * as Extension from "./Extension.ts"
 import type { Profile, Setting } from "../agents/Profile.ts"
 
@@ -40,6 +41,11 @@ export interface Options<R = never> extends Pick<Connection.Options, "outbound" 
   readonly witness?: boolean | Witness.Settings | undefined
   /** What the operating system enforces of the client's policy. Default: `auto`. */
   readonly sandbox?: Sandbox.Mode | Sandbox.Settings | undefined
+  /**
+   * The copy that the agent works on. Its sessions must have the stage's `cwd`. Where the stage has a sandbox, that is
+   * `strict`, other roots are read-only, and no files are served.
+   */
+  readonly stage?: Stage | undefined
   /**
    * Whether the agent may obey the settings that a checkout holds for it, which can grant it rights and run programs.
    * A function decides for each of them. Default: `false`.

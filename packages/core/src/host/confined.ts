@@ -9,7 +9,9 @@ const refusal = (verb: string, path: string) =>
     new Files.FileError({ reason: "Failed", message: `Cannot ${verb} ${path}: the sandbox does not allow it` }),
   )
 
-export const confinedFiles = (files: Files.Service, sandbox: () => Sandbox.Sandbox): Files.Service => {
+/** None are served in a stage that stands at the workspace's path, where they would be the real files. */
+export const confinedFiles = (files: Files.Service, sandbox: () => Sandbox.Sandbox): Files.Service | undefined => {
+  if (sandbox().displaces) return undefined
   const reading = (path: string, read: () => Effect.Effect<string, Files.FileError>) =>
     Effect.suspend(() => (["read", "write"].includes(sandbox().access(path)) ? read() : refusal("read", path)))
   const { lines } = files.read

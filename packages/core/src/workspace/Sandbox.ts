@@ -36,6 +36,8 @@ export interface Sandbox {
   readonly status: Status
   /** The command that runs this one in the sandbox. */
   readonly confine: (launch: Launch) => Launch
+  /** Set if a path leads to another file in it than outside, as in a stage. */
+  readonly displaces?: boolean | undefined
   /** What a confined process may do with a real absolute path. */
   readonly access: (path: string) => Access
   /** False only if no confined process can have changed what is at this real absolute path. */
@@ -101,6 +103,7 @@ export const make = Effect.fn("Sandbox.make")(function* (
       problem: problem ?? null,
     },
     confine: confine.success,
+    displaces: options.standIn !== undefined,
     access: (path) => (plan.strict && /^\/(proc|dev)\//.test(path) ? "private" : regionAt(plan, path).access),
     canChange: (path) => canChange(plan, roots, path),
   }

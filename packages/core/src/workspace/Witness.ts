@@ -1,24 +1,23 @@
 /** Snapshots of a workspace, which show what really changed during a turn, whatever the agent says. */
 
-// @effect-diagnostics unstableApiUsage:off
 import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
-import * as UserDirectories from "effect/persistence/UserDirectories"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Result from "effect/Result"
 import type * as Scope from "effect/Scope"
 import { follow } from "../permission/paths.ts"
 import { sleepReal } from "../transport/realTime.ts"
 import { byPath, type Change } from "./account.ts"
+import type { Delta } from "./change/delta.ts"
 import { makeCamera } from "./snapshot/camera.ts"
 import { compare } from "./snapshot/compare.ts"
 import { findGit } from "./snapshot/git.ts"
 import { NoSnapshot, type Picture } from "./snapshot/model.ts"
 import { nameFrom, nameInside } from "./snapshot/names.ts"
-import { now, prune } from "./snapshot/store.ts"
+import { homeFolder, locate, now, objectsOf, ownOutput, prune } from "./snapshot/store.ts"
 
 export type { Change }
 
@@ -43,11 +42,18 @@ export interface Settings {
   readonly budget?: Budget | undefined
 }
 
+/** Internal: how a stage has its copy seen in place of a root. */
+export interface StandInCamera {
+  readonly root: string
+  readonly take: Effect.Effect<Picture, unknown, Services>
+}
+
 /** What to watch. */
 export interface Options extends Settings {
   readonly cwd: string
   /** Roots besides `cwd`. */
   readonly roots?: ReadonlyArray<string> | undefined
+  readonly standIn?: StandInCamera | undefined
 }
 
 /** The workspace at one moment. */
@@ -86,6 +92,8 @@ export interface Comparison {
   readonly reason: string | undefined
   /** Whether a change at this real absolute path would be in `changes`. */
   readonly covers: (file: string) => boolean
+  /** What it takes to undo them. Its shape is not public. */
+  readonly content: { readonly deltas: ReadonlyArray<Delta>; readonly objects: ReadonlyArray<string> }
 }
 
 /** Watches one workspace. */
@@ -99,9 +107,6 @@ export interface Witness {
 }
 
 type Services = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
-
-// These lead to the files that this process's output is redirected to.
-const ownOutput = ["/dev/fd/1", "/dev/fd/2"]
 
 const reasonOf = (cause: Cause.Cause<unknown>) => {
   const error = Cause.squash(cause)
@@ -132,13 +137,11 @@ export const make = Effect.fnUntraced(function* (
   }
 
   const prepare = Effect.gen(function* () {
-    const folders = UserDirectories.make()
-    const storeName = options.store ?? path.join(yield* folders.state("acpe"), "snapshots")
     const [git, store, home, roots, ignored] = yield* Effect.all(
       [
         findGit,
-        real(storeName),
-        Effect.orElseSucceed(Effect.flatMap(folders.home, real), () => undefined),
+        Effect.flatMap(locate(options.store), real),
+        homeFolder,
         Effect.forEach([".", ...(options.roots ?? [])], real),
         Effect.forEach([...ownOutput, ...(options.ignore ?? [])], real),
       ],
@@ -147,8 +150,15 @@ export const make = Effect.fnUntraced(function* (
     const setting = { git, store, home, ignore: [store, ...ignored], limits: { files, bytes, fileBytes } }
     // Pruning runs beside the turn, and closing the Scope waits for it.
     const pruning = Effect.forkIn(Effect.provideContext(prune(store), services), scope, { uninterruptible: true })
-    const cameras = [...new Set(roots)].map((root) => ({ root, take: makeCamera(setting, root, pruning) }))
-    return { cwd: roots[0]!, store, ignore: setting.ignore, cameras }
+    const { standIn } = options
+    const isStaged = (root: string) => standIn !== undefined && nameInside(path, standIn.root, root) !== undefined
+    const cameras: ReadonlyArray<StandInCamera> = [
+      ...(standIn ? [standIn] : []),
+      ...[...new Set(roots)].flatMap((root) =>
+        isStaged(root) ? [] : [{ root, take: makeCamera(setting, root, pruning) }],
+      ),
+    ]
+    return { cwd: roots[0]!, store, ignore: setting.ignore, cameras, isStaged }
   })
   let prepared: Effect.Success<typeof prepare> | undefined
 
@@ -182,15 +192,18 @@ export const make = Effect.fnUntraced(function* (
     const parts = picturesOf(before).flatMap((old) =>
       picturesOf(after).flatMap((next) => (next.root === old.root ? [compare(path, old, next)] : [])),
     )
-    const { cwd = options.cwd, ignore = [] } = prepared ?? {}
-    const isWatched = (file: string) => ignore.every((own) => nameInside(path, own, file) === undefined)
+    const { cwd = options.cwd, ignore = [], isStaged } = prepared ?? {}
+    const isWatched = (file: string) =>
+      isStaged?.(file) === true || ignore.every((own) => nameInside(path, own, file) === undefined)
     const changes = [...new Map(parts.flatMap((part) => [...part.changes]))]
       .filter(([file]) => isWatched(file))
       .map(([file, status]) => ({ path: nameFrom(path, cwd, file), file, status }))
       .toSorted(byPath)
     const reason = before.reason ?? after.reason
     const covers = (file: string) => isWatched(file) && parts.some((part) => part.covers(file))
-    return { changes, complete: reason === undefined, reason, covers }
+    const series = new Set([before, after].flatMap(picturesOf).map((picture) => picture.series))
+    const content = { deltas: parts.flatMap(({ deltas }) => deltas), objects: [...series].flatMap(objectsOf) }
+    return { changes, complete: reason === undefined, reason, covers, content }
   }
 
   return {

@@ -1,4 +1,7 @@
-import type { Status } from "./snapshot/compare.ts"
+export type Status = "added" | "modified" | "deleted"
+
+export const statusOf = ({ before, after }: { readonly before?: unknown; readonly after?: unknown }): Status =>
+  before === undefined ? "added" : after === undefined ? "deleted" : "modified"
 
 /** A file that is not as it was. */
 export interface Change {
@@ -19,7 +22,7 @@ export interface Account {
   readonly changesProblem: string | undefined
 }
 
-export const byPath = (a: Change, b: Change): number => (a.path < b.path ? -1 : 1)
+export const byPath = (a: Pick<Change, "path">, b: Pick<Change, "path">): number => (a.path < b.path ? -1 : 1)
 
 /** What two changes to a file, one after the other, come to. */
 export const followedBy = (first: Status | undefined, second: Status): Status | undefined => {

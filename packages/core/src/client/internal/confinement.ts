@@ -10,6 +10,7 @@ import * as Profile from "../../agents/Profile.ts"
 import type { Outline } from "../../permission/outline.ts"
 import { checkStartable, type Command } from "../../transport/process.ts"
 import * as Sandbox from "../../workspace/Sandbox.ts"
+import type { Stage } from "../../workspace/Stage.ts"
 import type * as Agent from "../Agent.ts"
 import type { Services } from "./launching.ts"
 
@@ -20,6 +21,8 @@ interface Setup {
   readonly settings: Sandbox.Settings
   readonly outline: Outline
   readonly roots: ReadonlyArray<string>
+  readonly stage: Stage | undefined
+  readonly store: string | undefined
 }
 
 /** Makes the sandbox that this launch would have for some folders, and the disk as it is then. */
@@ -32,7 +35,7 @@ const pathsIn = ({ command, args = [], env = {} }: Command) =>
   )
 
 export const confine = Effect.fnUntraced(function* (launch: Command, setup: Setup) {
-  const { agent, profile, briefing, settings, outline } = setup
+  const { agent, profile, briefing, settings, outline, stage, store } = setup
   const services = Context.pick(
     FileSystem.FileSystem,
     Path.Path,
@@ -44,8 +47,9 @@ export const confine = Effect.fnUntraced(function* (launch: Command, setup: Setu
   const { hide = [], files = [] } = briefing ?? {}
   const cwd = (yield* Path.Path).resolve(launch.cwd ?? ".")
   const remake: Remake = (roots) =>
-    Sandbox.make({
+    (stage?.backstage.sandbox ?? Sandbox.make)({
       ...settings,
+      store,
       roots,
       outline,
       home: { ...home, state: [...home.state, ...(cache ? [cache] : [])] },

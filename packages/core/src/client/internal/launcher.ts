@@ -10,11 +10,12 @@ import * as Path from "effect/Path"
 import * as Semaphore from "effect/Semaphore"
 import { brief, type Briefing, type Job } from "../../agents/briefing.ts"
 import { ProfileFailed } from "../../agents/errors.ts"
-import type { Profile } from "../../agents/Profile.ts"
+import type { Profile, Setting } from "../../agents/Profile.ts"
 import { mayWrite, outlineOf, type Policy } from "../../permission/Policy.ts"
 import { termsOf } from "../../permission/terms.ts"
 import { posixPath } from "../../transport/platform.ts"
 import * as Sandbox from "../../workspace/Sandbox.ts"
+import { isWithin } from "../../workspace/sandbox/plan.ts"
 import type * as Agent from "../Agent.ts"
 import type { Options } from "../options.ts"
 import { confine, type Remake } from "./confinement.ts"
@@ -37,21 +38,40 @@ interface Launch {
 }
 
 export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, context, policy }: Setup) {
-  const { trustCheckout = false, workspace = {} } = options
-  const settings = typeof options.sandbox === "string" ? { mode: options.sandbox } : (options.sandbox ?? {})
+  const { trustCheckout = false, workspace = {}, stage, witness } = options
+  const given = typeof options.sandbox === "string" ? { mode: options.sandbox } : (options.sandbox ?? {})
+  const displaces = stage !== undefined && stage.problem === undefined
+  const settings: Sandbox.Settings = displaces ? { ...given, mode: "strict" } : given
+  const store = typeof witness === "object" ? witness.store : undefined
   const { mode = "auto" } = settings
   const outline = outlineOf(policy)
   // An agent without a disk, such as a simulated one, has no settings on it.
-  const fs = Context.getOrUndefined(context, FileSystem.FileSystem) ?? FileSystem.makeNoop({})
+  const fs = stage?.backstage.view ?? Context.getOrUndefined(context, FileSystem.FileSystem) ?? FileSystem.makeNoop({})
   const path = Context.getOrUndefined(context, Path.Path) ?? (yield* posixPath)
-  const cwd = path.resolve(agent.process?.cwd ?? ".")
-  const expected = [workspace.cwd ?? cwd, ...(workspace.additionalDirectories ?? [])].map((root) => path.resolve(root))
+  const moved = (file: string, from: string, to: string) => (isWithin(from, file) ? to + file.slice(from.length) : file)
+  const home = path.resolve(agent.process?.cwd ?? ".")
+  const cwd = stage ? moved(home, stage.workspace, stage.cwd) : home
+  const expected = [stage?.cwd ?? workspace.cwd ?? cwd, ...(workspace.additionalDirectories ?? [])].map((root) =>
+    path.resolve(root),
+  )
 
   const opening = Semaphore.makeUnsafe(1)
   let next = { roots: expected, hasMcpServers: (workspace.mcpServers ?? []).length > 0, mustAsk: false }
-  let current: Launch = { roots: expected, briefing: undefined, sandbox: Sandbox.none(mode), remake: undefined }
+  const unstarted = { ...Sandbox.none(mode), displaces }
+  let current: Launch = { roots: expected, briefing: undefined, sandbox: unstarted, remake: undefined }
   let sessions = 0
   let reported: string | null = null
+
+  /** A setting in a stage is trusted as long as it is the same as a trusted one in the workspace. */
+  const trusts = (setting: Setting) => {
+    if (typeof trustCheckout === "boolean") return Effect.succeed(trustCheckout)
+    if (stage === undefined) return trustCheckout(setting)
+    const back = (file: string) => moved(file, stage.cwd, stage.workspace)
+    const original = { ...setting, path: back(setting.path), folder: back(setting.folder) }
+    return Effect.flatMap(trustCheckout(original), (yes) =>
+      yes ? stage.backstage.isIntact(original.path) : Effect.succeed(false),
+    )
+  }
 
   const briefFor = (profile: Profile) => {
     const terms = termsOf(policy, next.roots)
@@ -62,7 +82,7 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
       env: agent.process?.env ?? {},
       cwd,
       remote: agent.remote === true,
-      trusts: typeof trustCheckout === "boolean" ? () => Effect.succeed(trustCheckout) : trustCheckout,
+      trusts,
     }).pipe(Effect.provideService(FileSystem.FileSystem, fs), Effect.provideService(Path.Path, path))
   }
 
@@ -82,8 +102,8 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
       const without = agent.process ? undefined : yield* unconfined(hide)
       const transport = yield* Effect.provideService(agent.connect({ ...profile?.env, ...env }), Launching, (launch) =>
         confine(
-          { ...launch, args: [...(launch.args ?? []), ...args] },
-          { agent, profile, briefing, settings, outline, roots },
+          { ...launch, ...(cwd !== home && { cwd }), args: [...(launch.args ?? []), ...args] },
+          { agent, profile, briefing, settings, outline, roots, stage, store },
         ).pipe(Effect.map((made) => (confined = made).launch)),
       )
       const sandbox = confined?.sandbox ?? without ?? (yield* unconfined(hide))
@@ -120,6 +140,10 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
   })
 
   const fit = Effect.fnUntraced(function* <E>(job: Job, restart: Effect.Effect<void, E>) {
+    if (stage && !isWithin(stage.cwd, job.roots[0] ?? ""))
+      return yield* new Sandbox.SandboxUnavailable({
+        message: `A session in the stage ${stage.name} must have ${stage.cwd} as its cwd, not ${job.roots[0]}.`,
+      })
     const misfit = Effect.suspend(() => current.briefing?.misfit(job) ?? Effect.undefined)
     const refusal = yield* misfit
     const isCovered = yield* stretches(job.roots)

@@ -17,7 +17,9 @@ import type { Workspace } from "../../session/Workspace.ts"
 import { posixPath } from "../../transport/platform.ts"
 import { sleepReal } from "../../transport/realTime.ts"
 import { type Account, byPath } from "../../workspace/account.ts"
-import { attribute } from "../../workspace/attribution.ts"
+import { attribute, type Attribution } from "../../workspace/attribution.ts"
+import { fileOf } from "../../workspace/change/delta.ts"
+import { addEntry } from "../../workspace/change/entries.ts"
 import { makeLedger } from "../../workspace/ledger.ts"
 import { postNotice } from "../../workspace/notices.ts"
 import type { Status } from "../../workspace/snapshot/compare.ts"
@@ -44,6 +46,7 @@ export interface Watch {
 
 interface Setup {
   readonly environment: Environment
+  readonly id: string
   readonly workspace: Workspace
   readonly oversight: Oversight
 }
@@ -60,7 +63,10 @@ const hurriedPatience = "2 seconds"
 /** What a witness runs on, or why there is none. An agent that is no process of ours has one only on request. */
 const servicesFor = ({ agent, options, context }: Environment) => {
   if (options.witness === false) return "Snapshots are turned off."
-  const found = Context.merge(options.witness ? context : Context.empty(), agent.platform ?? Context.empty())
+  const found = Context.merge(
+    (options.witness ?? options.stage) ? context : Context.empty(),
+    agent.platform ?? Context.empty(),
+  )
   const [fs, path, spawner] = [
     Context.getOrUndefined(found, FileSystem.FileSystem),
     Context.getOrUndefined(found, Path.Path),
@@ -75,6 +81,7 @@ const servicesFor = ({ agent, options, context }: Environment) => {
 
 export const makeWatch = Effect.fnUntraced(function* ({
   environment,
+  id: sessionId,
   workspace: { cwd, additionalDirectories: roots },
   oversight,
 }: Setup): Effect.fn.Return<Watch, never, Scope.Scope> {
@@ -93,6 +100,8 @@ export const makeWatch = Effect.fnUntraced(function* ({
       ? oversight.inTime(call.title, oversight.supervised.audit(call))
       : Effect.undefined
 
+  const { witness: given, stage } = environment.options
+  yield* stage?.backstage.admit(sessionId) ?? Effect.void
   const services = servicesFor(environment)
   if (typeof services === "string")
     return {
@@ -106,10 +115,21 @@ export const makeWatch = Effect.fnUntraced(function* ({
 
   const onDisk = Effect.provideContext(services)
   const scope = yield* Effect.scope
-  const { witness: given } = environment.options
+  // Where no sandbox keeps the agent from the original of its stage, that is watched too.
+  const watched = {
+    cwd,
+    roots: [...(roots ?? []), ...(stage ? [stage.workspace] : [])],
+    standIn: stage?.backstage.camera,
+  }
   const witness = yield* onDisk(
-    Scope.provide(Witness.make({ ...(typeof given === "object" && given), cwd, roots }), scope),
+    Scope.provide(Witness.make({ ...(typeof given === "object" && given), ...watched }), scope),
   )
+  const textAt = (file: string) =>
+    Effect.provideService(
+      textOf(file),
+      FileSystem.FileSystem,
+      stage?.backstage.view ?? Context.get(services, FileSystem.FileSystem),
+    )
   const { supervised, canChange } = oversight
   const turns = new Map<number, Watched>()
 
@@ -122,7 +142,9 @@ export const makeWatch = Effect.fnUntraced(function* ({
       const roots = allowed.some(({ anywhere }) => anywhere) ? before.pictures.map(({ root }) => root) : []
       return { files: [...new Set(allowed.flatMap(({ files }) => files))], roots }
     }
-    const notice = yield* Scope.provide(postNotice(before.store, claims), own)
+    // What is allowed in a copy at the same path explains nothing in the real workspace.
+    const board = stage && stage.problem === undefined ? stage.backstage.folder : before.store
+    const notice = yield* Scope.provide(postNotice(board, claims), own)
     const note = (key: unknown) => {
       const fill = ledger.reserve(key)
       return (reported: Parameters<typeof fill>[0]) => (fill(reported), notice.renew())
@@ -162,7 +184,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     const { edits = [] } = fromToolCall(call)
     const hasItsText = Effect.fnUntraced(function* (file: string) {
       const own = yield* Effect.filter(edits, (edit) => Effect.map(supervised.resolve(edit.path), (it) => it === file))
-      const text = own.length === 0 ? undefined : yield* onDisk(textOf(file))
+      const text = own.length === 0 ? undefined : yield* textAt(file)
       return text === undefined || own.some(({ newText }) => text.includes(newText))
     })
     return yield* Effect.filter(files, (file) => {
@@ -202,10 +224,39 @@ export const makeWatch = Effect.fnUntraced(function* ({
   /** Whether a file holds something else for the agent than on the disk, as one that is open in an editor does. */
   const isBuffered = Effect.fnUntraced(function* (file: string) {
     const served = yield* Effect.orElseSucceed(environment.host.files?.read(file) ?? Effect.undefined, () => undefined)
-    return (
-      served !== undefined && served.replace(/^\ufeff/, "") !== (yield* onDisk(textOf(file)))?.replace(/^\ufeff/, "")
-    )
+    return served !== undefined && served.replace(/^\ufeff/, "") !== (yield* textAt(file))?.replace(/^\ufeff/, "")
   })
+
+  /** Puts what the turn did to real files in the workspace's history. */
+  const remember = Effect.fnUntraced(
+    function* (
+      { store }: Witness.Snapshot,
+      { content }: Witness.Comparison,
+      seen: ReadonlyArray<{ readonly file: string; readonly by: Attribution }>,
+    ) {
+      const real = seen.filter(({ file }) => stage === undefined || nameInside(path, stage.cwd, file) === undefined)
+      if (real.length === 0) return
+      const fs = yield* FileSystem.FileSystem
+      const byFile = new Map(content.deltas.map((delta) => [fileOf(delta), delta]))
+      yield* addEntry(store, {
+        kind: "turn",
+        workspace: stage?.workspace ?? (yield* fs.realPath(cwd)),
+        label: environment.agent.name,
+        sessions: [sessionId],
+        undoes: [],
+        deltas: real.flatMap(({ file, by }) =>
+          byFile.has(file) ? [{ ...byFile.get(file)!, foreign: by === "foreign" }] : [],
+        ),
+        uncovered: real.flatMap(({ file, by }) => (byFile.has(file) || by === "foreign" ? [] : [file])),
+        objects: content.objects.filter(
+          (folder) => stage === undefined || !folder.startsWith(`${stage.backstage.folder}/`),
+        ),
+      })
+    },
+    Effect.catch((error) => Effect.logWarning(`This turn cannot be undone: ${error.message}`)),
+    Effect.uninterruptible,
+    onDisk,
+  )
 
   const compare: Watch["compare"] = Effect.fnUntraced(function* (id, claimed, hurried) {
     const [turn, current] = [turns.get(id), stretch]
@@ -250,6 +301,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
       changesComplete: now.complete,
       changesProblem: now.reason,
     }
+    yield* remember(before, now, seen)
     const fresh = blamed(seen).filter(({ file }) => !current.raised.has(file))
     for (const { file } of fresh) current.raised.add(file)
     return Array.from(

@@ -7,7 +7,7 @@ import * as Stream from "effect/Stream"
 import { findExecutable } from "../../transport/findExecutable.ts"
 import { sleepReal } from "../../transport/realTime.ts"
 import { type Backend, type Launch, SandboxUnavailable } from "./model.ts"
-import { isWithin, parentOf, type Plan, regionAt } from "./plan.ts"
+import { type Access, isWithin, parentOf, type Plan, regionAt, type StandIn } from "./plan.ts"
 
 // Root keeps what ordinary work needs, and loses what could undo a mount or get behind one. An agent's own sandbox needs SETFCAP.
 const overFiles = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETFCAP"]
@@ -49,14 +49,26 @@ const sampleOf = Effect.fnUntraced(function* (folder: string) {
 // A device on a mount without devices cannot be opened, even by root.
 const closedFile = (path: string) => ["--ro-bind", "/dev/null", path]
 
+/** Where the content of a region comes from. */
+const sourceOf = ({ standIn }: Plan, path: string) => {
+  const layers = standIn ? [...standIn.overlays, { path: standIn.root, source: standIn.source }] : []
+  const layer = layers.find((it) => isWithin(it.path, path))
+  return layer ? layer.source + path.slice(layer.path.length) : path
+}
+
+const layersOver = ({ overlays }: StandIn, access: Access) =>
+  overlays.flatMap(({ path, source, upper, work }) =>
+    access === "write" ? ["--overlay-src", source, "--overlay", upper, work, path] : ["--ro-bind", source, path],
+  )
+
 /** The arguments for each region, outermost first, and then those that must come last. */
 const mountsOf = Effect.fnUntraced(function* (plan: Plan, isRoot: boolean) {
   const fs = yield* FileSystem.FileSystem
   const mounts: Array<ReadonlyArray<string>> = []
   const sealing: Array<string> = []
   for (const { path, access } of plan.regions) {
-    if (access === "write") mounts.push([plan.strict ? "--bind" : "--dev-bind", path, path])
-    else if (access === "read") mounts.push(["--ro-bind", path, path])
+    if (access === "write") mounts.push([plan.strict ? "--bind" : "--dev-bind", sourceOf(plan, path), path])
+    else if (access === "read") mounts.push(["--ro-bind", sourceOf(plan, path), path])
     else if (access === "private") mounts.push(["--tmpfs", path])
     else if (!(yield* Effect.isSuccess(Effect.filterOrFail(fs.stat(path), ({ type }) => type === "Directory"))))
       mounts.push(closedFile(path))
@@ -70,7 +82,9 @@ const mountsOf = Effect.fnUntraced(function* (plan: Plan, isRoot: boolean) {
     }
     if (path === "/")
       mounts.push(plan.strict ? ["--dev", "/dev"] : ["--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"])
+    if (path === plan.standIn?.root) mounts.push(layersOver(plan.standIn, access))
   }
+  for (const { source, path } of plan.standIn?.shown ?? []) mounts.push(["--ro-bind", source, path])
   return { mounts, sealing }
 })
 

@@ -5,7 +5,7 @@ import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schema from "effect/Schema"
 import type { Home } from "../../agents/model.ts"
 import type { Outline } from "../../permission/outline.ts"
-import type { Plan } from "./plan.ts"
+import type { Plan, StandIn } from "./plan.ts"
 
 /** From the loosest to the tightest. */
 export const modes = ["off", "auto", "strict"] as const
@@ -35,6 +35,10 @@ export interface Options extends Settings {
   readonly outline: Outline
   /** From `Profile.homeOf`. */
   readonly home?: Home | undefined
+  /** The store of snapshots and stages, if that is not the default one. It holds copies of files, so it is hidden. */
+  readonly store?: string | undefined
+  /** Internal: a stage's copy. */
+  readonly standIn?: StandIn | undefined
 }
 
 /** The sandbox that was asked for cannot be had. The message says why, and what to do about it. */

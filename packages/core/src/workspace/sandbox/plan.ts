@@ -9,7 +9,18 @@ export interface Region {
   readonly access: Access
 }
 
+/** A copy that takes the place of a root. */
+export interface StandIn {
+  readonly root: string
+  readonly source: string
+  /** Folders in it that show `source`, and keep what is written to them in `upper`. */
+  readonly overlays: ReadonlyArray<Readonly<Record<"path" | "source" | "upper" | "work", string>>>
+  /** Folders that it would hide, and where they can be read instead. */
+  readonly shown: ReadonlyArray<Readonly<Record<"path" | "source", string>>>
+}
+
 export interface Plan {
+  readonly standIn?: StandIn | undefined
   /** The agent is also kept from other processes and from devices. */
   readonly strict: boolean
   /** From `/` downwards. Each differs from the one around it. */
@@ -29,6 +40,10 @@ export interface Facts {
   readonly masks: ReadonlyArray<Region>
   /** Read-only wherever there is a sandbox, but no reason for one. */
   readonly protect?: ReadonlyArray<string>
+  /** Hidden wherever there is a sandbox, but no reason for one. */
+  readonly conceal?: ReadonlyArray<string>
+  /** It is then the only root that can be written. */
+  readonly standIn?: StandIn | undefined
   /** These four count only under `strict`. */
   readonly writable?: ReadonlyArray<string>
   readonly readable?: ReadonlyArray<string>
@@ -57,6 +72,8 @@ export const makePlan = (facts: Facts): Plan => {
     state = [],
     temporary = [],
     protect = [],
+    conceal = [],
+    standIn,
     writable = [],
     readable = [],
     secret = [],
@@ -74,7 +91,7 @@ export const makePlan = (facts: Facts): Plan => {
   } else set(temporary, "write")
   const granted = strict ? writable.filter((path) => facts.mayWrite || !inAny(roots)(path)) : []
   set([...state, ...granted], "write")
-  set(roots, facts.mayWrite ? "write" : "read")
+  for (const root of roots) set([root], facts.mayWrite && root === (standIn?.root ?? root) ? "write" : "read")
   if (strict) {
     // A program needs what lies beside it, so all of its folder in the temporary one comes back.
     for (const path of readable.filter((it) => at(it) === "private" && !places.has(it))) {
@@ -92,13 +109,15 @@ export const makePlan = (facts: Facts): Plan => {
   for (const { path, access } of facts.masks.filter((mask) => !inAny(ownState)(mask.path)))
     for (const inner of [path, ...fixed.filter((it) => isWithin(path, it))]) lower(inner, access)
 
-  if ([...places.values()].some((access) => access !== "write"))
+  if ([...places.values()].some((access) => access !== "write")) {
     for (const path of protect) if (!roots.includes(path)) lower(path, "read")
+    for (const path of conceal) if (at(path) !== "private") lower(path, "none")
+  }
 
   const regions = [...places]
-    .filter(([path, access]) => path === "/" || access !== at(parentOf(path)))
+    .filter(([path, access]) => path === "/" || path === standIn?.root || access !== at(parentOf(path)))
     .map(([path, access]) => ({ path, access }))
-  return { strict, regions: regions.toSorted((a, b) => (a.path < b.path ? -1 : 1)) }
+  return { strict, standIn, regions: regions.toSorted((a, b) => (a.path < b.path ? -1 : 1)) }
 }
 
 /** Whether there is nothing to enforce. */

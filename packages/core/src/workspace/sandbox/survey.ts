@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as UserDirectories from "effect/persistence/UserDirectories"
 import { mayWrite } from "../../permission/outline.ts"
+import { locate } from "../snapshot/store.ts"
 import type { Options } from "./model.ts"
 import { type Facts, isOpen, isWithin, makePlan, type Region, runtimeFolder } from "./plan.ts"
 import { findDenied } from "./search.ts"
@@ -55,7 +56,8 @@ export const survey = Effect.fnUntraced(function* (options: Options) {
   const roots = yield* existing(options.roots)
   const { masks: denied, problem } = yield* findDenied(options.outline.deny, roots)
   const hidden = (yield* existing(options.hide)).map((path): Region => ({ path, access: "none" }))
-  const facts: Facts = { strict, roots, mayWrite: mayWrite(options.outline), masks: [...denied, ...hidden] }
+  const { standIn } = options
+  const facts: Facts = { strict, roots, standIn, mayWrite: mayWrite(options.outline), masks: [...denied, ...hidden] }
   const bare = makePlan(facts)
   if (isOpen(bare)) return { plan: bare, roots, problem }
 
@@ -63,7 +65,8 @@ export const survey = Effect.fnUntraced(function* (options: Options) {
   const folders = UserDirectories.make()
   const ours = yield* Effect.orElseSucceed(Effect.all([folders.config("acpe"), folders.state("acpe")]), () => [])
   const { state = [], settings = [] } = options.home ?? {}
-  for (const folder of [...ours, ...(strict ? state : [])])
+  const store = yield* Effect.orElseSucceed(locate(options.store), () => "")
+  for (const folder of [...ours, store, ...(strict ? state : [])])
     yield* Effect.ignore(fs.makeDirectory(folder, { recursive: true, mode: 0o700 }))
   const obeyed = [...settings, ...roots.flatMap((root) => [`${root}/.git/hooks`, `${root}/.git/config`])]
   const plan = makePlan({
@@ -71,6 +74,7 @@ export const survey = Effect.fnUntraced(function* (options: Options) {
     ...(strict && (yield* strictFacts(options))),
     state: yield* existing(state),
     temporary: yield* existing(["/tmp", "/var/tmp", strict ? "" : yield* variable("TMPDIR")]),
+    conceal: yield* existing([store]),
     protect: yield* existing([...ours, ...(options.protect ?? []), ...(strict ? obeyed : [])]),
   })
   return { plan, roots, problem }

@@ -26,10 +26,15 @@ export interface Setting {
 const batchSize = 5000
 const packFrom = 100
 // File times come from a coarser clock than ours, which can be a tick behind.
-const clockLagMillis = 50
+export const clockLagMillis = 50
 
 /** Brings a series up to date with the disk. */
-const advance = Effect.fnUntraced(function* (setting: Setting, root: string, from: Store.Base, excludes: string) {
+export const advance = Effect.fnUntraced(function* (
+  setting: Setting,
+  root: string,
+  from: Store.Base,
+  excludes: string,
+) {
   const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
   const { git, limits } = setting
   const startedAt = Store.now() - clockLagMillis
@@ -49,6 +54,8 @@ const advance = Effect.fnUntraced(function* (setting: Setting, root: string, fro
 
   const modes = new Map(from.contents.modes)
   const repositories = new Set([...from.contents.repositories, ...found.repositories])
+  const noteMode = (name: string, mode: number) =>
+    void (mode === 0o644 || mode === 0o755 ? modes.delete(name) : modes.set(name, mode))
   let base = from
   const save = Effect.fnUntraced(function* (whole: boolean, bytesRead: number) {
     const read = yield* fs.readFile(indexFile)
@@ -85,12 +92,23 @@ const advance = Effect.fnUntraced(function* (setting: Setting, root: string, fro
       config: batch.length < packFrom ? {} : { "core.bigFileThreshold": "1" },
       input: concat(batch.map(({ name }) => encodeName(`${name}\0`))),
     })
-    for (const { name, mode } of batch)
-      if (mode === 0o644 || mode === 0o755) modes.delete(name)
-      else modes.set(name, mode)
+    for (const { name, mode } of batch) noteMode(name, mode)
     // If time runs out, the next snapshot goes on from here.
     if (batch !== batches.at(-1)) yield* save(false, 0)
   }
+
+  // Git knows only whether a file may be run, so a seeded index and a `chmod` both leave its rights to be looked up.
+  const since = from.growth === undefined ? 0 : Math.floor(from.checkedAt / 1000)
+  const justRead = new Set(found.toRead.map(({ name }) => name))
+  const unsure = GitIndex.parse(yield* fs.readFile(indexFile))
+    .filter((entry) => GitIndex.changedAt(entry) >= since)
+    .map(({ name }) => decodeName(name))
+    .filter((name) => !justRead.has(name))
+  const lookUp = (name: string) =>
+    Effect.ignore(
+      Effect.map(fs.lstat(`${root}/${name}`), (it) => it.type === "File" && noteMode(name, it.mode & 0o777)),
+    )
+  yield* Effect.forEach(unsure, lookUp, { concurrency: 32, discard: true })
   return yield* save(
     true,
     found.toRead.reduce((sum, { size }) => sum + size, 0),
@@ -107,11 +125,18 @@ const statesOf = (repositories: ReadonlyArray<Repository | undefined>) =>
 const begin = Effect.fnUntraced(function* (setting: Setting, root: string, repository: Repository | undefined) {
   const empty = yield* Store.begin(setting.store, root)
   const seeded = repository && (yield* seed(setting.git, empty.series, root, repository, setting.limits))
-  const first = seeded
-    ? { ...empty, checkedAt: seeded.checkedAt, contents: { ...empty.contents, index: seeded.index } }
-    : empty
   // Saved at once, so that a root which is then refused does not start a series on every try.
-  return (yield* Store.save(root, first, false)).base
+  return (yield* Store.save(root, Store.seededWith(empty, seeded), false)).base
+})
+
+/** Fails for a folder that no snapshot is taken of. */
+export const checkRoot = Effect.fnUntraced(function* ({ home, ignore }: Setting, root: string) {
+  const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
+  if (root === path.dirname(root) || (home !== undefined && nameInside(path, root, home) !== undefined))
+    return yield* new NoSnapshot({ reason: `${root} is a home or root folder, not a project.` })
+  if (ignore.some((folder) => nameInside(path, folder, root) !== undefined))
+    return yield* new NoSnapshot({ reason: `${root} is inside a folder that snapshots leave out.` })
+  if (!(yield* fs.exists(`${root}/.`))) return yield* new NoSnapshot({ reason: `${root} is not a folder.` })
 })
 
 /** Takes the pictures of one root, one at a time. `onNewSeries` runs when the store has grown by one. */
@@ -120,11 +145,7 @@ export const makeCamera = (setting: Setting, root: string, onNewSeries: Effect.E
   const take = Effect.gen(function* () {
     const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
     const { home, store } = setting
-    if (root === path.dirname(root) || (home !== undefined && nameInside(path, root, home) !== undefined))
-      return yield* new NoSnapshot({ reason: `${root} is a home or root folder, not a project.` })
-    if (setting.ignore.some((folder) => nameInside(path, folder, root) !== undefined))
-      return yield* new NoSnapshot({ reason: `${root} is inside a folder that snapshots leave out.` })
-    if (!(yield* fs.exists(`${root}/.`))) return yield* new NoSnapshot({ reason: `${root} is not a folder.` })
+    yield* checkRoot(setting, root)
 
     const known = last
     // After a failure the store knows best how far it got.
@@ -145,12 +166,12 @@ export const makeCamera = (setting: Setting, root: string, onNewSeries: Effect.E
         while: (error) => error._tag === "NoSnapshot" && error.reason.startsWith("git update-index"),
       })
     })
-    const [{ folder, base }, own] = yield* Effect.all([files, statesOf([repository])], { concurrency: 2 })
+    const [{ base }, own] = yield* Effect.all([files, statesOf([repository])], { concurrency: 2 })
     last = base
     const nested = yield* Effect.forEach(base.contents.repositories, (name) => repositoryAt(path.join(root, name)))
     const picture: Picture = {
       root,
-      folder,
+      series: base.series,
       contents: base.contents,
       repositories: [...own, ...(yield* statesOf(nested))],
     }

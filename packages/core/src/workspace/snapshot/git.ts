@@ -22,7 +22,19 @@ const settings = {
   "core.compression": "1",
   "core.protectNTFS": "false",
   "core.protectHFS": "false",
+  "core.quotePath": "false",
 }
+
+const maxOutputMebibytes = 256
+
+/** In the quotes that git reads where a name may hold anything. */
+export const quoted = (name: string): string =>
+  `"${name.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n").replaceAll("\r", "\\r")}"`
+
+/** Shows git more objects. Only for commands that read: one that writes would touch those of the user's repository. */
+export const reading = (folders: ReadonlyArray<string>) => ({
+  GIT_ALTERNATE_OBJECT_DIRECTORIES: folders.map(quoted).join(":"),
+})
 
 /** Finds git. It runs with no variable, configuration, hook or filter of the user's. */
 export const findGit = Effect.gen(function* () {
@@ -48,8 +60,14 @@ export const findGit = Effect.gen(function* () {
       stdin: input === undefined ? "ignore" : Stream.succeed(input),
       killSignal: "SIGKILL",
     })
+    let left = maxOutputMebibytes * 2 ** 20
+    const bounded = Stream.tap(child.stdout, ({ length }) =>
+      (left -= length) < 0
+        ? Effect.fail(new NoSnapshot({ reason: `git ${args[0]} gave more than ${maxOutputMebibytes} MiB.` }))
+        : Effect.void,
+    )
     const [output, warnings, code] = yield* Effect.all(
-      [Stream.mkUint8Array(child.stdout), Stream.mkString(Stream.decodeText(child.stderr)), child.exitCode],
+      [Stream.mkUint8Array(bounded), Stream.mkString(Stream.decodeText(child.stderr)), child.exitCode],
       { concurrency: "unbounded" },
     )
     if (code === 0) return { output, warnings }

@@ -28,8 +28,8 @@ export interface Contents {
 export interface Picture {
   /** The real path of the root. */
   readonly root: string
-  /** Its folder in the store. */
-  readonly folder: string
+  /** The folder of its series in the store. */
+  readonly series: string
   readonly contents: Contents
   readonly repositories: ReadonlyArray<RepositoryState>
 }

@@ -80,7 +80,8 @@ export const scan = Effect.fnUntraced(function* (
           workTree: path.join(root, prefix),
           env: { GIT_INDEX_FILE: path.join(call.gitDir, "none"), GIT_OPTIONAL_LOCKS: "0" },
         }),
-        args: ["status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--no-renames"],
+        // To look into a submodule git would obey that repository's configuration.
+        args: ["status", "--porcelain", "-z", "-uall", "--ignored=matching", "--no-renames", "--ignore-submodules=all"],
       })
       for (const [, name] of warnings.matchAll(/could not open directory '(.*)\/': /g)) leftOut.add(prefix + name)
       const { found, unchanged } = readStatus(output, prefix)

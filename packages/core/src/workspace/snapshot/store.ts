@@ -1,3 +1,4 @@
+// @effect-diagnostics unstableApiUsage:off
 /**
  * The store holds series. A series is a bare git folder with the snapshots of one root, and is only ever removed whole:
  *
@@ -16,6 +17,7 @@ import * as FileSystem from "effect/FileSystem"
 import * as Hash from "effect/Hash"
 import * as Option from "effect/Option"
 import * as Path from "effect/Path"
+import * as UserDirectories from "effect/persistence/UserDirectories"
 import * as Schema from "effect/Schema"
 import * as GitIndex from "./gitIndex.ts"
 import type { Contents } from "./model.ts"
@@ -37,12 +39,36 @@ export interface Base {
 const hour = 60 * 60 * 1000
 const day = 24 * hour
 const full = { age: 7 * day, count: 1000, growth: 256 * 1024 * 1024 }
-const kept = { unusedFor: 14 * day, ofOneRoot: 2, inAll: 100, inUseFor: hour }
+const kept = { unusedFor: 14 * day, ofOneRoot: 2, inAll: 100, inUseFor: hour, entries: 100 }
 const seriesName = /^(.+)-(\d{13})-\w+$/
 const atOnce = { concurrency: "unbounded", discard: true } as const
 
 /** The time even under a `TestClock`: the disk does not live in test time. */
 export const now = (): number => Clock.Clock.defaultValue().currentTimeMillisUnsafe()
+
+/** Ids sort by time. */
+export const newId = (): string => `${now()}-${crypto.randomUUID().slice(0, 8)}`
+
+/** The store that was named, or else the user's. */
+export const locate = (given: string | undefined) =>
+  given === undefined
+    ? Effect.map(UserDirectories.make().state("acpe"), (state) => `${state}/snapshots`)
+    : Effect.succeed(given)
+
+/** The real path of the user's home folder, if there is one. */
+export const homeFolder = FileSystem.FileSystem.use((fs) =>
+  Effect.flatMap(UserDirectories.make().home, (home) => Effect.orElseSucceed(fs.realPath(home), () => home)),
+).pipe(Effect.orElseSucceed(() => undefined))
+
+/** These lead to the files that this process's output is redirected to. */
+export const ownOutput = ["/dev/fd/1", "/dev/fd/2"]
+
+export const historyIn = (store: string): string => `${store}/history/v1`
+export const notesIn = (store: string): string => `${store}/notes/v1`
+export const journalIn = (store: string): string => `${store}/journal`
+
+/** The folders that hold the content of a series. */
+export const objectsOf = (series: string): Array<string> => [`${series}/objects`, `${series}/borrowed`]
 
 const recordSchema = () =>
   Schema.fromJsonString(
@@ -64,24 +90,19 @@ const recordSchema = () =>
 
 type StoredRecord = ReturnType<typeof recordSchema>["Type"]
 
-const keyOf = (path: Path.Path, root: string) =>
+export const keyOf = (path: Path.Path, root: string) =>
   `${path.basename(root).replace(/\W/g, "_").slice(0, 40)}-${(Hash.string(root) >>> 0).toString(36)}`
 
 /** Whether the next snapshot should start a new series. */
 export const isFull = ({ series, count, growth = 0 }: Base): boolean =>
   now() - Number(seriesName.exec(series)?.[2]) > full.age || count >= full.count || growth > full.growth
 
-/** Where the root's newest series stands, unless there is none that can be read. */
-export const latest = Effect.fnUntraced(
-  function* (store: string, root: string) {
+/** One snapshot of a series, or else its newest, unless that cannot be read or is of another root. */
+export const read = Effect.fnUntraced(
+  function* (series: string, root: string, id?: string) {
     const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
-    const key = keyOf(path, root)
-    const names = (yield* namesIn(path.join(store, "v1"))).filter((name) => seriesName.exec(name)?.[1] === key)
-    const name = names.toSorted().at(-1)
-    if (name === undefined) return undefined
-    const series = path.join(store, "v1", name)
     const snapshots = (yield* namesIn(path.join(series, "snapshots"))).toSorted()
-    const text = yield* fs.readFileString(path.join(series, "snapshots", snapshots.at(-1) ?? "", "record.json"))
+    const text = yield* fs.readFileString(path.join(series, "snapshots", id ?? snapshots.at(-1) ?? "", "record.json"))
     const record = yield* Schema.decodeEffect(recordSchema())(text)
     const index = yield* fs.readFile(path.join(series, "snapshots", record.indexIn, "index"))
     if (record.root !== root || index.length !== record.indexLength || index[0] === 0) return undefined
@@ -99,16 +120,30 @@ export const latest = Effect.fnUntraced(
   Effect.orElseSucceed(() => undefined),
 )
 
+/** Where the root's newest series stands, unless there is none that can be read. */
+export const latest = Effect.fnUntraced(function* (store: string, root: string) {
+  const path = yield* Path.Path
+  const key = keyOf(path, root)
+  const names = (yield* namesIn(path.join(store, "v1"))).filter((name) => seriesName.exec(name)?.[1] === key)
+  const name = names.toSorted().at(-1)
+  return name === undefined ? undefined : yield* read(path.join(store, "v1", name), root)
+})
+
+/** Makes a folder a bare repository that converts no content, with some more folders in it. */
+export const initGitDir = Effect.fnUntraced(function* (gitDir: string, more: ReadonlyArray<string>) {
+  const fs = yield* FileSystem.FileSystem
+  yield* Effect.forEach(["objects", "refs", "info", ...more], (name) => fs.makeDirectory(`${gitDir}/${name}`), atOnce)
+  yield* fs.writeFileString(`${gitDir}/info/attributes`, "* -text -filter -ident -working-tree-encoding\n")
+  yield* fs.writeFileString(`${gitDir}/HEAD`, "ref: refs/heads/none\n")
+})
+
 /** Starts an empty series that only its owner can enter. */
 export const begin = Effect.fnUntraced(function* (store: string, root: string) {
   const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
   const directory = path.join(store, "v1")
   yield* fs.makeDirectory(directory, { recursive: true, mode: 0o700 })
   const series = yield* fs.makeTempDirectory({ directory, prefix: `${keyOf(path, root)}-${now()}-` })
-  const folders = ["objects", "borrowed", "refs", "info", "snapshots"]
-  yield* Effect.forEach(folders, (name) => fs.makeDirectory(path.join(series, name)), atOnce)
-  yield* fs.writeFileString(path.join(series, "info", "attributes"), "* -text -filter -ident -working-tree-encoding\n")
-  yield* fs.writeFileString(path.join(series, "HEAD"), "ref: refs/heads/none\n")
+  yield* initGitDir(series, ["borrowed", "snapshots"])
   const contents: Contents = {
     index: GitIndex.serialize([]),
     stamps: new Map(),
@@ -119,6 +154,11 @@ export const begin = Effect.fnUntraced(function* (store: string, root: string) {
   const base: Base = { series, contents, checkedAt: now(), indexIn: undefined, count: 0, growth: undefined }
   return base
 })
+
+export const seededWith = (
+  empty: Base,
+  seed: { readonly index: Uint8Array; readonly checkedAt: number } | undefined,
+): Base => (seed ? { ...empty, checkedAt: seed.checkedAt, contents: { ...empty.contents, index: seed.index } } : empty)
 
 /** Adds a snapshot to its series. Gives its folder, and the base for the next. */
 export const save = Effect.fnUntraced(function* (root: string, next: Base, whole: boolean) {
@@ -147,7 +187,19 @@ export const save = Effect.fnUntraced(function* (root: string, next: Base, whole
   return { folder, base }
 })
 
-/** Removes the series that are no longer kept. */
+/** Keeps the newest of what a folder holds under ids, and removes the folder once it is empty. */
+export const trim = Effect.fnUntraced(
+  function* (folder: string) {
+    const fs = yield* FileSystem.FileSystem
+    const ids = (yield* namesIn(folder)).toSorted().toReversed()
+    const old = ids.filter((id, rank) => rank >= kept.entries || now() - Number.parseInt(id) > kept.unusedFor)
+    for (const id of old) yield* fs.remove(`${folder}/${id}`, { recursive: true, force: true })
+    if (old.length > 0 && old.length === ids.length) yield* fs.remove(folder)
+  },
+  (trimming) => Effect.ignore(trimming),
+)
+
+/** Removes the series, the history and the notes that are no longer kept. A stage has a series of its own, elsewhere. */
 export const prune = Effect.fnUntraced(function* (store: string) {
   const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
   const names = (yield* namesIn(path.join(store, "v1"))).filter((name) => seriesName.test(name))
@@ -167,4 +219,6 @@ export const prune = Effect.fnUntraced(function* (store: string) {
     if (unused > (surplus ? kept.inUseFor : kept.unusedFor))
       yield* Effect.ignore(fs.remove(folder, { recursive: true, force: true }))
   }
+  for (const parent of [historyIn(store), notesIn(store)])
+    for (const name of yield* namesIn(parent)) yield* trim(`${parent}/${name}`)
 })

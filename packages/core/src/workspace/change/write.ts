@@ -1,0 +1,78 @@
+/** Carries out a plan. At any moment each file is wholly as it was, or wholly as it is to be. */
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Option from "effect/Option"
+import { WorkspaceError } from "../errors.ts"
+import { decodeName } from "../snapshot/names.ts"
+import { namesIn } from "../snapshot/repository.ts"
+import { type Delta, fileOf, invert, type Kept, linkMode } from "./delta.ts"
+import { fingerprintOf, foldersOf, hollow, lookAt, type Place } from "./disk.ts"
+import { type Options, plan, type Slot } from "./plan.ts"
+import type { Objects } from "./objects.ts"
+
+const draftPrefix = (id: string) => `.acpe-${id}-`
+
+const draft = Effect.fnUntraced(function* (file: string, source: string, { mode }: Kept, { found }: Slot) {
+  const fs = yield* FileSystem.FileSystem
+  if (mode === linkMode) return yield* fs.symlink(decodeName(yield* fs.readFile(source)), file)
+  // The copy starts with the rights of its source.
+  yield* fs.chmod(source, 0o600)
+  yield* fs.copyFile(source, file)
+  yield* Effect.scoped(Effect.flatMap(fs.open(file, { flag: "r+" }), (opened) => opened.sync))
+  const { uid, gid } = found.info ?? (yield* fs.stat(found.folder))
+  // Only root may give a file away.
+  yield* Effect.ignore(fs.chown(file, Option.getOrUndefined(uid) ?? -1, Option.getOrUndefined(gid) ?? -1))
+  yield* fs.chmod(file, mode)
+})
+
+/** Looks once more, at the last moment. */
+const confirm = (slot: Slot) =>
+  Effect.filterOrFail(
+    lookAt(slot),
+    ({ blocker, info }) => blocker === undefined && fingerprintOf(info) === fingerprintOf(slot.found.info),
+    () => new WorkspaceError({ reason: "Busy", message: `${fileOf(slot)} changed while the files were being written` }),
+  )
+
+/** All the content is put beside its place first, so a full disk stops it before anything has changed. */
+export const write = Effect.fnUntraced(function* (id: string, slots: ReadonlyArray<Slot>, objects: Objects) {
+  const fs = yield* FileSystem.FileSystem
+  const writes = slots.flatMap((slot, at) =>
+    slot.after ? [{ slot, after: slot.after, file: `${slot.found.folder}/${draftPrefix(id)}${at}` }] : [],
+  )
+  yield* objects.extract(writes.map(({ after }) => after.id))
+  // One that is interrupted could still make its file after the sweep.
+  yield* Effect.forEach(
+    writes,
+    ({ slot, after, file }) => Effect.uninterruptible(draft(file, objects.fileOf(after.id), after, slot)),
+    { concurrency: 16, discard: true },
+  )
+
+  for (const slot of slots.filter(({ after }) => after === undefined)) {
+    yield* confirm(slot)
+    yield* fs.remove(fileOf(slot))
+    for (const folder of foldersOf(slot).toReversed()) if (!(yield* Effect.isSuccess(fs.remove(folder)))) break
+  }
+  for (const { slot, file } of writes) {
+    const { info, folder } = yield* confirm(slot)
+    if (info?.type === "Directory")
+      for (const empty of (yield* hollow(fileOf(slot), () => false)) ?? []) yield* fs.remove(empty)
+    for (const missing of foldersOf(slot).filter(({ length }) => length > folder.length))
+      yield* fs.makeDirectory(missing)
+    yield* fs.rename(file, fileOf(slot))
+  }
+})
+
+const sweep = Effect.fnUntraced(function* (id: string, places: ReadonlyArray<Place>) {
+  const fs = yield* FileSystem.FileSystem
+  for (const folder of new Set(places.flatMap((place) => [place.root, ...foldersOf(place)])))
+    for (const name of yield* namesIn(folder))
+      if (name.startsWith(draftPrefix(id))) yield* fs.remove(`${folder}/${name}`)
+})
+
+/** Takes back however much of a `write` was done. Gives the files that someone has changed since, which it leaves. */
+export const rollBack = Effect.fnUntraced(function* (id: string, deltas: ReadonlyArray<Delta>, options: Options) {
+  yield* sweep(id, deltas)
+  const { slots, conflicts } = yield* plan([invert(deltas)], { ...options, exact: true })
+  yield* write(id, slots, options.objects)
+  return [...conflicts.keys()]
+})

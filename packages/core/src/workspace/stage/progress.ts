@@ -1,0 +1,88 @@
+/** How far a copy has come from where it began. Its own `.git` is never read, and git never runs with it. */
+import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
+import * as Semaphore from "effect/Semaphore"
+import { playable } from "../change/describe.ts"
+import { between, compose, type Delta, fileOf, invert, isKept, isLarge } from "../change/delta.ts"
+import { lookAt } from "../change/disk.ts"
+import { openObjects } from "../change/objects.ts"
+import { plan } from "../change/plan.ts"
+import { write } from "../change/write.ts"
+import { advance, type Setting } from "../snapshot/camera.ts"
+import { type Contents, isUnder, NoSnapshot } from "../snapshot/model.ts"
+import { namesIn } from "../snapshot/repository.ts"
+import * as Store from "../snapshot/store.ts"
+import { type StageRecord, treeIn } from "./record.ts"
+import { layersOf } from "./standIn.ts"
+
+/** `setting.store` is the stage's folder. */
+export const followProgress = (setting: Setting, record: StageRecord) => {
+  const { workspace, excludes } = record
+  const folder = setting.store
+  const [tree, series] = [treeIn(folder), `${folder}/v1/${record.series}`]
+  const [objects, into] = [Store.objectsOf(series), `${series}/objects`]
+  const load = (id?: string) =>
+    Effect.filterOrFail(
+      Store.read(series, tree, id),
+      (found) => found !== undefined,
+      () => new NoSnapshot({ reason: `Its snapshots are damaged. Its files are in ${tree}` }),
+    )
+
+  let last: Store.Base | undefined
+  const look = Effect.gen(function* () {
+    const from = last ?? (yield* Effect.catch(load(), () => load(record.base)))
+    last = (yield* advance({ ...setting, ignore: [] }, tree, from, excludes)).base
+    return { ...last.contents, leftOut: new Set([...last.contents.leftOut, ...record.leftOut]) } satisfies Contents
+  }).pipe((looking) => Semaphore.makeUnsafe(1).withPermit(looking))
+
+  const since = (root: string, old: Contents, now: Contents) =>
+    between(root, old, now, new Set([...old.leftOut, ...now.leftOut]))
+
+  /** Snapshots pass over large files, but a verdict needs their content. */
+  const keepLarge = Effect.fnUntraced(function* (deltas: ReadonlyArray<Delta>) {
+    const large = deltas.filter(({ after, name }) => isLarge(after) && name.isWellFormed())
+    if (large.length === 0) return deltas
+    const found = yield* Effect.forEach(large, ({ name }) =>
+      Effect.map(lookAt({ root: tree, name }), ({ info }) =>
+        info?.type === "File" ? [{ name, mode: info.mode & 0o777 }] : [],
+      ),
+    )
+    const files = found.flat()
+    const ids = yield* (yield* openObjects([])).store(
+      into,
+      files.map(({ name }) => `${tree}/${name}`),
+    )
+    const kept = new Map(files.map(({ name, mode }, at) => [name, { id: ids[at]!, mode }]))
+    return deltas.map((delta) => ({ ...delta, after: kept.get(delta.name) ?? delta.after }))
+  }, Effect.scoped)
+
+  /** What is yet to be applied, and what never will be. */
+  const pending = Effect.fnUntraced(function* (applied: ReadonlyArray<Delta>) {
+    const [{ contents: base }, now] = [yield* load(record.base), yield* look]
+    const deltas = compose(invert(applied), yield* keepLarge(since(workspace, base, now)))
+    const parts = playable(deltas, ({ after }) => (isLarge(after) ? "is not a regular file" : undefined))
+    const written = yield* Effect.filter(layersOf(folder, record), ({ upper }) =>
+      Effect.map(namesIn(upper), (names) => names.length > 0),
+    )
+    const known = new Set([...base.leftOut, ...record.leftOut])
+    const ignored = [
+      ...written.map(({ path }) => path),
+      ...[...now.leftOut].filter((name) => !isUnder(known, name)).map((name) => fileOf({ root: workspace, name })),
+    ].filter((file) => !/\/(\.git\/\w+|__pycache__)$/.test(file))
+    return { deltas: parts.deltas, omitted: [...parts.omitted, ...ignored.map((it) => [it, "is ignored"] as const)] }
+  })
+
+  /** Puts the copy back as it was. */
+  const restore = Effect.fnUntraced(function* (old: Contents) {
+    const fs = yield* FileSystem.FileSystem
+    const step = invert(since(yield* fs.realPath(tree), old, yield* look)).filter(
+      ({ after }) => !after || isKept(after),
+    )
+    if (step.length === 0) return
+    const opened = yield* openObjects(objects)
+    const { slots } = yield* plan([step], { objects: opened, into, exact: true })
+    yield* write(Store.newId(), slots, opened)
+  }, Effect.scoped)
+
+  return { series, objects, look, pending, restore }
+}

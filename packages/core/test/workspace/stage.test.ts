@@ -1,0 +1,160 @@
+import { Client, Policy, Stage, Supervisor } from "@acp-effect/core"
+import { Sim, SimAgent } from "@acp-effect/testkit"
+import { describe, expect, it } from "@effect/vitest"
+import { Effect } from "effect"
+import * as fs from "node:fs"
+import { join } from "node:path"
+import { noBubblewrap } from "../fixtures/bubblewrap.ts"
+import { listed, Place } from "./place.ts"
+import { readTree } from "./trees.ts"
+import { inPlace, lastTurns, openCopy } from "./turns.ts"
+
+const project = () => {
+  const place = new Place({ ".gitignore": "node_modules\n.env\ndist\n", a: "a\n", gone: "x" }).commit()
+  place.put({ "node_modules/dep/index.js": "dep\n", ".env": "KEY=1\n", a: "uncommitted\n", new: "new\n" }).sh("rm gone")
+  return place
+}
+
+const pathsOf = ({ files }: Stage.Changes) => listed({ changes: files })
+
+describe.each(["off", "strict"] as const)("a stage with the sandbox %s", (sandbox) => {
+  it.skipIf(sandbox === "strict" && noBubblewrap)(
+    "has all of the user's work, and nothing in it reaches the original",
+    () => {
+      const place = project()
+      const [before, status] = [readTree(place.cwd), place.sh("git status --porcelain; git rev-parse HEAD")]
+      return inPlace(
+        place,
+        Effect.gen(function* () {
+          const stage = yield* Stage.make({ cwd: place.cwd, sandbox })
+          expect(stage.cwd === place.cwd).toBe(sandbox === "strict")
+          const look = yield* stage.check(
+            "git status --porcelain; git rev-parse HEAD; cat .env node_modules/dep/index.js",
+          )
+          expect(look.output).toBe(`${status}KEY=1\ndep\n`)
+          const commit = "git -c user.name=A -c user.email=a@example.com commit -qam Mine"
+          const write = yield* stage.check(
+            `echo x > a; echo x > made; echo x > node_modules/dep/index.js; ${commit} && exit 3`,
+          )
+          expect(write).toMatchObject({ exitCode: 3, output: "" })
+          expect(readTree(place.cwd)).toEqual(before)
+          expect(place.sh("git status --porcelain; git rev-parse HEAD")).toBe(status)
+          expect(pathsOf(yield* stage.changes)).toEqual([])
+        }),
+      )
+    },
+  )
+})
+
+it.skipIf(noBubblewrap)("in a sandbox, what the policy denies is hidden, and so are the other stages", () => {
+  const place = project()
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const [stage, other] = [yield* Stage.make({ cwd: place.cwd }), yield* openCopy(place)]
+      const policy = Policy.make({ rules: [Policy.deny({ paths: [".env"] })] })
+      const line = `cat .env ${other.cwd}/.env a; touch ../escaped`
+      const { output } = yield* stage.check(line, { policy, readable: [place.home] })
+      expect(output).toMatch(/uncommitted/)
+      expect(output).not.toMatch(/KEY/)
+      expect(fs.existsSync(join(place.root, "escaped"))).toBe(false)
+    }),
+  )
+})
+
+it("a stage waits across Scopes, is applied in parts, and goes once nothing is left", async () => {
+  const place = project()
+  const list = () => inPlace(place, Stage.list({ cwd: place.cwd }))
+  const work =
+    "echo b > a; mv new moved; mkdir -p .github/workflows dist; echo > .github/workflows/ci.yml; echo > dist/x"
+  await inPlace(
+    place,
+    Effect.map(openCopy(place), ({ cwd }) => place.sh(`cd ${cwd}; ${work}; head -c 11000000 /dev/zero > big`)),
+  )
+  expect(await list()).toMatchObject([{ name: "test", workspace: place.cwd, files: 4 }])
+
+  await inPlace(
+    place,
+    Effect.gen(function* () {
+      const stage = yield* Stage.open({ cwd: place.cwd, name: "test" })
+      expect((yield* Effect.flip(Stage.open({ cwd: place.cwd, name: "test" }))).reason).toBe("Busy")
+      const changes = yield* stage.changes
+      expect(pathsOf(changes)).toEqual(["added .github/workflows/ci.yml", "modified a", "added big", "renamed moved"])
+      expect(changes.files.map((file) => file.protected)).toEqual([true, false, false, false])
+      expect(changes.omitted).toEqual([{ path: "dist", reason: "is ignored" }])
+      expect((yield* Effect.flip(changes.apply(["typo"]))).message).toBe("The change does not touch typo")
+      // What is applied is what was shown.
+      place.sh(`echo later > ${stage.cwd}/a`)
+      expect(listed({ changes: yield* changes.apply(["a", "moved"]) })).toEqual([
+        "modified a",
+        "added moved",
+        "deleted new",
+      ])
+      expect(place.sh("cat a")).toBe("b\n")
+    }),
+  )
+  expect(await list()).toMatchObject([{ files: 3 }])
+  await inPlace(
+    place,
+    Effect.flatMap(
+      Effect.flatMap(openCopy(place), (it) => it.changes),
+      (it) => it.apply(),
+    ),
+  )
+  expect(place.sh("cat a; wc -c < big")).toBe("later\n11000000\n")
+  expect(await list()).toEqual([])
+  await inPlace(
+    place,
+    Effect.flatMap(lastTurns(place), (past) => past.undo),
+  )
+  expect(place.sh("cat a; ls")).toBe("b\na\nmoved\nnode_modules\n")
+})
+
+it("nothing in a stage makes us write outside the workspace, or obey its git configuration", () => {
+  const place = project().put({ "d/file": "inside\n", "../outside/file": "inside\n", "../outside/keep": "" })
+  const ran = join(place.root, "ran")
+  const settings = `git config core.fsmonitor 'touch ${ran}'; git config filter.x.clean 'touch ${ran}'; git config diff.external 'touch ${ran}'`
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const stage = yield* openCopy(place)
+      const outside = readTree(join(place.root, "outside"))
+      place.sh(`cd ${stage.cwd}; rm -r d; ln -s ../outside d; mkdir e sub .GIT; echo > e/file; echo > .GIT/config`)
+      place.sh(
+        `cd ${stage.cwd}; ${settings}; echo '* filter=x' > .gitattributes; cd sub; git init -q; ${settings}; echo > f`,
+      )
+      const changes = yield* stage.changes
+      yield* changes.patch()
+      expect(changes.omitted).toEqual([{ path: ".GIT/config", reason: "belongs to git" }])
+
+      place.sh("ln -s ../outside e")
+      expect((yield* Effect.flip(changes.apply())).message).toMatch(
+        "e/file has a file or a link where its folder should be",
+      )
+      place.sh("rm e")
+      yield* changes.apply()
+      yield* (yield* lastTurns(place)).undo
+      expect(place.sh("cat d/file; git config core.fsmonitor || ls -A")).not.toMatch(/touch|sub/)
+      expect(readTree(join(place.root, "outside"))).toEqual(outside)
+      expect(fs.existsSync(ran)).toBe(false)
+    }),
+  )
+})
+
+it("edits in a stage need no question, unless a rule asks or the file is protected, and sessions must keep to it", () => {
+  const place = project()
+  const edits = ["a", "asked", ".vscode/tasks.json", join(place.cwd, "a")].map((path) => Sim.edit(path, "edited\n"))
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const stage = yield* openCopy(place)
+      const supervisor = stage.supervisor({ policy: Policy.make({ rules: [Policy.ask({ paths: ["asked"] })] }) })
+      const client = yield* Effect.provideServiceEffect(Client.make({ stage }), Supervisor.Supervisor, supervisor)
+      expect((yield* Effect.flip(client.newSession({ cwd: place.cwd }))).message).toMatch(`must have ${stage.cwd}`)
+      const result = yield* (yield* client.newSession({ cwd: stage.cwd })).ask("Go")
+      expect([listed(result), result.changesComplete]).toEqual([["modified a"], true])
+      expect(pathsOf(yield* stage.changes)).toEqual(["modified a"])
+      expect((yield* lastTurns(place)).entries).toEqual([])
+    }).pipe(Effect.provide(SimAgent.layer(Effect.all(edits)))),
+  )
+})
