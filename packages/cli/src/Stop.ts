@@ -13,8 +13,15 @@ export class Stop {
   interceptInterrupt: () => boolean = () => false
   private readonly requested = Deferred.makeUnsafe<never, Failure>()
   private readonly repeated = Deferred.makeUnsafe<void>()
+  private readonly parts: Array<Stop> = []
 
-  constructor() {
+  /** One part of a command stops with the whole, and also alone. */
+  constructor(whole?: Stop) {
+    if (whole) {
+      whole.parts.push(this)
+      if (whole.reason) this.request(whole.reason)
+      return
+    }
     const signalled = (kind: Failure["kind"], message: string) => {
       if (this.reason) this.insist()
       this.request(new Failure({ kind, message }))
@@ -28,11 +35,13 @@ export class Stop {
 
   request(reason: Failure): void {
     Deferred.doneUnsafe(this.requested, Effect.fail((this.reason ??= reason)))
+    for (const part of this.parts) part.request(reason)
   }
 
   /** The user will not wait for the agent to confirm a cancel. */
   insist(): void {
     Deferred.doneUnsafe(this.repeated, Effect.void)
+    for (const part of this.parts) part.insist()
   }
 
   readonly insisted: Effect.Effect<void> = Deferred.await(this.repeated)

@@ -10,6 +10,7 @@ import { exitCodeOf, fromCause, report } from "./Failure.ts"
 import { drained, stderr, stdout } from "./stdio.ts"
 import { Stop } from "./Stop.ts"
 import { type Invocation, parse } from "./usage/parse.ts"
+import { recover } from "./verdicts/recover.ts"
 
 const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(NodeFileSystem.layer, NodePath.layer))
 
@@ -25,8 +26,9 @@ const returnToCaller = () => {
 
 // Only `run` is loaded at once: it is the one command whose start-up time adds up.
 const dispatch = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
-  if (invocation.command === "run" && (invocation.mistake || !invocation.flags.help))
-    return yield* run(invocation, stop)
+  const { command, flags, mistake } = invocation
+  if (command !== undefined && command !== "sim" && command !== "completions" && !flags.help && !mistake) yield* recover
+  if (command === "run" && (mistake || !flags.help)) return yield* run(invocation, stop)
   const { others } = yield* Effect.promise(() => import("./commands/index.ts"))
   return yield* others(invocation, stop)
 })

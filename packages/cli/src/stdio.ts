@@ -22,8 +22,8 @@ export class Output {
     return this.stream.isTTY === true
   }
 
-  write(text: string): void {
-    if (text === "" || this.failure) return
+  write(text: string | Uint8Array): void {
+    if (text.length === 0 || this.failure) return
     this.pending++
     this.stream.write(text, (error) => {
       this.pending--

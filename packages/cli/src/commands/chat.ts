@@ -25,7 +25,7 @@ export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation
   const { screen, view, person } = yield* pretty(flags.verbose === true, config.cwd)
   if (person === undefined) return yield* needsTerminal
   const { cyan, dim } = screen.style
-  const conversation = makeConversation({ flags, config, stop, view, person })
+  const conversation = makeConversation({ flags, config, stop, view, person, inChat: true })
   // Keys and signals arrive as callbacks.
   const context = yield* Effect.context<never>()
   let history = yield* History.load
@@ -90,7 +90,7 @@ export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation
       if (outcome?._tag === "Prompt") yield* turn(session, line)
       else if (outcome?._tag === "Done") {
         attachments.push(...(outcome.attachments ?? []))
-        view.print("step", outcome.rows.map(dim))
+        view.print("step", outcome.rows)
       }
     }
   })

@@ -6,6 +6,7 @@ import type { Invocation } from "../usage/parse.ts"
 
 const help = Effect.promise(() => import("../usage/help.ts"))
 const sessions = Effect.promise(() => import("./sessions.ts"))
+const verdicts = Effect.promise(() => import("./verdicts.ts"))
 
 const perform = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
   const { command, flags, operands } = invocation
@@ -17,6 +18,14 @@ const perform = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop)
       return yield* (yield* sessions).show(flags, operand)
     case "sessions rm":
       return yield* (yield* sessions).remove(flags, operand)
+    case "diff":
+    case "undo":
+    case "apply":
+    case "discard":
+      return yield* (yield* verdicts)[command](flags, operands[0])
+    case "redo":
+    case "stages":
+      return yield* (yield* verdicts)[command](flags)
     case "agents":
       return yield* (yield* Effect.promise(() => import("./agents.ts"))).list(flags)
     case "info":
@@ -40,6 +49,8 @@ export const others = Effect.fnUntraced(function* (invocation: Invocation, stop:
   if (mistake) return yield* mistake
   if (flags.help) stdout.write((yield* help).help(command))
   else if (command === "chat") return yield* (yield* Effect.promise(() => import("./chat.ts"))).chat(invocation, stop)
+  else if (command === "compare")
+    return yield* (yield* Effect.promise(() => import("./compare.ts"))).compare(invocation, stop)
   else yield* stop.guard(perform(invocation, stop))
   return undefined
 })

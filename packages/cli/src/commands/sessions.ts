@@ -1,16 +1,14 @@
 import * as Effect from "effect/Effect"
-import { resolve } from "node:path"
-import { folder, isUrl } from "../config/Config.ts"
+import { isUrl } from "../config/Config.ts"
 import { report } from "../Failure.ts"
 import * as Store from "../saved/store.ts"
+import { workspaceOf } from "../saved/workspace.ts"
 import { stderr, stdout } from "../stdio.ts"
 import { columns, styleFor } from "../terminal/layout.ts"
 import { harmless, oneLine } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
+import { localTime } from "../verdicts/wording.ts"
 import { writeJson } from "../views/json.ts"
-
-// A workspace that has been deleted can still have sessions.
-const workspace = ({ cwd = "." }: Flags) => Effect.orElseSucceed(folder(cwd), () => resolve(cwd))
 
 // A URL's query can hold a token.
 const agentOf = ({ agent: { name } }: Store.Saved) => (isUrl(name) ? name.replace(/[?#].*/s, "") : name)
@@ -20,11 +18,8 @@ const overview = (saved: Store.Saved) => {
   return { name, cwd, agent: agentOf(saved), sessionId, updatedAt, turnCount }
 }
 
-// Sweden writes dates as ISO does.
-const localTime = (time: string) => new Date(time).toLocaleString("sv-SE")
-
 export const list = Effect.fnUntraced(function* (flags: Flags) {
-  const cwd = yield* workspace(flags)
+  const cwd = yield* workspaceOf(flags)
   const { sessions, unreadable } = yield* Store.list
   for (const failure of unreadable) stderr.write(report(failure))
   const found = sessions.filter((saved) => flags.all || saved.cwd === cwd).map(overview)
@@ -38,7 +33,7 @@ export const list = Effect.fnUntraced(function* (flags: Flags) {
 })
 
 export const show = Effect.fnUntraced(function* (flags: Flags, name: string) {
-  const saved = yield* Store.read(yield* workspace(flags), name)
+  const saved = yield* Store.read(yield* workspaceOf(flags), name)
   if (flags.format === "json") return writeJson(`${JSON.stringify({ ...overview(saved), turns: saved.turns })}\n`)
   const { bold, dim } = styleFor(stdout)
   const facts = { Name: name, Workspace: saved.cwd, Agent: agentOf(saved), "Session id": saved.sessionId }
@@ -53,6 +48,6 @@ export const show = Effect.fnUntraced(function* (flags: Flags, name: string) {
 })
 
 export const remove = Effect.fnUntraced(function* (flags: Flags, name: string) {
-  yield* Store.remove(yield* workspace(flags), name)
+  yield* Store.remove(yield* workspaceOf(flags), name)
   stdout.write(`Forgot ${JSON.stringify(name)}. The agent keeps its own copy of the conversation.\n`)
 })

@@ -14,6 +14,9 @@ const own = new Map([
   ["mode", "Choose the agent's own mode"],
   ["set", "Change another option: /set KEY=VALUE"],
   ["file", "Attach a file to the next prompt"],
+  ["diff", "Show what the last turn changed: /diff [TURNS]"],
+  ["undo", "Take back the last turn: /undo [TURNS]"],
+  ["redo", "Take back the last undo"],
   ["exit", "Leave"],
 ])
 
@@ -80,7 +83,7 @@ const change = Effect.fnUntraced(function* ({ session, person }: Chat, key: stri
 export const interpret = Effect.fnUntraced(function* (chat: Chat, line: string) {
   const done = (rows: ReadonlyArray<string>, attachments: Attachments = []): Outcome => ({
     _tag: "Done",
-    rows,
+    rows: rows.map(chat.person.screen.style.dim),
     attachments,
   })
   const [, name, rest = ""] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(line.trimEnd()) ?? []
@@ -93,6 +96,11 @@ export const interpret = Effect.fnUntraced(function* (chat: Chat, line: string) 
     return done(columns(rows, { width: chat.width }).trimEnd().split("\n"))
   }
   if ((name === "model" || name === "mode") && (isOption || !agentHas)) return done(yield* change(chat, name, rest))
+  if (name === "diff" || name === "undo" || name === "redo") {
+    const { lookBack } = yield* Effect.promise(() => import("../verdicts/inChat.ts"))
+    const shown: Outcome = { _tag: "Done", rows: yield* lookBack(name, rest, chat.session, chat.person.screen) }
+    return shown
+  }
   if (name === "set") {
     const [, key, value = ""] = /^([^\s=]+)[\s=]*(.*)$/s.exec(rest) ?? []
     const all = state.options.map(({ id, value }) => oneLine(`${id}: ${value}`))

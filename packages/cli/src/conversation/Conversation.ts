@@ -1,12 +1,15 @@
 /** One session with one agent, from start-up to shutdown: what `run` and `chat` have in common. */
 import {
+  type Agent,
   type Client,
   Elicitations,
   Files,
   Floor,
   type Policy,
+  type Sandbox,
   type Session,
   SessionState,
+  type Stage,
   Supervisor,
   Terminals,
 } from "@acp-effect/core"
@@ -28,12 +31,20 @@ import { plural } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
 import type { View } from "../views/View.ts"
 import { shortfallsOf } from "../views/wording.ts"
-import { chooseAgent, connect, type Named } from "./agent.ts"
+import { type Choice, chooseAgent, connect, type Named } from "./agent.ts"
 import { AgentLog } from "./AgentLog.ts"
 import { Objections } from "./Objections.ts"
 import { Outcome } from "./Outcome.ts"
 import type { Person } from "./Person.ts"
 import type { Attachments } from "./prompt.ts"
+
+/** Makes the stage, once all that the user gave has been checked. */
+export type Staging = (terms: {
+  readonly choice: Choice
+  readonly policy: Policy.Policy
+  readonly sandbox: Sandbox.Settings
+  readonly ignore: ReadonlyArray<string> | undefined
+}) => Effect.Effect<Stage.Stage, Failure, Agent.Platform>
 
 export interface Setup {
   readonly flags: Flags
@@ -41,6 +52,8 @@ export interface Setup {
   readonly stop: Stop
   readonly view: View
   readonly person: Person | undefined
+  readonly staging?: Staging
+  readonly inChat?: boolean
 }
 
 const cancelPatience = "2 seconds"
@@ -49,6 +62,12 @@ const claimName = (cwd: string, name: string) =>
   Effect.flatMap(
     Effect.promise(() => import("../saved/store.ts")),
     ({ claim }) => claim(cwd, name),
+  )
+
+const noteFor = (cwd: string, sessionId: string) =>
+  Effect.flatMap(
+    Effect.promise(() => import("../verdicts/notes.ts")),
+    (notes) => notes.noteFor(cwd, sessionId),
   )
 
 const openSession = (client: Client.Service, options: Session.Options, claim: Claim | undefined, stop: Stop) => {
@@ -67,7 +86,7 @@ const openSession = (client: Client.Service, options: Session.Options, claim: Cl
 const isBusy = ({ foreground }: SessionState.SessionState) =>
   foreground.reported !== undefined && foreground.status !== "idle"
 
-export const makeConversation = ({ flags, config, stop, view, person: atTerminal }: Setup) => {
+export const makeConversation = ({ flags, config, stop, view, person: atTerminal, staging, inChat }: Setup) => {
   const floor = new Floor()
   // It completes once the output has taken it, which is how a slow reader slows the agent.
   const show = (write: () => void, events?: ReadonlyArray<Session.Event>) =>
@@ -87,6 +106,10 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
   let session: Session.Session | undefined
   let turn: Session.Turn | undefined
   let unlogged = false
+  let stage: Stage.Stage | undefined
+  /** Whether the session has had a turn, which the user may have undone since. */
+  let hasPast = false
+  let unpermitted = false
   const log = new AgentLog(flags.verbose ? (lines) => show(() => view.agentStderr(lines)) : undefined)
   const objections = new Objections(floor, config.cwd, () => {
     if (turn === undefined) view.warn("No turn is under way, so the reason was not sent")
@@ -94,7 +117,7 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
   })
 
   const services = Effect.fnUntraced(function* (policy: Policy.Policy) {
-    const supervisor = yield* Supervisor.make({
+    const supervisor = yield* (stage?.supervisor ?? Supervisor.make)({
       policy,
       protect: filesInUse(flags, config),
       reviewer: person && ((request) => objections.review(person, request)),
@@ -134,6 +157,7 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
           // The session's own queue has given up, so no `TurnEnded` will come through it.
           if (event._tag === "Closed" && (event.error.reason === "Overflow" || event.error.reason === "SpillFailed"))
             stop.request(explain(event.error))
+          unpermitted ||= event._tag === "ChangedWithoutPermission"
           ended ||= event._tag === "TurnEnded"
           objected ||= objections.endsTurn(event)
         }
@@ -150,12 +174,11 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
 
   /** Checks all that the user gave, and only then starts the agent. */
   const open = Effect.gen(function* () {
-    const { cwd } = config
     const { mode, policy, warnings } = yield* resolvePermissions(flags, config)
     for (const warning of warnings) view.warn(warning)
     const options = yield* sessionOptions(flags, config)
     const idle = yield* parseTime(flags["idle-timeout"] ?? setting(config, "idleTimeout"), "The idle timeout")
-    claim = flags.session === undefined ? undefined : yield* claimName(cwd, flags.session)
+    claim = flags.session === undefined ? undefined : yield* claimName(config.cwd, flags.session)
     const saved = claim?.earlier?.agent
     const choice = yield* chooseAgent(flags, config, saved)
     if (saved && saved.name !== choice.name) {
@@ -166,13 +189,21 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
     const { safeguards, warnings: aboutSandbox } = yield* resolveSafeguards(flags, config, options, choice.command)
     for (const warning of aboutSandbox) view.warn(warning)
 
+    if (staging) {
+      stop.phase = "the making of the stage"
+      view.busy("Making the stage")
+      stage = yield* staging({ choice, policy, sandbox: safeguards.sandbox, ignore: safeguards.witness?.ignore })
+    }
+    const cwd = stage?.cwd ?? config.cwd
+    hasPast = saved !== undefined
+
     stop.phase = "initialize"
     view.busy("Starting the agent")
-    const connecting = connect({ choice, flags, cwd, onStderr: log.add }, { deadlines: { idle }, ...safeguards })
+    const connecting = connect({ choice, flags, cwd, onStderr: log.add }, { deadlines: { idle }, ...safeguards, stage })
     client = yield* Effect.provideContext(connecting, yield* services(policy))
     yield* consume(client.events, onAside)
     const settings = { model: flags.model ?? choice.model, mode: flags.mode ?? choice.mode }
-    const opened = (session = yield* openSession(client, { ...options, ...settings }, claim, stop))
+    const opened = (session = yield* openSession(client, { ...options, ...settings, cwd }, claim, stop))
     const state = yield* opened.state
     view.opened({ id: opened.id, name: flags.session, resumed: saved !== undefined, cwd, mode, client, state })
     for (const warning of shortfallsOf(client, cwd)) view.warn(warning)
@@ -192,12 +223,20 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
     if (claim && agent) yield* claim.turnStarted({ agent, sessionId: to.id }, text)
     unlogged = true
     view.busy("Working")
-    for (let prompt = [text, ...attachments]; prompt.length > 0; prompt = objections.take()) {
+    // Before one of the agent's commands it would hide the command, and after it would pass for an argument.
+    const note = hasPast && !text.startsWith("/") ? yield* noteFor(config.cwd, to.id) : undefined
+    hasPast = true
+    for (
+      let prompt = [...(note ? [`${note.text}\n\n`] : []), text, ...attachments];
+      prompt.length > 0;
+      prompt = objections.take()
+    ) {
       turnOver.closeUnsafe()
       // Awaiting `turn.settled` would tell the connection to read on, however slow the output is.
       turn = yield* Effect.mapError(to.prompt(prompt), explain)
       if (cancelled.isOpen()) yield* turn.cancel
       yield* turnOver.await
+      if (note && (yield* Effect.isSuccess(turn.accepted))) yield* note.delivered
       turn = undefined
       cancelled.closeUnsafe()
     }
@@ -222,15 +261,21 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
     return yield* stop.briefly(Effect.andThen(Fiber.awaitAll(consumers), log.flush))
   })
 
+  const startAfresh = () => {
+    outcome = new Outcome()
+    unpermitted = false
+  }
+
   /** Sums up what has happened since it was last called, and notes it in the saved session. */
   const conclude = Effect.fnUntraced(function* (known: Failure | undefined) {
     const state = session && (yield* session.state)
     const summary = outcome.summarize(
       { failure: known, sessionId: session?.id, agent: client?.info },
-      config.cwd,
+      stage?.cwd ?? config.cwd,
       state,
     )
-    outcome = new Outcome()
+    const canUndo = unpermitted && stage === undefined && summary.changesComplete && summary.changedFiles.length > 0
+    startAfresh()
     const { failure } = summary
     if (claim && unlogged) {
       const refused = summary.text === "" && (failure?.kind === "login" || failure?.kind === "usage")
@@ -238,9 +283,20 @@ export const makeConversation = ({ flags, config, stop, view, person: atTerminal
       yield* Effect.catch(logged, ({ message }) => Effect.sync(() => view.warn(message)))
     }
     unlogged = false
+    if (failure && canUndo) {
+      const name = (command: string) => (inChat ? `/${command}` : `\`acpe ${command}\``)
+      const where = flags.cwd === undefined || inChat ? "" : "With the same --cwd, "
+      const hint = `${where}${name("diff")} shows what the turn changed, and ${name("undo")} takes it back.`
+      return { ...summary, failure: amend(failure, { hint }) }
+    }
     if (failure?.kind !== "agent" && failure?.kind !== "timeout") return summary
     return { ...summary, failure: amend(failure, { stderr: flags.verbose ? undefined : failure.stderr || log.tail }) }
   })
 
-  return { open, ask, cancel, close, conclude, startAfresh: () => void (outcome = new Outcome()) }
+  /** Keeps the agent off the screen while the person is asked something of ours. */
+  const alone = <A, E, R>(question: Effect.Effect<A, E, R>) => floor.ask(Effect.andThen(onNewLine, question))
+
+  return { open, ask, cancel, close, conclude, startAfresh, alone }
 }
+
+export type Conversation = ReturnType<typeof makeConversation>

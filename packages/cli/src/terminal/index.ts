@@ -11,11 +11,12 @@ import { type Choice, choose } from "./menu.ts"
 import { review } from "./review.ts"
 import { Screen } from "./Screen.ts"
 
-const personAt = (screen: Screen, cwd: string) => {
+export const personAt = (screen: Screen, cwd: string) => {
   const { bold, cyan, dim } = screen.style
   const person: Person = { review: review(screen, cwd), elicit: (question) => elicit(screen, question) }
   return {
     ...person,
+    screen,
     choose: <A>(title: string, choices: ReadonlyArray<Choice<A>>, start?: number) =>
       choose(screen, { body: (columns) => [bold(clip(oneLine(title), columns))], choices, start }),
     readPrompt: Effect.map(

@@ -17,6 +17,8 @@ export interface Invocation {
   readonly command: CommandName | undefined
   readonly flags: Flags
   readonly operands: ReadonlyArray<string>
+  /** Every `--agent`, of which only `compare` takes more than one. */
+  readonly agents: ReadonlyArray<string>
   readonly mistake: Failure | undefined
 }
 
@@ -67,6 +69,7 @@ export const parse = (args: ReadonlyArray<string>): Invocation => {
   const allowed: ReadonlyArray<string> = ["help", ...(command ? commands[command].flags : ["version"])]
   const values: Record<string, string | true | ReadonlyArray<string>> = wantsHelp ? { help: true } : {}
   const mistakes: Array<string> = []
+  const agents: Array<string> = []
 
   for (const token of tokens) {
     if (token.kind !== "option") continue
@@ -84,6 +87,8 @@ export const parse = (args: ReadonlyArray<string>): Invocation => {
     else if (spec.choices && !spec.choices.includes(value))
       mistakes.push(`${rawName} is one of ${spec.choices.join(", ")}, not ${JSON.stringify(value)}`)
     else {
+      if (name === "agent" && agents.push(value) > 1 && command !== "compare")
+        mistakes.push(`${command} takes one --agent; \`acpe compare\` gives a task to several`)
       const earlier = values[name]
       values[name] = spec.multiple ? [...(typeof earlier === "object" ? earlier : []), value] : value
     }
@@ -96,6 +101,7 @@ export const parse = (args: ReadonlyArray<string>): Invocation => {
     // Each value has just been checked against its flag's spec.
     flags: values as Flags,
     operands,
+    agents,
     mistake: mistake === undefined ? undefined : usage(mistake, `See \`acpe ${command ? `${command} ` : ""}--help\`.`),
   }
 }

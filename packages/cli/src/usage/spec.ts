@@ -39,7 +39,15 @@ export const flags = {
   protocol: { value: "VERSION", choices: ["auto", "1", "2"], about: "The version of ACP", fallback: "auto" },
   record: { value: "FILE", about: "Record the connection, for `acpe sim --replay`" },
   verbose: { short: "v", about: "Also show the agent's stderr and protocol diagnostics" },
+  stage: { about: "Work on a private copy, whose changes wait for your verdict" },
+  patch: { value: "FILE", about: "Write the changes as a patch for `git apply`" },
+  check: { value: "COMMAND", about: "A shell line to run in each stage, such as the tests" },
+  yes: { short: "y", about: "Do not ask" },
+  others: { about: "Include what changed during the turn and is not the agent's work" },
+  only: { value: "FILE", multiple: true, about: "Apply just this file or folder, from the workspace" },
+  protected: { about: "With --yes or --only, also apply files that can grant rights or run by themselves" },
   all: { about: "Those of every workspace" },
+  every: { about: "Every stage of this workspace" },
   revoke: { about: "Withdraw the trust" },
   replay: { value: "FILE", about: "Play a recording" },
   strict: { about: "With --replay, fail on a request that the recording lacks" },
@@ -77,13 +85,15 @@ const talking = [
   "idle-timeout",
 ] as const
 
+const running = [...talking, "timeout", "format", "record", "stage", "patch"] as const
+
 export const shells = ["bash", "zsh", "fish", "powershell"] as const
 
 export const commands = {
   run: {
     about: "Send one prompt and show the answer; without words, the prompt is stdin",
     operand: "[PROMPT...]",
-    flags: [...talking, "timeout", "format", "record", ...connecting],
+    flags: [...running, ...connecting],
     examples: [
       'acpe run --agent demo "hello"',
       'acpe run --agent claude --session fix "make the failing test pass"',
@@ -96,6 +106,33 @@ export const commands = {
     flags: [...talking, "record", ...connecting],
     examples: ["acpe chat --agent demo", "acpe chat --agent gemini --session refactor"],
   },
+  compare: {
+    about: "Give one task to several agents, each in a stage, and apply the best",
+    operand: "[PROMPT...]",
+    flags: [...running, "check", ...connecting],
+    examples: ['acpe compare -a claude -a codex -a gemini --check "npm test" "make the failing test pass"'],
+  },
+  diff: {
+    about: "Show what the last turn changed, or the last few, or what waits in a stage",
+    operand: "[TURNS|STAGE]",
+    flags: ["cwd", "patch", "others", "format"],
+    examples: ["acpe diff", "acpe diff 3 --patch work.patch"],
+  },
+  undo: {
+    about: "Take back the last turn, or the last few, and keep your own later edits",
+    operand: "[TURNS]",
+    flags: ["cwd", "yes", "others", "format"],
+    examples: ["acpe undo", "acpe undo 3 --yes"],
+  },
+  redo: { about: "Take back the last undo", flags: ["cwd", "yes", "format"] },
+  stages: { about: "List the stages that wait for a verdict", flags: ["cwd", "all", "format"] },
+  apply: {
+    about: "Review a stage and write its changes to the workspace",
+    operand: "[STAGE]",
+    flags: ["cwd", "yes", "only", "protected", "format"],
+    examples: ['acpe run --agent claude --stage "fix the build"', "acpe apply", "acpe apply --yes --only src"],
+  },
+  discard: { about: "Drop a stage and its changes", operand: "[STAGE]", flags: ["cwd", "yes", "every"] },
   "sessions list": { about: "List the saved sessions of this workspace", flags: ["cwd", "all", "format"] },
   "sessions show": { about: "Show a saved session and its latest turns", operand: "NAME", flags: ["cwd", "format"] },
   "sessions rm": { about: "Forget a saved session", operand: "NAME", flags: ["cwd"] },
