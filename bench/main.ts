@@ -3,9 +3,19 @@ import { cpus } from "node:os"
 import { cli } from "./cli.ts"
 import { fold, foldMemory } from "./fold.ts"
 import { memory, scale, speed } from "./library.ts"
+import { stage } from "./stage.ts"
 import { witness } from "./witness.ts"
 
-const sections: Record<string, () => void> = { speed, memory, scale, fold, "fold-memory": foldMemory, witness, cli }
+const sections: Record<string, () => void> = {
+  speed,
+  memory,
+  scale,
+  fold,
+  "fold-memory": foldMemory,
+  witness,
+  stage,
+  cli,
+}
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections)
 const unknown = chosen.find((name) => !Object.hasOwn(sections, name))
 if (unknown) throw new Error(`No section ${unknown}; there are ${Object.keys(sections).join(", ")}`)

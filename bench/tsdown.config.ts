@@ -8,6 +8,7 @@ export default defineConfig({
     sdk: "clients/sdk.ts",
     ours: "clients/ours.ts",
     witness: "clients/witness.ts",
+    stage: "clients/stage.ts",
   },
   deps: { neverBundle: [/^(@|effect)/] },
   fixedExtension: false,
