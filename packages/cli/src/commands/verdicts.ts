@@ -44,7 +44,7 @@ const chooseStage = Effect.fnUntraced(function* (cwd: string, name: string | und
 /** The stages that are newer than every turn in the workspace itself, and so hold what the user last saw happen. */
 const newerStages = Effect.fnUntraced(function* (cwd: string, history: History.Service) {
   const [stages, { entries }] = yield* explained(Effect.all([Stage.list({ cwd }), history.turns()]))
-  return stages.filter(({ createdAt, files }) => files !== undefined && createdAt > (entries[0]?.at ?? 0))
+  return stages.filter(({ usedAt, files }) => files !== undefined && usedAt > (entries[0]?.at ?? 0))
 })
 
 const show = Effect.fnUntraced(function* (flags: Flags, changes: ChangeSet.ChangeSet, subject: string) {
@@ -101,11 +101,13 @@ export const redo = Effect.fnUntraced(function* (flags: Flags) {
 export const stages = Effect.fnUntraced(function* (flags: Flags) {
   const found = yield* explained(Stage.list({ cwd: yield* workspaceOf(flags), all: flags.all }))
   if (flags.format === "json")
-    return found.forEach((it) => writeLine({ ...it, createdAt: new Date(it.createdAt), files: it.files ?? null }))
+    return found.forEach((it) =>
+      writeLine({ ...it, createdAt: new Date(it.createdAt), usedAt: new Date(it.usedAt), files: it.files ?? null }),
+    )
   if (found.length === 0) return stderr.write("No stage waits. `acpe run --stage` makes one.\n")
   const rows = [
-    ["NAME", "AGENT", "FILES", "MADE", "WORKSPACE"],
-    ...found.map((it) => [it.name, it.label, `${it.files ?? "in use"}`, localTime(it.createdAt), it.workspace]),
+    ["NAME", "AGENT", "FILES", "LAST USED", "WORKSPACE"],
+    ...found.map((it) => [it.name, it.label, `${it.files ?? "in use"}`, localTime(it.usedAt), it.workspace]),
   ]
   stdout.write(columns(rows.map((row) => row.slice(0, flags.all ? 5 : 4).map((cell) => oneLine(cell)))))
 })

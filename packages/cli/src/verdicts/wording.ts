@@ -48,7 +48,7 @@ export const pastOf = ({ entries }: History.Past): string => {
 }
 
 export const waitingLine = ({ name }: Stage.About, count: number): string =>
-  `The stage ${name} waits with ${plural(count, "changed file")}. See \`acpe diff\`, \`acpe apply\` and \`acpe discard\`.`
+  `The stage ${name} waits with ${plural(count, "changed file")}. Give its name to \`acpe diff\`, \`acpe apply\` or \`acpe discard\`.`
 
 /** A file as the JSON format has it. */
 export const fileJson = ({ from, lines, ...file }: ChangeSet.ChangedFile) => ({

@@ -21,15 +21,15 @@ import { type Conflict, failingTo, WorkspaceError } from "./errors.ts"
 import * as Journal from "./Journal.ts"
 import * as Sandbox from "./Sandbox.ts"
 import type { Services } from "./sandbox/model.ts"
-import { isWithin } from "./sandbox/plan.ts"
+import { isWithin, moved } from "./sandbox/plan.ts"
 import type { Setting } from "./snapshot/camera.ts"
 import { findGit } from "./snapshot/git.ts"
 import { namesIn } from "./snapshot/repository.ts"
 import { homeFolder, now, ownOutput } from "./snapshot/store.ts"
 import { build } from "./stage/build.ts"
 import { type Checked, runLine } from "./stage/check.ts"
-import { editingFreely } from "./stage/freely.ts"
 import type { Backstage } from "./stage/model.ts"
+import { policyIn } from "./stage/policy.ts"
 import { followProgress } from "./stage/progress.ts"
 import {
   checkName,
@@ -79,6 +79,8 @@ export interface About {
 
 /** A stage in a list. */
 export interface Waiting extends About {
+  /** When a session last began in it, or else when it was made. */
+  readonly usedAt: number
   /** How many files wait in it. `undefined` while it is in use. */
   readonly files: number | undefined
 }
@@ -204,10 +206,8 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
     supervisor: <R>({ mode, policy = Policy.make({ mode }), ...options }: Supervisor.Options<R> = {}) =>
       Supervisor.make<R>({
         ...options,
-        policy: editingFreely(policy, cwd),
-        protect: options.protect?.flatMap((it) =>
-          isWithin(workspace, it) ? [it, cwd + it.slice(workspace.length)] : [it],
-        ),
+        policy: policyIn(cwd, workspace, policy),
+        protect: options.protect?.flatMap((file) => [file, moved(file, workspace, cwd)]),
       }).pipe(inView, Effect.provideService(Path.Path, path)),
     check: Effect.fn("Stage.check")(
       function* (line, { policy, ...settings } = {}) {
@@ -251,7 +251,9 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
         ),
       admit: (id) =>
         onDisk(
-          Effect.ignore(update(({ sessions }) => ({ sessions: [...new Set([...sessions, id])], files: undefined }))),
+          Effect.ignore(
+            update(({ sessions }) => ({ sessions: [...new Set([...sessions, id])], usedAt: now(), files: undefined })),
+          ),
         ),
     },
   }
@@ -342,7 +344,7 @@ export const open = Effect.fn("Stage.open")(
     failingTo(`open the stage ${name}`)(effect),
 )
 
-/** The stages of a workspace, or with `all` of every workspace, the newest first. */
+/** The stages of a workspace, or with `all` of every workspace, the last used first. */
 export const list = Effect.fn("Stage.list")(
   function* (options: Location & { readonly all?: boolean | undefined }) {
     const home = yield* homeOf(options)
@@ -361,10 +363,17 @@ export const list = Effect.fn("Stage.list")(
         const free = yield* Effect.result(Effect.scoped(Effect.andThen(hold(shelf, name, 1), count)))
         const record = yield* read
         if (record === undefined) continue
-        const { label, workspace, createdAt } = record
-        stages.push({ name, label, workspace, createdAt, files: Result.isSuccess(free) ? record.files : undefined })
+        const { label, workspace, createdAt, usedAt = createdAt } = record
+        stages.push({
+          name,
+          label,
+          workspace,
+          createdAt,
+          usedAt,
+          files: Result.isSuccess(free) ? record.files : undefined,
+        })
       }
-    return stages.toSorted((a, b) => b.createdAt - a.createdAt)
+    return stages.toSorted((a, b) => b.usedAt - a.usedAt)
   },
   (effect): Effect.Effect<ReadonlyArray<Waiting>, WorkspaceError, Services> => failingTo("list the stages")(effect),
 )

@@ -62,6 +62,43 @@ it.skipIf(noBubblewrap)("in a sandbox, what the policy denies is hidden, and so 
   )
 })
 
+it.skipIf(noBubblewrap)("where bubblewrap has no overlays, ignored folders are copied and the path stays", () => {
+  const place = project()
+  const bwrap = place.sh("command -v bwrap").trim()
+  place.put({ "../bin/bwrap": `#!/bin/sh\ncase "$*" in *--overlay*) exit 1;; esac\nexec ${bwrap} "$@"\n` })
+  place.sh("chmod +x ../bin/bwrap")
+  place.env.PATH = `${place.root}/bin:${place.env.PATH}`
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const stage = yield* Stage.make({ cwd: place.cwd })
+      const { output } = yield* stage.check("echo more >> node_modules/dep/index.js; cat node_modules/dep/*; pwd")
+      expect([output, place.sh("cat node_modules/dep/*")]).toEqual([`dep\nmore\n${place.cwd}\n`, "dep\n"])
+    }),
+  )
+})
+
+it.each(noBubblewrap ? (["off"] as const) : (["off", "strict"] as const))(
+  "git works in a copy of a linked worktree with a submodule (%s)",
+  (sandbox) => {
+    const place = project()
+    place.sh("git clone -q . ../lib; git worktree add -q ../linked; cd ../linked")
+    place.sh(
+      "cd ../linked; git -c protocol.file.allow=always submodule -q add ../lib lib; git commit -qm Lib; echo x >> lib/a",
+    )
+    const look = "git status --porcelain; git log --format=%s; git -C lib status --porcelain"
+    const expected = place.sh(`cd ../linked; ${look}`)
+    return inPlace(
+      place,
+      Effect.gen(function* () {
+        const stage = yield* Stage.make({ cwd: join(place.root, "linked"), sandbox })
+        expect((yield* stage.check(`${look}; git -C lib branch made; git branch made`)).output).toBe(expected)
+        expect(place.sh("cd ../linked; git branch --list made; git -C lib branch --list made")).toBe("")
+      }),
+    )
+  },
+)
+
 it("a stage waits across Scopes, is applied in parts, and goes once nothing is left", async () => {
   const place = project()
   const list = () => inPlace(place, Stage.list({ cwd: place.cwd }))
@@ -143,12 +180,15 @@ it("nothing in a stage makes us write outside the workspace, or obey its git con
 
 it("edits in a stage need no question, unless a rule asks or the file is protected, and sessions must keep to it", () => {
   const place = project()
-  const edits = ["a", "asked", ".vscode/tasks.json", join(place.cwd, "a")].map((path) => Sim.edit(path, "edited\n"))
+  const edits = ["a", "asked", "denied", ".vscode/tasks.json", join(place.cwd, "a")].map((path) =>
+    Sim.edit(path, "edited\n"),
+  )
   return inPlace(
     place,
     Effect.gen(function* () {
       const stage = yield* openCopy(place)
-      const supervisor = stage.supervisor({ policy: Policy.make({ rules: [Policy.ask({ paths: ["asked"] })] }) })
+      const rules = [Policy.ask({ paths: ["asked"] }), Policy.deny({ paths: [join(place.cwd, "denied")] })]
+      const supervisor = stage.supervisor({ policy: Policy.make({ rules }) })
       const client = yield* Effect.provideServiceEffect(Client.make({ stage }), Supervisor.Supervisor, supervisor)
       expect((yield* Effect.flip(client.newSession({ cwd: place.cwd }))).message).toMatch(`must have ${stage.cwd}`)
       const result = yield* (yield* client.newSession({ cwd: stage.cwd })).ask("Go")

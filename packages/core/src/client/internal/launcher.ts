@@ -15,7 +15,7 @@ import { mayWrite, outlineOf, type Policy } from "../../permission/Policy.ts"
 import { termsOf } from "../../permission/terms.ts"
 import { posixPath } from "../../transport/platform.ts"
 import * as Sandbox from "../../workspace/Sandbox.ts"
-import { isWithin } from "../../workspace/sandbox/plan.ts"
+import { isWithin, moved } from "../../workspace/sandbox/plan.ts"
 import type * as Agent from "../Agent.ts"
 import type { Options } from "../options.ts"
 import { confine, type Remake } from "./confinement.ts"
@@ -48,7 +48,6 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
   // An agent without a disk, such as a simulated one, has no settings on it.
   const fs = stage?.backstage.view ?? Context.getOrUndefined(context, FileSystem.FileSystem) ?? FileSystem.makeNoop({})
   const path = Context.getOrUndefined(context, Path.Path) ?? (yield* posixPath)
-  const moved = (file: string, from: string, to: string) => (isWithin(from, file) ? to + file.slice(from.length) : file)
   const home = path.resolve(agent.process?.cwd ?? ".")
   const cwd = stage ? moved(home, stage.workspace, stage.cwd) : home
   const expected = [stage?.cwd ?? workspace.cwd ?? cwd, ...(workspace.additionalDirectories ?? [])].map((root) =>

@@ -7,7 +7,7 @@ import * as Stream from "effect/Stream"
 import { findExecutable } from "../../transport/findExecutable.ts"
 import { sleepReal } from "../../transport/realTime.ts"
 import { type Backend, type Launch, SandboxUnavailable } from "./model.ts"
-import { type Access, isWithin, parentOf, type Plan, regionAt, type StandIn } from "./plan.ts"
+import { type Access, isWithin, moved, parentOf, type Plan, regionAt, type StandIn } from "./plan.ts"
 
 // Root keeps what ordinary work needs, and loses what could undo a mount or get behind one. An agent's own sandbox needs SETFCAP.
 const overFiles = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETFCAP"]
@@ -53,7 +53,7 @@ const closedFile = (path: string) => ["--ro-bind", "/dev/null", path]
 const sourceOf = ({ standIn }: Plan, path: string) => {
   const layers = standIn ? [...standIn.overlays, { path: standIn.root, source: standIn.source }] : []
   const layer = layers.find((it) => isWithin(it.path, path))
-  return layer ? layer.source + path.slice(layer.path.length) : path
+  return layer ? moved(path, layer.path, layer.source) : path
 }
 
 const layersOver = ({ overlays }: StandIn, access: Access) =>
@@ -97,7 +97,8 @@ const remedyFor = (said: string) =>
 
 const attempt = Effect.fnUntraced(
   function* (program: string, args: ReadonlyArray<string>) {
-    const options = { cwd: "/", stdin: "ignore", stdout: "ignore", killSignal: "SIGKILL" } as const
+    // In a group of its own it would be awaited until the system had reaped its helper, which can take a second.
+    const options = { cwd: "/", stdin: "ignore", stdout: "ignore", killSignal: "SIGKILL", detached: false } as const
     const child = yield* ChildProcess.make(program, [...args, "--", program, "--version"], options)
     const said = (yield* Stream.mkString(Stream.decodeText(child.stderr))).trim()
     const code = yield* child.exitCode

@@ -54,6 +54,10 @@ export interface Facts {
 export const isWithin = (folder: string, path: string): boolean =>
   path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`)
 
+/** Where a path is once the folder `from` has become `to`. */
+export const moved = (path: string, from: string, to: string): string =>
+  isWithin(from, path) ? to + path.slice(from.length) : path
+
 export const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/")) || "/"
 
 const rank = { none: 0, private: 1, read: 2, write: 3 }

@@ -10,7 +10,7 @@ import { isWithin, makePlan } from "../sandbox/plan.ts"
 import { advance, checkRoot, clockLagMillis, type Setting } from "../snapshot/camera.ts"
 import { excludesFor } from "../snapshot/excludes.ts"
 import { reading } from "../snapshot/git.ts"
-import { namesIn, type Repository, repositoryAround, textOf } from "../snapshot/repository.ts"
+import { namesIn, type Repository, repositoryAround, repositoryAt, textOf } from "../snapshot/repository.ts"
 import { seed } from "../snapshot/seed.ts"
 import * as Store from "../snapshot/store.ts"
 import { type Copy, makeCopier } from "./copy.ts"
@@ -21,7 +21,6 @@ import { objectsInSandbox, standInFor } from "./standIn.ts"
 const maxOverlays = 100
 
 const shared = ["config", "packed-refs", "refs", "reftable", "info", "hooks", "shallow"]
-const bulky = ["modules", "lfs"]
 
 /** Git finds all that it would in the user's repository, and nothing that it does there reaches it. */
 const copyRepository = Effect.fnUntraced(function* (copy: Copy, { gitDir, commonDir }: Repository, to: string) {
@@ -83,32 +82,27 @@ export const build = Effect.fnUntraced(function* (setting: Setting, workspace: s
   const copy = yield* makeCopier
   const around = yield* repositoryAround(workspace, setting.home)
   const excludes = yield* excludesFor(workspace, around, setting.home)
-  const repository = around?.top === workspace ? around : undefined
-  const [start] = yield* Effect.all(
-    [
-      checkOut(setting, workspace, around, excludes),
-      repository ? copyRepository(copy, repository, `${tree}/.git`) : Effect.void,
-    ],
-    { concurrency: 2 },
-  )
+  const start = yield* checkOut(setting, workspace, around, excludes)
 
   const { stamps, leftOut, repositories } = start.contents
+  // Submodules get a repository of their own too, as their pointers would lead back to the user's.
+  const tops = [workspace, ...Array.from(repositories, (name) => `${workspace}/${name}`)]
+  const found = yield* Effect.forEach(tops, (top) => Effect.map(repositoryAt(top), (it) => (it ? [it] : [])))
+  const repos = found.flat().map((it) => ({ ...it, name: `${it.top}/.git`.slice(workspace.length + 1) }))
+  yield* Effect.forEach(repos, (it) => copyRepository(copy, it, `${tree}/${it.name}`), { concurrency: 4 })
   const isWanted = (name: string) =>
     !/(^|\/)__pycache__$/.test(name) &&
     !isWithin(`${workspace}/${name}`, folder) &&
     !setting.ignore.some((it) => isWithin(it, `${workspace}/${name}`))
   const rest = [
-    ...[...stamps.keys(), ...leftOut, ...Array.from(repositories, (name) => `${name}/.git`)]
-      .filter(isWanted)
-      .map((name) => ({ name, source: `${workspace}/${name}` })),
-    ...(repository ? bulky.map((name) => ({ name: `.git/${name}`, source: `${repository.commonDir}/${name}` })) : []),
+    ...[...stamps.keys(), ...leftOut].filter(isWanted).map((name) => ({ name, source: `${workspace}/${name}` })),
+    ...repos.map(({ name, commonDir }) => ({ name: `${name}/lfs`, source: `${commonDir}/lfs` })),
   ]
   const isFolder = ({ source }: { source: string }) => Effect.map(entryAt(fs, source), (it) => it?.type === "Directory")
   const folders = (yield* Effect.filter(rest, isFolder, { concurrency: 32 })).slice(0, maxOverlays)
   yield* Effect.forEach(folders, ({ name }) => fs.makeDirectory(`${tree}/${name}`, { recursive: true }))
 
-  const objects =
-    repository && (yield* Effect.orElseSucceed(fs.realPath(`${repository.commonDir}/objects`), () => undefined))
+  const objects = repos.map(({ commonDir }) => `${commonDir}/objects`)
   const tryWith = Effect.fnUntraced(function* (overlays: StageRecord["overlays"]) {
     const standIn = yield* standInFor(folder, { workspace, overlays, objects })
     yield* bubblewrap.prepare(makePlan({ strict: true, roots: [workspace], mayWrite: true, masks: [], standIn }))
@@ -127,8 +121,11 @@ export const build = Effect.fnUntraced(function* (setting: Setting, workspace: s
 
   const copied = rest.filter((it) => !overlays.includes(it))
   yield* Effect.forEach(copied, ({ name, source }) => copy(source, `${tree}/${name}`), { concurrency: 8 })
-  if (objects)
-    yield* fs.writeFileString(`${tree}/.git/objects/info/alternates`, `${problem ? objects : objectsInSandbox}\n`)
+  for (const [at, { name }] of repos.entries())
+    yield* fs.writeFileString(
+      `${tree}/${name}/objects/info/alternates`,
+      `${problem ? objects[at] : objectsInSandbox(at)}\n`,
+    )
   const first = yield* advance({ ...setting, ignore: [] }, tree, start, excludes)
   return {
     workspace,

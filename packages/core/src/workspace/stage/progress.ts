@@ -68,7 +68,7 @@ export const followProgress = (setting: Setting, record: StageRecord) => {
     const ignored = [
       ...written.map(({ path }) => path),
       ...[...now.leftOut].filter((name) => !isUnder(known, name)).map((name) => fileOf({ root: workspace, name })),
-    ].filter((file) => !/\/(\.git\/\w+|__pycache__)$/.test(file))
+    ].filter((file) => !/\/(\.git\/lfs|__pycache__)$/.test(file))
     return { deltas: parts.deltas, omitted: [...parts.omitted, ...ignored.map((it) => [it, "is ignored"] as const)] }
   })
 

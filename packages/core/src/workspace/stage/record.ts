@@ -25,6 +25,7 @@ const recordSchema = () =>
       workspace: Schema.String,
       label: Schema.String,
       createdAt: Schema.Finite,
+      usedAt: Schema.optional(Schema.Finite),
       /** Why the copy is not at the workspace's path, if it is not. */
       problem: Schema.optional(Schema.String),
       /** The names of its series, and of the snapshot of the fresh copy. */
@@ -34,8 +35,8 @@ const recordSchema = () =>
       /** What it has of the workspace and never gives back. */
       leftOut: Schema.Array(Schema.String),
       overlays: Schema.Array(Schema.Struct({ name: Schema.String, source: Schema.String })),
-      /** The objects of the user's repository. */
-      objects: Schema.optional(Schema.String),
+      /** The object folders of the user's repository and of those within it. */
+      objects: Schema.Array(Schema.String),
       protect: Schema.Array(Schema.String),
       /** What has been applied so far. */
       applied: Schema.Array(deltaSchema()),

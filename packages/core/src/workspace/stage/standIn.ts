@@ -5,13 +5,13 @@ import * as Path from "effect/Path"
 import { badArgument, type PlatformError } from "effect/PlatformError"
 import * as Stream from "effect/Stream"
 import { entryAt, follow } from "../../permission/paths.ts"
-import { isWithin, runtimeFolder, type StandIn } from "../sandbox/plan.ts"
+import { isWithin, moved, runtimeFolder, type StandIn } from "../sandbox/plan.ts"
 import { type StageRecord, treeIn } from "./record.ts"
 
 type Layout = Pick<StageRecord, "workspace" | "overlays" | "objects">
 
-/** The copy hides the user's repository, so its objects are shown here. */
-export const objectsInSandbox = `${runtimeFolder}/acpe-objects`
+/** The copy hides the user's repositories, so their objects are shown here. */
+export const objectsInSandbox = (at: number): string => `${runtimeFolder}/acpe-objects/${at}`
 
 export const layersOf = (folder: string, { workspace, overlays }: Layout) =>
   overlays.map(({ name, source }, at) => ({ path: `${workspace}/${name}`, source, upper: `${folder}/upper/${at}` }))
@@ -22,14 +22,18 @@ export const standInFor = Effect.fnUntraced(function* (folder: string, layout: L
   const { workspace, objects } = layout
   const id = crypto.randomUUID()
   const layers = layersOf(folder, layout).map((layer, at) => ({ ...layer, work: `${folder}/work/${id}-${at}` }))
-  const overlays = yield* Effect.filter(layers, ({ source }) => fs.exists(source), { concurrency: 16 })
+  const isThere = ({ source }: { readonly source: string }) => fs.exists(source)
+  const overlays = yield* Effect.filter(layers, isThere, { concurrency: 16 })
   const needed = overlays.flatMap(({ upper, work }) => [upper, work])
   yield* Effect.forEach(needed, (it) => fs.makeDirectory(it, { recursive: true }), { concurrency: 16 })
   const standIn: StandIn = {
     root: workspace,
     source: treeIn(folder),
     overlays,
-    shown: objects === undefined ? [] : [{ source: objects, path: objectsInSandbox }],
+    shown: yield* Effect.filter(
+      objects.map((source, at) => ({ source, path: objectsInSandbox(at) })),
+      isThere,
+    ),
   }
   return standIn
 })
@@ -43,8 +47,8 @@ export const viewOf = Effect.fnUntraced(function* (folder: string, layout: Layou
   /** Where a path is kept, given that no link is on its way. A folder in both layers reads as the lower one. */
   const backing = Effect.fnUntraced(function* (file: string) {
     const layer = layers.find((it) => isWithin(it.path, file))
-    if (layer === undefined) return isWithin(workspace, file) ? treeIn(folder) + file.slice(workspace.length) : file
-    const [upper, lower] = [layer.upper + file.slice(layer.path.length), layer.source + file.slice(layer.path.length)]
+    if (layer === undefined) return moved(file, workspace, treeIn(folder))
+    const [upper, lower] = [moved(file, layer.path, layer.upper), moved(file, layer.path, layer.source)]
     const written = yield* entryAt(fs, upper)
     return written && (written.type !== "Directory" || !(yield* entryAt(fs, lower))) ? upper : lower
   })
