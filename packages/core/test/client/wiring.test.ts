@@ -49,7 +49,8 @@ it.effect("a session's can tighten the client's, and cannot loosen it", () =>
 it.effect("an inner layer does not silence an outer one", () =>
   Effect.gen(function* () {
     const job = Effect.flatMap(connected({ prompt: asking("execute") }), ({ client }) => answerOf(client))
-    expect(yield* Effect.provide(Effect.provide(job, mode("allow-all")), mode("deny-all"))).toBe("false")
+    const inner = Effect.provide(job, mode("allow-all"))
+    expect(yield* Effect.provide(inner, mode("deny-all"))).toBe("false")
   }),
 )
 
