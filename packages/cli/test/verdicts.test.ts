@@ -1,6 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
+import { globSync, utimesSync } from "node:fs"
 import { noBubblewrap } from "../../core/test/fixtures/bubblewrap.ts"
-import { edit, jsonLines, resultOf, Sandbox, say } from "./harness.ts"
+import { edit, eventually, jsonLines, resultOf, Sandbox, say } from "./harness.ts"
 import { keys, listening, noTerminal, Terminal } from "./terminal.ts"
 
 const allowAll = ["--permissions", "allow-all"]
@@ -50,6 +51,36 @@ describe("diff and undo", () => {
     expect(run).toMatchObject({ code: 5, stderr: expect.stringMatching("`acpe undo` takes it back") })
     await box.acpe("undo", "--yes")
     expect(box.read("a.txt")).toBe("one\n")
+  })
+
+  it("a turn whose client was killed is the last turn, without what the user has done since", async () => {
+    const box = project()
+    await box.run([edit("earlier.txt")], ...allowAll)
+    const running = box.start("run", "-a", box.agent([edit("a.txt"), { hang: true }]), ...allowAll, "go")
+    await eventually(() =>
+      expect([box.read("a.txt"), globSync(`${box.home}/.local/**/open/*`).length]).toEqual(["new\n", 1]),
+    )
+    running.child.kill("SIGKILL")
+    await running.ended
+    const inAMinute = new Date(Date.now() + 60_000)
+    utimesSync(box.write("mine.txt", "mine\n"), inAMinute, inAMinute)
+    expect((await box.acpe("undo", "--yes")).stdout).toMatch("Left out: mine.txt is not the agent's work")
+    expect(["a.txt", "earlier.txt", "mine.txt"].map((name) => box.read(name))).toEqual(["one\n", "new\n", "mine\n"])
+  })
+
+  it("what the user saved during a turn is taken back only on request", async () => {
+    const box = project()
+    const agent = box.agent([edit("a.txt"), say("waiting"), { awaitCancel: true }])
+    const running = box.start("run", "-a", agent, "-p", "allow-edits", "go")
+    await running.says("waiting")
+    box.write("mine.txt", "mine\n")
+    running.child.kill("SIGINT")
+    await running.ended
+    await box.acpe("undo", "--yes")
+    expect([box.read("a.txt"), box.read("mine.txt")]).toEqual(["one\n", "mine\n"])
+    await box.acpe("redo", "--yes")
+    await box.acpe("undo", "--yes", "--others")
+    expect([box.read("a.txt"), box.read("mine.txt")]).toEqual(["one\n", undefined])
   })
 
   it("a patch that cannot be written is refused before the agent starts", async () => {

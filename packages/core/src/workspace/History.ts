@@ -11,6 +11,7 @@ import { homeOf } from "./change/home.ts"
 import { leaveNote, readNotes } from "./change/notes.ts"
 import { transact } from "./change/transaction.ts"
 import { type Conflict, failingTo, WorkspaceError } from "./errors.ts"
+import * as Journal from "./Journal.ts"
 import type { Services } from "./sandbox/model.ts"
 
 /** Whose history. */
@@ -83,6 +84,7 @@ export const make = Effect.fn("History.make")(function* (
 ): Effect.fn.Return<Service, WorkspaceError, Services> {
   const onDisk = Effect.provideContext(yield* Effect.context<Services>())
   const home = yield* homeOf(options)
+  yield* Journal.recover(home)
 
   const find = Effect.fnUntraced(
     function* (kind: "undo" | "redo", selection: Selection = {}) {

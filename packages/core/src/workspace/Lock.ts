@@ -28,8 +28,10 @@ const identify = (fs: FileSystem.FileSystem, pid: number) =>
  * Holds the lock of that name, among those in a folder, until the Scope closes. It tries about 30 times a second. Gives
  * the ids of the processes that died while they held it.
  */
-export const acquire = Effect.fnUntraced(function* (folder: string, name: string, tries = 4) {
+export const acquire = Effect.fnUntraced(function* (given: string, name: string, tries = 4) {
   const fs = yield* FileSystem.FileSystem
+  yield* fs.makeDirectory(given, { recursive: true, mode: 0o700 })
+  const folder = yield* fs.realPath(given)
   const own = `${name}.${yield* identify(fs, process.pid)}`
   const remove = (marker: string) => Effect.ignore(fs.remove(`${folder}/${marker}`))
   const release = Effect.map(remove(own), () => ours.delete(`${folder}/${own}`))
@@ -50,7 +52,6 @@ export const acquire = Effect.fnUntraced(function* (folder: string, name: string
     }).pipe(Effect.onError(() => release))
   })
 
-  yield* fs.makeDirectory(folder, { recursive: true, mode: 0o700 })
   for (let left = tries - 1; ; left--) {
     const outcome = yield* Effect.result(Effect.acquireRelease(attempt, () => release))
     if (Result.isSuccess(outcome)) return dead

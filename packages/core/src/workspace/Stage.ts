@@ -235,15 +235,7 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
       folder,
       view,
       sandbox,
-      camera: {
-        root: cwd,
-        take: Effect.map(progress.look, (contents) => ({
-          root: cwd,
-          series: progress.series,
-          contents,
-          repositories: [],
-        })),
-      },
+      camera: { root: cwd, take: Effect.map(progress.take, (picture) => ({ ...picture, root: cwd })) },
       isIntact: (file) =>
         onDisk(progress.pending([])).pipe(
           Effect.map(({ deltas }) => !deltas.some((it) => isWithin(file, fileOf(it)) || isWithin(fileOf(it), file))),

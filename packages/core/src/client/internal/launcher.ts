@@ -42,7 +42,6 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
   const given = typeof options.sandbox === "string" ? { mode: options.sandbox } : (options.sandbox ?? {})
   const displaces = stage !== undefined && stage.problem === undefined
   const settings: Sandbox.Settings = displaces ? { ...given, mode: "strict" } : given
-  const store = typeof witness === "object" ? witness.store : undefined
   const { mode = "auto" } = settings
   const outline = outlineOf(policy)
   // An agent without a disk, such as a simulated one, has no settings on it.
@@ -53,6 +52,8 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
   const expected = [stage?.cwd ?? workspace.cwd ?? cwd, ...(workspace.additionalDirectories ?? [])].map((root) =>
     path.resolve(root),
   )
+
+  const store = typeof witness === "object" && witness.store ? path.resolve(expected[0]!, witness.store) : undefined
 
   const opening = Semaphore.makeUnsafe(1)
   let next = { roots: expected, hasMcpServers: (workspace.mcpServers ?? []).length > 0, mustAsk: false }

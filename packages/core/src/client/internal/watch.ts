@@ -20,6 +20,7 @@ import { type Account, byPath } from "../../workspace/account.ts"
 import { attribute, type Attribution } from "../../workspace/attribution.ts"
 import { fileOf } from "../../workspace/change/delta.ts"
 import { addEntry } from "../../workspace/change/entries.ts"
+import { markOpen } from "../../workspace/change/openTurn.ts"
 import { makeLedger } from "../../workspace/ledger.ts"
 import { postNotice } from "../../workspace/notices.ts"
 import type { Status } from "../../workspace/snapshot/compare.ts"
@@ -157,7 +158,14 @@ export const makeWatch = Effect.fnUntraced(function* ({
       const renew = Effect.map(Effect.cached(witness.since(before)), (it) => void (next = next === mine ? it : next))
       return oneAtATime.withPermit(Effect.andThen(renew, mine))
     })
-    return { ledger, notice, note, look, raised: new Set<string>(), close: Scope.close(own, Exit.void) }
+    const markOnce = Effect.gen(function* () {
+      const workspace = yield* (yield* FileSystem.FileSystem).realPath(cwd)
+      const pictures = before.pictures.map(({ root, series, id }) => ({ root, series, id }))
+      yield* markOpen(before.store, { workspace, label: environment.agent.name, sessions: [sessionId], pictures })
+    }).pipe(Scope.provide(own), Effect.ignore, Effect.uninterruptible, onDisk)
+    // A stage keeps its changes anyway.
+    const mark = stage ? Effect.void : yield* Effect.cached(markOnce)
+    return { ledger, mark, notice, note, look, raised: new Set<string>(), close: Scope.close(own, Exit.void) }
   }, onDisk)
   let stretch: Effect.Success<ReturnType<typeof beginStretch>> | undefined
 
@@ -177,6 +185,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     const fill = verdict === "allow" ? stretch?.note(request.id) : undefined
     const deed = fill && (yield* supervised.deedOf(request))
     fill?.({ deeds: deed ? [deed] : [] })
+    if (deed && stretch) yield* stretch.mark
   })
 
   /** Of the files that an edit reports, those where the disk shows it or cannot tell. */
@@ -202,6 +211,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     const note = (...deeds: Array<Deed>) =>
       fill?.({ deeds, command: weighed?.command, completed: call.status === "completed" })
     const deed = weighed?.deed
+    if (deed && current) yield* current.mark
     const isAboutEdit = found !== undefined && (found.paths.length > 0 || !(found.command ?? found.reads))
     if (!isAboutEdit) return (note(...(deed ? [deed] : [])), found)
 

@@ -66,8 +66,8 @@ export const enter = Effect.fnUntraced(function* <E, R>(
   yield* trim(folder)
 })
 
-export const addEntry = (store: string, draft: Draft) =>
-  enter(store, draft.workspace, newId(), (folder) =>
+export const addEntry = (store: string, draft: Draft, id = newId()) =>
+  enter(store, draft.workspace, id, (folder) =>
     FileSystem.FileSystem.use((fs) =>
       Effect.andThen(fs.makeDirectory(`${folder}/objects`, { recursive: true }), writeRecord(folder, draft)),
     ),

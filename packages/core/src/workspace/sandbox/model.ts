@@ -35,7 +35,7 @@ export interface Options extends Settings {
   readonly outline: Outline
   /** From `Profile.homeOf`. */
   readonly home?: Home | undefined
-  /** The store of snapshots and stages, if that is not the default one. It holds copies of files, so it is hidden. */
+  /** A store of snapshots and stages besides the default one. Both hold copies of files, so they are hidden. */
   readonly store?: string | undefined
   /** Internal: a stage's copy. */
   readonly standIn?: StandIn | undefined

@@ -65,8 +65,8 @@ export const survey = Effect.fnUntraced(function* (options: Options) {
   const folders = UserDirectories.make()
   const ours = yield* Effect.orElseSucceed(Effect.all([folders.config("acpe"), folders.state("acpe")]), () => [])
   const { state = [], settings = [] } = options.home ?? {}
-  const store = yield* Effect.orElseSucceed(locate(options.store), () => "")
-  for (const folder of [...ours, store, ...(strict ? state : [])])
+  const [stores] = yield* Effect.partition([undefined, options.store], locate)
+  for (const folder of [...ours, ...stores, ...(strict ? state : [])])
     yield* Effect.ignore(fs.makeDirectory(folder, { recursive: true, mode: 0o700 }))
   const obeyed = [...settings, ...roots.flatMap((root) => [`${root}/.git/hooks`, `${root}/.git/config`])]
   const plan = makePlan({
@@ -74,7 +74,7 @@ export const survey = Effect.fnUntraced(function* (options: Options) {
     ...(strict && (yield* strictFacts(options))),
     state: yield* existing(state),
     temporary: yield* existing(["/tmp", "/var/tmp", strict ? "" : yield* variable("TMPDIR")]),
-    conceal: yield* existing([store]),
+    conceal: yield* existing(stores),
     protect: yield* existing([...ours, ...(options.protect ?? []), ...(strict ? obeyed : [])]),
   })
   return { plan, roots, problem }

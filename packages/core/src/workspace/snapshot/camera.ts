@@ -166,12 +166,13 @@ export const makeCamera = (setting: Setting, root: string, onNewSeries: Effect.E
         while: (error) => error._tag === "NoSnapshot" && error.reason.startsWith("git update-index"),
       })
     })
-    const [{ base }, own] = yield* Effect.all([files, statesOf([repository])], { concurrency: 2 })
+    const [{ folder, base }, own] = yield* Effect.all([files, statesOf([repository])], { concurrency: 2 })
     last = base
     const nested = yield* Effect.forEach(base.contents.repositories, (name) => repositoryAt(path.join(root, name)))
     const picture: Picture = {
       root,
       series: base.series,
+      id: path.basename(folder),
       contents: base.contents,
       repositories: [...own, ...(yield* statesOf(nested))],
     }

@@ -30,6 +30,8 @@ export interface Picture {
   readonly root: string
   /** The folder of its series in the store. */
   readonly series: string
+  /** Its name in that series. */
+  readonly id: string
   readonly contents: Contents
   readonly repositories: ReadonlyArray<RepositoryState>
 }

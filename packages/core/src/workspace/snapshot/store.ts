@@ -65,6 +65,7 @@ export const ownOutput = ["/dev/fd/1", "/dev/fd/2"]
 
 export const historyIn = (store: string): string => `${store}/history/v1`
 export const notesIn = (store: string): string => `${store}/notes/v1`
+export const openTurnsIn = (store: string): string => `${store}/open`
 export const journalIn = (store: string): string => `${store}/journal`
 
 /** The folders that hold the content of a series. */

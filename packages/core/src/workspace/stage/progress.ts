@@ -1,6 +1,7 @@
 /** How far a copy has come from where it began. Its own `.git` is never read, and git never runs with it. */
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
+import * as Path from "effect/Path"
 import * as Semaphore from "effect/Semaphore"
 import { playable } from "../change/describe.ts"
 import { between, compose, type Delta, fileOf, invert, isKept, isLarge } from "../change/delta.ts"
@@ -29,11 +30,14 @@ export const followProgress = (setting: Setting, record: StageRecord) => {
     )
 
   let last: Store.Base | undefined
-  const look = Effect.gen(function* () {
+  const take = Effect.gen(function* () {
     const from = last ?? (yield* Effect.catch(load(), () => load(record.base)))
-    last = (yield* advance({ ...setting, ignore: [] }, tree, from, excludes)).base
-    return { ...last.contents, leftOut: new Set([...last.contents.leftOut, ...record.leftOut]) } satisfies Contents
-  }).pipe((looking) => Semaphore.makeUnsafe(1).withPermit(looking))
+    const saved = yield* advance({ ...setting, ignore: [] }, tree, from, excludes)
+    last = saved.base
+    const contents = { ...last.contents, leftOut: new Set([...last.contents.leftOut, ...record.leftOut]) }
+    return { series, id: (yield* Path.Path).basename(saved.folder), contents, repositories: [] }
+  }).pipe((taking) => Semaphore.makeUnsafe(1).withPermit(taking))
+  const look = Effect.map(take, ({ contents }) => contents)
 
   const since = (root: string, old: Contents, now: Contents) =>
     between(root, old, now, new Set([...old.leftOut, ...now.leftOut]))
@@ -84,5 +88,5 @@ export const followProgress = (setting: Setting, record: StageRecord) => {
     yield* write(Store.newId(), slots, opened)
   }, Effect.scoped)
 
-  return { series, objects, look, pending, restore }
+  return { objects, take, look, pending, restore }
 }
