@@ -6,6 +6,7 @@ import { harmless, lastLines, shorten } from "./text.ts"
 
 const exitCodes = {
   agent: 1,
+  limit: 1,
   unconfirmed: 1,
   output: 1,
   internal: 1,
@@ -67,9 +68,12 @@ export const explain = (error: ClientError | Failure): Failure => {
     case "Failure":
       return error
     case "AgentError": {
-      const { method, code, data } = error
-      const said = withData(message, data)
-      return new Failure({ kind: "agent", message: `${method} failed (${code}): ${said}`, rpc: { method, code, data } })
+      const { method, code, data, limit } = error
+      const [said, rpc] = [withData(message, data), { method, code, data }]
+      if (limit === undefined)
+        return new Failure({ kind: "agent", message: `${method} failed (${code}): ${said}`, rpc })
+      const what = limit === "rate" ? "The agent has hit a rate limit" : "The agent's quota is spent"
+      return new Failure({ kind: "limit", message: `${what}: ${said}`, rpc })
     }
     case "LoginRequired":
       return new Failure({

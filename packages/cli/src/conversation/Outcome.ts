@@ -17,6 +17,10 @@ export interface Summary extends Pick<
   readonly agent: Client.AgentInfo | undefined
   readonly tokens: SessionState.TokenUsage | undefined
   readonly usage: SessionState.Usage
+  /** The turn's own. That in `usage` is the session's. */
+  readonly cost: SessionState.Usage["cost"]
+  /** The turn finished with no word and no tool call, which is how some agents pass on a failure. */
+  readonly empty: boolean
   readonly durationMs: number
 }
 
@@ -26,6 +30,9 @@ const earlyStops: Readonly<Record<string, string>> = {
   refusal: "The agent refused to go on",
   cancelled: "The agent cancelled the turn",
 }
+
+const isSilent = (item: SessionState.Item) =>
+  item._tag === "Message" && (item.role !== "agent" || item.content.every(({ type }) => type === "text"))
 
 /** No other ending hides what the agent did without permission. Only a signal keeps its own exit code. */
 const together = (unpermitted: Failure, other: Failure | undefined) =>
@@ -45,7 +52,8 @@ export class Outcome {
 
   observe(event: Session.Event): void {
     this.tally.observe(event)
-    if (event._tag === "TurnEnded") this.ending = event.result
+    if (event._tag === "TurnStarted" && this.ending === undefined) this.from = event.position
+    else if (event._tag === "TurnEnded") this.ending = event.result
     else if (event._tag === "ChangedWithoutPermission")
       this.unpermitted = UnpermittedChange.of(this.unpermitted ? [this.unpermitted, event] : [event])
   }
@@ -68,11 +76,20 @@ export class Outcome {
       unanswered: report.permissions.unanswered + this.unsupervisedRequests,
     }
     const { unpermitted } = this
+    const failure = unpermitted
+      ? together(explain(unpermitted), known.failure)
+      : (known.failure ?? this.judge({ ...report, permissions }, cwd))
+    const didNothing = report.changedFiles.length + permissions.allowed + permissions.rejected === 0
     return {
       ...known,
-      failure: unpermitted
-        ? together(explain(unpermitted), known.failure)
-        : (known.failure ?? this.judge({ ...report, permissions }, cwd)),
+      failure,
+      empty:
+        !failure &&
+        settled !== undefined &&
+        didNothing &&
+        report.text.trim() === "" &&
+        SessionState.timeline(state, this.from).every(isSilent),
+      cost: report.cost,
       stopReason: settled?.stopReason,
       text: report.text,
       textTruncated: report.truncated,
@@ -87,7 +104,7 @@ export class Outcome {
     }
   }
 
-  private judge({ firstUnanswered, permissions }: Session.Report, cwd: string): Failure | undefined {
+  private judge({ firstUnanswered, permissions, cutShort }: Session.Report, cwd: string): Failure | undefined {
     const { ending } = this
     if (ending === undefined) return undefined
     if (Result.isFailure(ending)) return explain(ending.failure)
@@ -109,6 +126,8 @@ export class Outcome {
       const message = `Nobody could answer ${plural(permissions.unanswered, "permission request")} for an unknown session`
       return new Failure({ kind: "permission", message })
     }
+    if (cutShort)
+      return new Failure({ kind: "stopped", message: "The agent stopped at a rejection, without an answer" })
     if (early === undefined) return undefined
     const why = stopReason === "cancelled" && permissions.rejected > 0 ? " after a rejection" : ""
     return new Failure({ kind: "stopped", message: early + why })

@@ -12,6 +12,7 @@ import { exitCodeOf, report } from "../Failure.ts"
 import { stderr, stdout } from "../stdio.ts"
 import { harmless, terminalSafeJson } from "../text.ts"
 import type { Changed, View } from "./View.ts"
+import { emptiness } from "./wording.ts"
 
 type Line = { readonly type: string } & Readonly<Record<string, unknown>>
 
@@ -33,6 +34,7 @@ const requestOf = (request: PermissionRequest.PermissionRequest) => ({
   kind: request.kind,
   paths: request.paths.map(({ path }) => path),
   command: request.command ?? null,
+  tool: request.tool ?? null,
   diff: request.diffs.map(({ text }) => text).join("") || null,
 })
 
@@ -147,8 +149,10 @@ export const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary)
     cachedReadTokens: tokens?.cachedReadTokens ?? null,
     cachedWriteTokens: tokens?.cachedWriteTokens ?? null,
     totalTokens: tokens?.totalTokens ?? null,
+    partial: tokens?.partial ?? false,
     context: contextOf(usage),
     cost: costOf(usage.cost),
+    turnCost: costOf(summary.cost),
   },
   changes: summary.changes,
   changedFiles: summary.changedFiles,
@@ -219,6 +223,7 @@ export const jsonView = (): View => {
     endLine: () => {},
     finish: (summary) => {
       if (summary.failure) stderr.write(report(summary.failure))
+      if (summary.empty) emit({ type: "warning", message: emptiness })
       emit(resultOf(summary))
     },
   }

@@ -16,6 +16,7 @@ import { clip, expandTabs, type Paint } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { linesOf, oneLine } from "../text.ts"
 import { commandCall, remember, showsCommand, UnseenWrites } from "./HostWork.ts"
+import { Outputs } from "./Outputs.ts"
 import { changeRows, closingRows, elapsed, marked, outputRows, planRows, toolTitle } from "./rows.ts"
 import type { Changed, Opened, View } from "./View.ts"
 import {
@@ -33,7 +34,6 @@ import {
 const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 const tickMillis = 100
 const maxLiveTools = 6
-const maxOutputLength = 2048
 
 const keyOf = (sessionId: string, toolCallId = "") => `${sessionId}\n${toolCallId}`
 
@@ -50,7 +50,7 @@ export class PrettyView implements View {
   private readonly running = new Map<string, { readonly call: Call; readonly child: boolean }>()
   /** Tool calls whose refusal, or whose diff, the user has already seen. */
   private readonly judged = new Map<string, PermissionRequest.Decision["verdict"]>()
-  private readonly outputs = new Map<string, string>()
+  private readonly outputs = new Outputs()
   private readonly writes = new UnseenWrites()
 
   constructor(screen: Screen, verbose: boolean) {
@@ -201,7 +201,7 @@ export class PrettyView implements View {
       const call = this.writes.written(event.path, calls)
       return call && this.toolEnded(key, call, false)
     }
-    if (event._tag === "TerminalEnded") remember(this.outputs, event.terminalId, event.output.slice(-maxOutputLength))
+    if (event._tag === "TerminalEnded") this.outputs.keep(event.terminalId, event.output)
     if (calls.some((call) => showsCommand(call, event))) return
     if (event._tag === "TerminalStarted") remember(running, key, { call: commandCall(event), child: false })
     else if (wasLive) this.toolEnded(key, commandCall(event), false)
@@ -209,21 +209,14 @@ export class PrettyView implements View {
 
   private changed({ sessionId, change }: Changed, tool: ToolProgress | undefined): void {
     const child = sessionId !== this.session.id
-    if (change._tag === "ToolCallChanged") for (const each of change.terminal ?? []) this.keepOutput(each)
+    this.outputs.observe(change)
     if (tool) {
       const key = keyOf(sessionId, tool.call.id)
       for (const part of tool.call.content)
         if (part.type === "terminal") this.running.delete(keyOf("", part.terminalId))
       if (tool.ended) this.toolEnded(key, tool.call, child)
       else if (!SessionState.isOver(tool.call)) remember(this.running, key, { call: tool.call, child })
-    } else if (change._tag === "TerminalChunk" || change._tag === "TerminalChanged") this.keepOutput(change)
-    else if (!child) this.narrate(change)
-  }
-
-  private keepOutput(change: Change.TerminalChunk | Change.TerminalChanged): void {
-    const kept = this.outputs.get(change.terminalId) ?? ""
-    const output = change._tag === "TerminalChunk" ? kept + change.text : (change.output?.text ?? kept)
-    remember(this.outputs, change.terminalId, output.slice(-maxOutputLength))
+    } else if (!child) this.narrate(change)
   }
 
   private narrate(change: Change.Change): void {
@@ -272,7 +265,7 @@ export class PrettyView implements View {
               style.dim,
             )),
       ...(call.status === "completed" && verdict !== "allow" ? changeRows(screen, call, this.session.cwd) : []),
-      ...outputRows(screen, call, (id) => this.outputs.get(id)),
+      ...outputRows(screen, call, this.outputs),
     ])
   }
 

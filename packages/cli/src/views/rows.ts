@@ -1,12 +1,13 @@
 /** How tool calls, plans and the closing line look in the `pretty` format. */
-import { SessionState, unifiedDiff } from "@acp-effect/core"
+import { type SessionState, unifiedDiff } from "@acp-effect/core"
 import type { Summary } from "../conversation/Outcome.ts"
 import type { Failure } from "../Failure.ts"
 import { diffRows } from "../terminal/diff.ts"
 import { clip, expandTabs, type Paint, wrap } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
-import { harmless, lastLines, oneLine } from "../text.ts"
-import { type Call, changedBy, incompleteness, listOf, titleOf } from "./wording.ts"
+import { harmless, oneLine } from "../text.ts"
+import type { Outputs } from "./Outputs.ts"
+import { type Call, changedBy, emptiness, incompleteness, listOf, titleOf } from "./wording.ts"
 
 const maxDiffRows = 24
 const maxDiffLength = 1 << 20
@@ -42,15 +43,9 @@ export const changeRows = ({ style, columns }: Screen, call: Call, cwd: string) 
 }
 
 /** The end of what a command printed, or of why a tool failed. */
-export const outputRows = (
-  { style, columns }: Screen,
-  call: Call,
-  outputOf: (terminalId: string) => string | undefined,
-) => {
+export const outputRows = ({ style, columns }: Screen, call: Call, outputs: Outputs) => {
   if (call.kind !== "execute" && call.status !== "failed") return []
-  const terminals = call.content.map((part) => (part.type === "terminal" ? (outputOf(part.terminalId) ?? "") : ""))
-  const texts = call.content.flatMap((part) => (part.type === "content" ? SessionState.textOf([part.content]) : []))
-  const lines = lastLines(terminals.join("") || texts.join("\n"), outputLines + 2).filter((it) => !it.startsWith("```"))
+  const lines = outputs.linesOf(call, outputLines + 1)
   const shown = lines.length > outputLines ? ["…", ...lines.slice(-outputLines)] : lines
   return shown.map((line) => style.dim(clip(`  ${expandTabs(line)}`, columns)))
 }
@@ -113,13 +108,14 @@ export const closingRows = (screen: Screen, summary: Summary, cwd: string): Read
     permissions.rejected > 0 && `${permissions.rejected} rejected`,
     durationMs < 10_000 ? `${(durationMs / 1000).toFixed(1)}s` : elapsed(durationMs),
     tokens
-      ? `${count(tokens.totalTokens)} tokens`
+      ? `${tokens.partial ? "over " : ""}${count(tokens.totalTokens)} tokens`
       : usage.used !== undefined && `${count(usage.used)} tokens in context`,
     usage.cost && money(usage.cost),
   ]
   const mark = !failure ? style.green("●") : failure.kind === "interrupted" ? style.yellow("●") : style.red("●")
   return [
     ...marked(screen, mark, facts.filter(Boolean).join(" · "), style.dim),
+    ...(summary.empty ? marked(screen, " ", emptiness, style.yellow) : []),
     ...(changesProblem ? marked(screen, " ", incompleteness(changesProblem), style.dim) : []),
   ]
 }

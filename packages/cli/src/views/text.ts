@@ -1,12 +1,15 @@
-import { type Session, TextFollower, ToolFollower } from "@acp-effect/core"
+import { type Session, SessionState, TextFollower, ToolFollower } from "@acp-effect/core"
 import { report } from "../Failure.ts"
 import { outputsAreJoined, stderr, stdout } from "../stdio.ts"
 import { harmless, linesOf, oneLine } from "../text.ts"
+import { remember } from "./HostWork.ts"
+import { Outputs } from "./Outputs.ts"
 import type { View } from "./View.ts"
 import {
   asideOf,
   changedBy,
   deciderOf,
+  emptiness,
   hostFailureOf,
   incompleteness,
   listOf,
@@ -21,6 +24,11 @@ export const textView = (verbose: boolean): View => {
   let tools: ToolFollower | undefined
   let follower: TextFollower | undefined
   let cwd = ""
+  /** What the agent says before the first prompt, such as a banner, is no answer. */
+  let prompted = false
+  const outputs = new Outputs()
+  /** Tool calls whose refusal has had its line. */
+  const refused = new Map<string, boolean>()
   /** Whether stdout ends in the middle of a line, and whether a reader of both outputs sees it so. */
   const unfinished = { alone: false, joined: false }
 
@@ -44,20 +52,39 @@ export const textView = (verbose: boolean): View => {
     stderr.write(`${line}\n`)
   }
 
+  /** What a message has that stdout does not get. */
+  const unprinted = (content: ReadonlyArray<SessionState.ContentBlock>) => {
+    if (!prompted)
+      return SessionState.textOf(content).trim() ? `[info] ${oneLine(SessionState.textOf(content))}` : undefined
+    const media = content.find((block) => block.type === "image" || block.type === "audio")
+    return media && `[${media.type}] ${oneLine(media.mimeType)}, which only --format json can carry`
+  }
+
   const describe = (event: Session.Event): string | undefined => {
     if (event._tag === "PermissionDecided") {
+      const { toolCallId } = event.request
+      if (toolCallId !== undefined)
+        remember(refused, toolCallId, event.verdict === "reject" && event.by._tag !== "Person")
       const routine = event.by._tag === "Person" || (event.verdict === "allow" && !verbose)
       return routine ? undefined : `[${verdicts[event.verdict]}] ${subjectOf(event.request, cwd)} (${deciderOf(event)})`
     }
     if (event._tag === "HostFailed") return `[failed] ${hostFailureOf(event, cwd)}`
+    if (event._tag === "TerminalEnded") outputs.keep(event.terminalId, event.output)
     if (event._tag === "TerminalEnded" && event.exitStatus?.exitCode)
       return `[exit ${event.exitStatus.exitCode}] ${oneLine(event.command)}`
     if (event._tag === "Notification") return verbose ? `[debug] ${asideOf(event)}` : undefined
     const tool = tools?.next(event)
-    if (tool?.ended)
-      return `[${tool.call.status === "completed" ? "tool" : tool.call.status}] ${titleOf(tool.call, cwd)}`
     if (event._tag !== "Changed" && (event._tag !== "Update" || event.replayed)) return undefined
     const { change } = event
+    if (change._tag === "MessageChunk") return change.role === "agent" ? unprinted([change.content]) : undefined
+    if (change._tag === "MessageUpserted") return change.role === "agent" ? unprinted(change.content ?? []) : undefined
+    outputs.observe(change)
+    if (tool?.ended) {
+      const { call } = tool
+      if (call.status === "failed" && refused.get(call.id)) return undefined
+      const reason = outputs.reasonOf(call)
+      return `[${call.status === "completed" ? "tool" : call.status}] ${titleOf(call, cwd)}${reason && `: ${reason}`}`
+    }
     return change._tag === "NoticeRaised"
       ? `[${oneLine(change.notice.severity)}] ${noticeOf(change.notice)}`
       : undefined
@@ -74,7 +101,8 @@ export const textView = (verbose: boolean): View => {
     show: (events) => {
       let text = ""
       for (const event of events) {
-        text += follower?.next(event) ?? ""
+        prompted ||= event._tag === "TurnStarted"
+        if (prompted) text += follower?.next(event) ?? ""
         const line = describe(event)
         if (line === undefined) continue
         say(text)
@@ -96,6 +124,7 @@ export const textView = (verbose: boolean): View => {
       if (agent.length > 0) note(`[changed] ${oneLine(listOf(agent, 20), 2000)}`)
       if (others.length > 0) note(`[changed by others] ${oneLine(listOf(others, 20), 2000)}`)
       if (changesProblem && failure?.kind !== "pipe") note(`acpe: ${incompleteness(changesProblem)}`)
+      if (summary.empty) note(`acpe: ${emptiness}`)
       if (failure) stderr.write(report(failure))
     },
   }

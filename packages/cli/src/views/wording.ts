@@ -4,7 +4,10 @@ import { basename, resolve } from "node:path"
 import { oneLine } from "../text.ts"
 
 /** As much of a tool call as it takes to show it. */
-export type Call = Pick<SessionState.ToolCall, "title" | "name" | "kind" | "status" | "locations" | "content">
+export type Call = Pick<
+  SessionState.ToolCall,
+  "title" | "name" | "kind" | "status" | "locations" | "content" | "rawOutput"
+>
 
 export const nearby = (path: string, cwd: string): string =>
   path.startsWith(`${cwd}/`) ? path.slice(cwd.length + 1) : path
@@ -14,12 +17,14 @@ export const listOf = (items: ReadonlyArray<string>, shown = 3): string =>
 
 /** What a request would do, by what it names and not by its title, where it names anything. */
 export const subjectOf = (
-  { command, paths, kind, title }: PermissionRequest.PermissionRequest,
+  { command, paths, kind, kinds, title, tool }: PermissionRequest.PermissionRequest,
   cwd: string,
 ): string => {
+  if (tool !== undefined) return oneLine(`call ${tool}`)
   if (command !== undefined) return oneLine(`run ${command}`)
   if (paths.length === 0 || kind === "execute") return oneLine(title)
-  return oneLine(`${kind === "other" ? "use" : kind} ${listOf(paths.map(({ path }) => nearby(path, cwd)))}`)
+  const verb = kinds.find((it) => it === "delete" || it === "move") ?? (kind === "other" ? "use" : kind)
+  return oneLine(`${verb} ${listOf(paths.map(({ path }) => nearby(path, cwd)))}`)
 }
 
 export const titleOf = (call: Call, cwd: string): string => {
@@ -36,6 +41,8 @@ export const deciderOf = ({ by }: PermissionRequest.Decision): string => {
       return `${by.mode} mode`
     case "Grant":
       return "allowed earlier"
+    case "Own":
+      return "the agent's own notes"
     case "Always":
       return "your earlier answer"
     case "Person":
@@ -96,6 +103,8 @@ export const changedBy = (
     others: changes.flatMap(({ path }) => (own.has(resolve(cwd, path)) ? [] : [path])),
   }
 }
+
+export const emptiness = "The agent ended the turn without a word or a tool call"
 
 export const incompleteness = (problem: string): string =>
   oneLine(`The list of changes is incomplete, as it rests on the agent's word. ${problem}`, 2000)

@@ -4,6 +4,7 @@ import { cline } from "./cline.ts"
 import { codex } from "./codex.ts"
 import { copilot } from "./copilot.ts"
 import { gemini } from "./gemini.ts"
+import { goose } from "./goose.ts"
 import { kilo } from "./kilo.ts"
 import { launchOnly } from "./launchOnly.ts"
 import type { Profile } from "./model.ts"
@@ -25,6 +26,7 @@ export const known: ReadonlyArray<Profile> = [
   copilot,
   cline,
   kilo,
+  goose,
   ...launchOnly,
 ]
 

@@ -1,9 +1,17 @@
 import { within } from "./home.ts"
-import type { Profile } from "./model.ts"
+import type { Dialect, Profile } from "./model.ts"
+import { stringAt } from "./settingsFile.ts"
 import { tellClaude } from "./tell/claude.ts"
+import { mcpCall } from "./toolNames.ts"
 
 const folder = "${CLAUDE_CONFIG_DIR:-~/.claude}"
 const settings = ["settings.json", "settings.local.json", "agents", "commands", "skills", "hooks"]
+
+const call: Dialect["call"] = ({ meta, name = stringAt(meta, "claudeCode", "toolName") }, servers) => {
+  if (/^(TodoWrite|Task(Create|Update|Get|List))$/.test(name ?? "")) return { purpose: "bookkeeping" }
+  const server = stringAt(meta, "claudeCode", "mcpServer", "name")
+  return mcpCall(name, server === undefined ? servers : [server])
+}
 
 export const claude: Profile = {
   names: ["claude", "claude-acp"],
@@ -17,6 +25,7 @@ export const claude: Profile = {
   home: {
     state: [folder],
     settings: [...within(folder, ...settings, "plugins"), "${CLAUDE_CONFIG_DIR:-~}/.claude.json"],
+    notes: within(folder, "plans/*.md", "projects/*/memory/*.md"),
   },
   checkout: {
     settings: [...within(".claude", ...settings), ".mcp.json"],
@@ -25,6 +34,7 @@ export const claude: Profile = {
   },
   ask: { mode: "default", stricterModes: ["plan", "dontAsk"] },
   tell: tellClaude(folder),
+  dialect: { call },
 
   plainOptionIds: ["allow-once"],
   quirks: ["In version 1 a diff holds only the changed fragment."],

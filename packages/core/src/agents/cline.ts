@@ -1,14 +1,25 @@
 import { within } from "./home.ts"
-import type { Profile } from "./model.ts"
+import type { Dialect, Profile } from "./model.ts"
+import { doubledToolOf } from "./toolNames.ts"
 
 const folder = "${CLINE_DIR:-~/.cline}"
 
+// A title is the name of the tool, and then its arguments.
+const call: Dialect["call"] = ({ title = "" }, servers) => {
+  const name = title.replace(/: .*/s, "")
+  if (name === "apply_patch") return { kind: "edit" }
+  if (name === "search_codebase") return { kind: "search", locations: [{ path: "." }] }
+  const tool = doubledToolOf(name, servers)
+  return tool === undefined ? undefined : { kind: "other", tool }
+}
+
 export const cline: Profile = {
   names: ["cline"],
+  reports: "cline",
   program: "cline",
   npm: { name: "cline", version: "3.0.76" },
   args: ["--acp"],
-  tried: false,
+  tried: true,
 
   home: { state: [folder], settings: within(folder, "hooks", "plugins", "data/settings/cline_mcp_settings.json") },
   checkout: {
@@ -16,4 +27,7 @@ export const cline: Profile = {
   },
   // It asks unless it is told not to.
   ask: {},
+  dialect: { call },
+
+  quirks: ["It starts no MCP server but those in its own settings.", "It reports no usage."],
 }

@@ -1,15 +1,31 @@
+import { ErrorCode } from "../protocol/Protocol.ts"
 import { within } from "./home.ts"
-import type { Profile } from "./model.ts"
+import type { Dialect, Profile } from "./model.ts"
+import { at, stringAt } from "./settingsFile.ts"
 import { tellCodex } from "./tell/codex.ts"
 
 const folder = "${CODEX_HOME:-~/.codex}"
 const settings = ["config.toml", "rules", "hooks.json"]
+
+const dialect: Dialect = {
+  call: ({ meta, rawInput }) => {
+    const [server, tool] = [stringAt(rawInput, "server"), stringAt(rawInput, "tool")]
+    return meta?.is_mcp_tool_call === true && server !== undefined && tool !== undefined
+      ? { kind: "other", tool: `${server}/${tool}`, rawInput: at(rawInput, "arguments") }
+      : undefined
+  },
+  failure: ({ meta }, text) =>
+    at(meta, "codex", "threadStatus", "type") === "systemError"
+      ? { code: ErrorCode.internalError, message: text.trim() || "The turn failed" }
+      : undefined,
+}
 
 export const codex: Profile = {
   names: ["codex", "codex-acp"],
   reports: "@agentclientprotocol/codex-acp",
   program: "codex-acp",
   npm: { name: "@agentclientprotocol/codex-acp", version: "2.14.1" },
+  keyLogin: { methodId: "api-key", variables: ["CODEX_API_KEY", "OPENAI_API_KEY"] },
   tried: true,
 
   home: { state: [folder], settings: within(folder, ...settings) },
@@ -18,13 +34,15 @@ export const codex: Profile = {
     ignoredBy: "launch",
     instructions: ["AGENTS.override.md", "AGENTS.md"],
   },
-  ask: { mode: "read-only" },
+  ask: { mode: "read-only", ownSandbox: true },
   tell: tellCodex(folder),
+  dialect,
 
-  plainOptionIds: ["allow_once"],
+  plainOptionIds: ["allow_once", "allow_permissions_turn"],
   quirks: [
-    "It runs read-only commands in its own sandbox without asking.",
+    "It tries commands in its own read-only sandbox without asking.",
     "A rejection ends its turn as cancelled.",
-    "In version 1 a model error arrives as ordinary text.",
+    "It does not ask about an MCP tool that its server marks as read-only.",
+    "It saves the key that it logs in with in its own folder.",
   ],
 }

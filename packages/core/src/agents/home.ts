@@ -1,4 +1,4 @@
-import type { Home, Profile, Variables } from "./model.ts"
+import type { Home, Pattern, Profile, Variables } from "./model.ts"
 
 /** The path as it is in this environment, unless it needs a home folder and there is none. */
 export const locate = (path: string, env: Variables): string | undefined => {
@@ -13,6 +13,14 @@ export const homeOf = ({ home }: Profile, env: Variables): Home => {
   const all = (paths: ReadonlyArray<string> = []) => [...new Set(paths.flatMap((path) => locate(path, env) ?? []))]
   return { state: all(home?.state), settings: all(home?.settings) }
 }
+
+/** Its plans and notes in this environment. */
+export const notesOf = ({ home }: Profile, env: Variables): ReadonlyArray<Required<Pattern>> =>
+  (home?.notes ?? []).flatMap((path) => {
+    const [, start = "", glob = ""] = /^([^*]*)\/(.*)$/.exec(path) ?? []
+    const folder = locate(start, env)
+    return folder === undefined ? [] : [{ folder, glob }]
+  })
 
 /** The paths of these names in a folder. */
 export const within = (folder: string, ...names: ReadonlyArray<string>): ReadonlyArray<string> =>

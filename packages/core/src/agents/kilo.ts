@@ -1,5 +1,5 @@
 import type { Profile } from "./model.ts"
-import { checkoutOf, homeNamed } from "./opencode.ts"
+import { checkoutOf, dialect, homeNamed } from "./opencode.ts"
 import { type Family, mcp, tellOpenCode, web } from "./tell/opencode.ts"
 
 const working = { asks: ["edit", "bash", ...web, mcp], denies: ["plan_exit", "repo_clone", "repo_overview"] }
@@ -29,11 +29,12 @@ export const kilo: Profile = {
   reports: "Kilo",
   program: "kilo",
   args: ["acp"],
-  tried: false,
+  tried: true,
 
   home: homeNamed("kilo"),
   checkout: { ...checkout, settings: [...checkout.settings, ".kilo/mcp.json", ".kilocode/mcp.json", ".kilocodemodes"] },
   tell: tellOpenCode(family),
+  dialect,
 
   plainOptionIds: ["once"],
 }

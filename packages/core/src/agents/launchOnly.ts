@@ -3,7 +3,6 @@ import type { Profile } from "./model.ts"
 
 export const launchOnly: ReadonlyArray<Profile> = [
   { names: ["cursor"], program: "cursor-agent", args: ["acp"], tried: false },
-  { names: ["goose"], program: "goose", args: ["acp"], tried: false },
   {
     names: ["auggie"],
     program: "auggie",

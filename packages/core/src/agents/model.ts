@@ -1,5 +1,8 @@
 /** What a profile holds. */
 import type * as Effect from "effect/Effect"
+import type { RpcError, SessionUpdate } from "../protocol/Protocol.ts"
+import type { Change } from "../session/state/Change.ts"
+import type { SessionState, TokenUsage, ToolCall } from "../session/state/SessionState.ts"
 import type { ProfileFailed } from "./errors.ts"
 
 /** Variables of an environment. As a change to one, `undefined` unsets a variable. */
@@ -14,9 +17,16 @@ export interface Launch {
   /** The program that an installed copy puts on `PATH`. */
   readonly program: string
   /** The npm package to run when none is installed. */
-  readonly npm?: { readonly name: string; readonly version: string }
+  readonly npm?: {
+    readonly name: string
+    readonly version: string
+    /** It cannot run without its own install script. */
+    readonly needsScript?: boolean
+  }
   readonly args?: ReadonlyArray<string>
   readonly env?: Variables
+  /** For an agent that uses a key from one of these variables only once it is told to log in by this method. */
+  readonly keyLogin?: { readonly methodId: string; readonly variables: ReadonlyArray<string> }
   /** Whether the pinned version has been run against this library. */
   readonly tried: boolean
 }
@@ -27,6 +37,8 @@ export interface Home {
   readonly state: ReadonlyArray<string>
   /** The files and folders that say what it may do and run, in a later run too. They may lie within `state`. */
   readonly settings: ReadonlyArray<string>
+  /** Its plans and notes, which are no part of the user's work. `*` stands for any text within one name. */
+  readonly notes?: ReadonlyArray<string>
 }
 
 /** What an agent takes from a checkout. Names start from the workspace, or from a folder above it in the checkout. */
@@ -114,6 +126,32 @@ export interface Tell {
   readonly overridesCheckout?: boolean
 }
 
+/** What a tool call is, where the agent says so in a way of its own. The fields of the call here replace the agent's. */
+export interface Reading extends Partial<Pick<ToolCall, "kind" | "locations" | "rawInput">> {
+  /** The MCP tool that it calls, as `server/tool`. */
+  readonly tool?: string
+  /** `bookkeeping`, such as a todo list, has no effect outside the agent. `delegation` starts work that is not reported. */
+  readonly purpose?: "bookkeeping" | "delegation"
+  /** Part of what it would do cannot be told. */
+  readonly incomplete?: boolean
+}
+
+/** How to read an agent. The readers are pure, and give `undefined` where the protocol's own meaning holds. */
+export interface Dialect {
+  /** `servers` are the names of the session's MCP servers. For a request, `earlier` is the call as it was before that. */
+  readonly call?: (call: ToolCall, servers: ReadonlyArray<string>, earlier?: ToolCall) => Reading | undefined
+  /** What an update means, given what it would mean from another agent. It sees every chunk, so it must be quick. */
+  readonly update?: (change: Change) => Change | undefined
+  /** The tokens that an update reports. They are summed for a turn whose end reports none. */
+  readonly tokens?: (update: SessionUpdate) => TokenUsage | undefined
+  /** What the tokens at the end of a turn count, if not the turn. */
+  readonly counts?: "last call" | "session"
+  /** The error of a version 1 turn that ends as if all were well. `text` is its last message. */
+  readonly failure?: (state: SessionState, text: string) => RpcError | undefined
+  /** It reads a file through us before it creates it, and gives up if told that there is none. */
+  readonly readsMissingFiles?: boolean
+}
+
 /** One agent. */
 export interface Profile extends Launch {
   readonly home?: Home
@@ -124,8 +162,14 @@ export interface Profile extends Launch {
     /** Modes that allow less than `mode`. A session that starts in one stays in it. */
     readonly stricterModes?: ReadonlyArray<string>
     readonly env?: Readonly<Record<string, string>>
+    /**
+     * In `mode` it works in a read-only sandbox of its own. It tries commands there before it asks, and cannot make the
+     * folder for a file that it is allowed to create.
+     */
+    readonly ownSandbox?: boolean
   }
   readonly tell?: Tell
+  readonly dialect?: Dialect
   /** Among several options that allow once, those that do nothing more. */
   readonly plainOptionIds?: ReadonlyArray<string>
   readonly quirks?: ReadonlyArray<string>

@@ -1,20 +1,20 @@
 import { within } from "./home.ts"
-import type { Checkout, Home, Profile } from "./model.ts"
+import type { Checkout, Dialect, Home, Profile } from "./model.ts"
+import { at, objectAt } from "./settingsFile.ts"
 import { type Family, mcp, tellOpenCode, web } from "./tell/opencode.ts"
+import { toolOf } from "./toolNames.ts"
 
 const code = ["agent", "mode", "plugin", "tool", "command"].flatMap((kind) => [kind, `${kind}s`])
 
 /** The folders of OpenCode, or of an agent that is built on it. */
 export const homeNamed = (name: string): Home => {
   const config = `\${XDG_CONFIG_HOME:-~/.config}/${name}`
-  const others = [
-    "${XDG_DATA_HOME:-~/.local/share}",
-    "${XDG_STATE_HOME:-~/.local/state}",
-    "${XDG_CACHE_HOME:-~/.cache}",
-  ]
+  const data = "${XDG_DATA_HOME:-~/.local/share}"
+  const others = [data, "${XDG_STATE_HOME:-~/.local/state}", "${XDG_CACHE_HOME:-~/.cache}"]
   return {
     state: [config, ...others.map((folder) => `${folder}/${name}`)],
     settings: within(config, `${name}.json`, `${name}.jsonc`, "config.json", ...code),
+    notes: [`${data}/${name}/plans/*.md`],
   }
 }
 
@@ -23,6 +23,23 @@ export const checkoutOf = ({ files, folders }: Family): Checkout => ({
   ignoredBy: "launch",
   instructions: ["AGENTS.md", "CLAUDE.md"],
 })
+
+export const dialect: Dialect = {
+  // Until a call has ended, its title is the name of the tool.
+  call: ({ kind, title = "", locations, rawInput }, servers) => {
+    if (kind === "think" && at(rawInput, "subagent_type") !== undefined) return { purpose: "delegation" }
+    if (kind === "edit" && Array.isArray(at(rawInput, "files"))) {
+      // Beside a list of files, this is for display.
+      const { filepath, ...rest } = objectAt(rawInput)
+      return { rawInput: rest, locations: locations.filter(({ path }) => path !== filepath) }
+    }
+    if (kind !== "other") return undefined
+    if (/^todo(read|write)$/.test(title)) return { purpose: "bookkeeping" }
+    const tool = toolOf(title, "_", servers)
+    return tool === undefined ? undefined : { tool, rawInput: at(rawInput, "mcpInput") ?? rawInput }
+  },
+  counts: "last call",
+}
 
 const asks = ["edit", "bash", ...web, mcp]
 
@@ -43,14 +60,19 @@ export const opencode: Profile = {
   names: ["opencode"],
   reports: "OpenCode",
   program: "opencode",
-  npm: { name: "opencode-ai", version: "1.19.5" },
+  npm: { name: "opencode-ai", version: "1.19.5", needsScript: true },
   args: ["acp"],
   tried: true,
 
   home: homeNamed("opencode"),
   checkout: checkoutOf(family),
   tell: tellOpenCode(family),
+  dialect,
 
   plainOptionIds: ["once"],
-  quirks: ["After an allowed edit it writes the file both itself and through the client."],
+  quirks: [
+    "After an allowed edit it writes the file both itself and through the client.",
+    "A rejection ends its turn.",
+    "Its subagents cannot ask, so they only read unless the policy allows everything.",
+  ],
 }

@@ -17,6 +17,11 @@ export const objectAt = (value: unknown, ...keys: ReadonlyArray<string>): Json =
   return Predicate.isObject(found) ? found : {}
 }
 
+export const stringAt = (value: unknown, ...keys: ReadonlyArray<string>): string | undefined => {
+  const found = at(value, ...keys)
+  return Predicate.isString(found) ? found : undefined
+}
+
 export const stringsAt = (value: unknown, ...keys: ReadonlyArray<string>): ReadonlyArray<string> => {
   const found = at(value, ...keys)
   return Array.isArray(found) ? found.filter(Predicate.isString) : []

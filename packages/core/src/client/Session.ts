@@ -56,6 +56,10 @@ export interface Output extends Account {
   /** Some of that text was past what the state retains. */
   readonly truncated: boolean
   readonly usage: SessionState.TokenUsage | undefined
+  /** The turn's own, where that is known. The state has the session's. */
+  readonly cost: SessionState.Usage["cost"]
+  /** A request was refused, and the agent ended its turn without another word or tool call. */
+  readonly cutShort: boolean
   /** Work that goes on. `undefined` means not reported, which is not the same as none. */
   readonly background: ReadonlyArray<SessionState.BackgroundWork> | undefined
 }
@@ -84,7 +88,8 @@ export type Event =
   | Update
   /** A change to the state that was not an update, such as a response or our own cancel. */
   | { readonly _tag: "Changed"; readonly sessionId: string; readonly change: Change }
-  | { readonly _tag: "TurnStarted"; readonly turnId: number }
+  /** `position` is where it starts in the timeline. */
+  | { readonly _tag: "TurnStarted"; readonly turnId: number; readonly position: number }
   | {
       readonly _tag: "TurnEnded"
       readonly turnId: number

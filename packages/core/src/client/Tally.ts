@@ -22,7 +22,11 @@ export class Tally {
   private anyEnded = false
   private changesProblem: string | undefined
   private firstUnanswered: PermissionRequest | undefined
-  private usage: SessionState.TokenUsage | undefined
+  private last: Pick<Session.Report, "usage" | "cost" | "cutShort"> = {
+    usage: undefined,
+    cost: undefined,
+    cutShort: false,
+  }
 
   /** Those of the turns that have ended, and the files that were written for the agent since. */
   get changedFiles(): ReadonlyArray<string> {
@@ -33,7 +37,7 @@ export class Tally {
     if (event._tag === "FileWritten") add(this.underWay ? this.written : this.files, [event.path])
     else if (event._tag === "TurnStarted") this.underWay = true
     else if (event._tag === "TurnEnded") {
-      const { changes, changedFiles, changesProblem } = event.report
+      const { changes, changedFiles, changesProblem, usage, cost, cutShort } = event.report
       add(this.files, changedFiles)
       for (const { path, status } of changes) {
         const sum = followedBy(this.changes.get(path), status)
@@ -44,7 +48,7 @@ export class Tally {
       this.underWay = false
       this.anyEnded = true
       this.changesProblem ??= changesProblem
-      this.usage = event.report.usage
+      this.last = { usage, cost, cutShort }
     } else if (event._tag === "PermissionDecided") {
       this.permissions[counters[event.verdict]]++
       if (!nobodyAnswered.includes(event.by._tag)) return
@@ -53,13 +57,13 @@ export class Tally {
     }
   }
 
-  /** `from` is the state's position where the stretch began. `usage` is that of its last turn. */
+  /** `from` is the state's position where the stretch began. `usage`, `cost` and `cutShort` are those of its last turn. */
   report(state: SessionState.SessionState, from: number): Session.Report {
     const changesComplete = this.anyEnded && !this.underWay && this.changesProblem === undefined
     const reported = changesComplete ? [] : SessionState.changedFilesSince(state, from)
     return {
       ...SessionState.textSince(state, from),
-      usage: this.usage,
+      ...this.last,
       changes: Array.from(this.changes, ([path, status]) => ({ path, status })).toSorted(byPath),
       changedFiles: [...new Set([...reported, ...this.changedFiles])],
       changesComplete,

@@ -85,8 +85,12 @@ const agentError = (method: string, error: unknown) => {
   })
 }
 
+const suspicionMillis = 5000
+
 /** Our requests that have no response yet. */
 export class Calls {
+  /** The call that an error without an id may have meant, until the agent shows that it is at work. */
+  suspected: Call | undefined
   private nextId = 0
   /** The latest request, and its place among all that we have written. */
   private latest = { id: -1, taken: -1 }
@@ -136,9 +140,11 @@ export class Calls {
   }
 
   receive(frame: Frame, bytes: number): void {
-    const id = this.idOf(frame)
+    // Some agents echo a numeric id as a string.
+    const id = typeof frame.id === "string" && /^\d+$/.test(frame.id) ? Number(frame.id) : frame.id
     const call = typeof id === "number" ? this.pending.get(id) : undefined
     if (call === undefined) {
+      if (id === null) this.suspect(frame.error)
       const error = Predicate.isNotNullish(frame.error) ? `: ${agentError("", frame.error).message}` : ""
       return diagnose(
         this.wire,
@@ -176,13 +182,27 @@ export class Calls {
     this.wire.outbox.sendNow(encodeFrame({ method: "$/cancel_request", params: { requestId: call.id } }))
   }
 
-  private idOf({ id, error }: Frame): unknown {
-    // Some agents echo a numeric id as a string.
-    if (typeof id === "string" && /^\d+$/.test(id)) return Number(id)
-    if (id !== null || !Predicate.isObject(error)) return id
-    // An agent that could not read a request cannot name it. With nothing else that it could mean, it is this one.
-    const unread = error.code === Protocol.ErrorCode.parseError || error.code === Protocol.ErrorCode.invalidRequest
-    return unread && this.pending.size === 1 && this.latest.taken === this.wire.outbox.taken ? this.latest.id : id
+  /** An agent that could not read a request cannot name it. If it then falls silent, it meant the only one there is. */
+  private suspect(error: unknown): void {
+    const { wire } = this
+    const call = this.pending.get(this.latest.id)
+    const code = Predicate.isObject(error) ? error.code : undefined
+    const unread = code === Protocol.ErrorCode.parseError || code === Protocol.ErrorCode.invalidRequest
+    if (!unread || call === undefined || this.pending.size > 1 || this.latest.taken !== wire.outbox.taken) return
+    const isFirst = this.suspected !== call
+    this.suspected = call
+    if (!isFirst) return
+    const due = wire.agentTime.now() + suspicionMillis
+    const conclude = () => {
+      if (this.suspected === call && this.isPending(call))
+        this.settle(call, Result.fail(agentError(call.method, error)), 0)
+    }
+    wire.fork(
+      Effect.map(
+        wire.agentTime.until(() => due),
+        conclude,
+      ),
+    )
   }
 
   private decode(method: string, raw: unknown): Result.Result<unknown, InvalidResponse> {

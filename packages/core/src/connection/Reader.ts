@@ -34,7 +34,10 @@ export class Reader {
 
   receive(line: string): void {
     const chunk = this.chunks.match(line)
-    if (chunk) return this.wire.queue.offer(chunk, line.length)
+    if (chunk) {
+      this.calls.suspected = undefined
+      return this.wire.queue.offer(chunk, line.length)
+    }
     const clean = parseFrame(line)
     if (clean) return this.frame(clean, line, true)
     const salvaged = salvageFrames(line)
@@ -48,6 +51,7 @@ export class Reader {
       this.openingJunk = undefined
     }
     const { id, method, params } = frame
+    if (method !== undefined) this.calls.suspected = undefined
     const tooDeep = line.length > 2 * maxDepth && pruneDeep(frame)
     if (tooDeep) diagnose(this.wire, "too-deep", `A value nested more than ${maxDepth} deep was dropped`)
 

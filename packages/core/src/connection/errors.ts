@@ -7,6 +7,8 @@ export class AgentError extends Schema.TaggedError<AgentError>()("AgentError", {
   code: Schema.Finite,
   message: Schema.String,
   data: Schema.optional(Schema.Unknown),
+  /** Set by the client where the cause is a rate limit, which passes, or a spent quota. */
+  limit: Schema.optional(Schema.Literals(["rate", "quota"])),
 }) {}
 
 /** What we were asked to send is not valid for the negotiated version. Nothing was sent. */

@@ -24,6 +24,8 @@ export interface Services {
 export interface Options extends Services {
   /** Where `files` are not the disk, open it with a `read` that sees the same text. */
   readonly session: Supervisor.Session
+  /** For an agent that gives up on creating a file when it is told that there is none. */
+  readonly missingIsEmpty?: boolean | undefined
   /** Called synchronously; for a write, before the agent is answered. */
   readonly onEvent?: ((event: Event) => void) | undefined
 }
@@ -42,7 +44,7 @@ export const serve = Effect.fnUntraced(function* (options: Options): Effect.fn.R
   const { files, terminals, session, onEvent = () => {} } = options
   const handlers = new Map<string, (params: never) => Effect.Effect<unknown, RpcError>>(
     Object.entries({
-      ...(files && serveFiles(files, session, onEvent)),
+      ...(files && serveFiles(files, session, onEvent, options.missingIsEmpty)),
       ...(terminals && (yield* serveTerminals(terminals, session, onEvent))),
     }),
   )

@@ -31,6 +31,7 @@ export const serveFiles = (
   files: Files.Service,
   session: Supervisor.Session,
   onEvent: (event: FileWritten | HostFailed) => void,
+  missingIsEmpty = false,
 ) => {
   const writing = Semaphore.makeUnsafe(1)
   const lastWrites = new Map<string, Deferred.Deferred<void>>()
@@ -43,7 +44,12 @@ export const serveFiles = (
       files.read.lines && !isWhole
         ? files.read.lines(path, window)
         : Effect.map(files.read(path), (text) => sliceLines(text, window))
-    return { content: yield* Effect.mapError(content, toRpcError(named)) }
+    const orEmpty = Effect.catchIf(
+      content,
+      ({ reason }) => missingIsEmpty && reason === "NotFound",
+      () => Effect.succeed(""),
+    )
+    return { content: yield* Effect.mapError(orEmpty, toRpcError(named)) }
   })
 
   /** Holds back a write until the earlier ones to that path are over, for as long as the Scope lasts. */

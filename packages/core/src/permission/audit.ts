@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
+import * as Predicate from "effect/Predicate"
 import type { ToolCall } from "../session/state/model.ts"
 import { type Deed, footprintOf } from "./deeds.ts"
 import type { Described } from "./describe.ts"
 import type { makeGrants } from "./grants.ts"
-import { fromToolCall } from "./inputs.ts"
 import { type Input, isChanging, isLooking, mayChangeFiles, type PermissionRequest } from "./model.ts"
 import type { Platform } from "./paths.ts"
 import type { Ruling } from "./Policy.ts"
@@ -14,7 +14,7 @@ export interface Violation {
   readonly title: string
   /** The files that it changed, as far as they are known. */
   readonly paths: ReadonlyArray<string>
-  /** The denied command, or the title of a tool call that does not state it. */
+  /** The denied command or tool, or the title of a tool call that does not state it. */
   readonly command?: string
   /** The denied files that it read. */
   readonly reads?: ReadonlyArray<string>
@@ -24,6 +24,8 @@ export interface Violation {
 export interface Audit {
   /** Checks a completed tool call. `undefined` if it changed only what it was allowed to, and did nothing that a rule denies. */
   readonly audit: (toolCall: ToolCall) => Effect.Effect<Violation | undefined>
+  /** Whether a command that the agent did not ask about is one that the policy leaves to a person. */
+  readonly needsPerson: (toolCall: ToolCall) => Effect.Effect<boolean>
   /** What an allowed request can do to files, if anything. */
   readonly deedOf: (request: PermissionRequest) => Effect.Effect<Deed | undefined>
   /** The same for a tool call. A completed edit counts as allowed here, since `audit` tells where it was not. */
@@ -38,23 +40,30 @@ interface Auditor {
   readonly cwd: string
   readonly platform: Platform
   readonly grants: ReturnType<typeof makeGrants>
+  readonly read: (toolCall: ToolCall) => Input
   readonly judge: (request: PermissionRequest) => Effect.Effect<Ruling>
   readonly describe: (input: Input) => Effect.Effect<Described>
 }
 
 const isDenial = ({ verdict, by }: Ruling) => verdict === "deny" && by._tag === "Rule"
 
-const inputOf = (toolCall: ToolCall): Input => {
-  const { edits: _edits, diffs: _diffs, omitted: _omitted, ...input } = fromToolCall(toolCall)
-  return input
-}
+/** Some agents close a refused call as completed. Only an exit code shows that it ran all the same. */
+const hasExited = ({ rawOutput }: ToolCall) =>
+  Predicate.isObject(rawOutput) &&
+  Object.entries(rawOutput).some(([key, value]) => /^exit_?code$/i.test(key) && value === 0)
 
-export const makeAudit = ({ cwd, platform, grants, judge, describe }: Auditor): Audit => {
+export const makeAudit = ({ cwd, platform, grants, read, judge, describe }: Auditor): Audit => {
+  const inputOf = (toolCall: ToolCall): Input => {
+    const { edits: _edits, diffs: _diffs, omitted: _omitted, ...input } = read(toolCall)
+    return input
+  }
+
   const unallowedChange = Effect.fnUntraced(function* ({ cwd: _cwd, ...input }: Input) {
     if (!input.kinds.some(isChanging)) return undefined
     // A change that names no file is judged as one to the workspace.
     const described = yield* describe({ ...input, paths: input.paths.length === 0 ? [cwd] : input.paths })
     const { request } = described
+    if (request.own) return undefined
     const unallowed = new Set<string>()
     for (const target of request.paths) {
       const grant = grants.account(described, target)
@@ -66,31 +75,41 @@ export const makeAudit = ({ cwd, platform, grants, judge, describe }: Auditor): 
   })
 
   // Agents run harmless commands unasked in every mode, so only a rule counts against one.
-  const deniedCommand = Effect.fnUntraced(function* (input: Input) {
-    if (!input.kinds.includes("execute")) return undefined
+  const deniedCommand = Effect.fnUntraced(function* (input: Input, toolCall: ToolCall) {
+    if (!input.kinds.includes("execute") && input.tool === undefined) return undefined
     const described = yield* describe(input)
-    if (grants.allowedToRun(described)) return undefined
-    return isDenial(yield* judge(described.request)) ? { command: input.command ?? input.title } : undefined
+    const answer = grants.answerTo(described)
+    if (answer === "allow" || (answer === "refuse" && !hasExited(toolCall))) return undefined
+    const command = input.tool ?? input.command ?? input.title
+    return isDenial(yield* judge(described.request)) ? { command } : undefined
   })
 
   // They read unasked too.
   const deniedRead = Effect.fnUntraced(function* ({ cwd: _cwd, command: _command, ...input }: Input) {
     if (!isLooking(input.kinds[0]) || input.paths.length === 0) return undefined
-    const { request } = yield* describe({ ...input, kinds: [input.kinds[0]] })
+    const described = yield* describe({ ...input, kinds: [input.kinds[0]] })
+    const { request } = described
+    if (request.own || grants.answerTo(described) === "refuse") return undefined
     const denied = yield* Effect.filter(request.paths, (it) => Effect.map(judge({ ...request, paths: [it] }), isDenial))
     return denied.length === 0 ? undefined : { reads: [...new Set(denied.map(({ path }) => path))] }
   })
 
   const audit: Audit["audit"] = Effect.fnUntraced(function* (toolCall) {
     const input = inputOf(toolCall)
-    const [change, command, read] = [
+    const [change, command, reads] = [
       yield* unallowedChange(input),
-      yield* deniedCommand(input),
+      yield* deniedCommand(input, toolCall),
       yield* deniedRead(input),
     ]
     // What it acted on is unknown, so nothing shows that it was allowed.
-    const found = change ?? command ?? read ?? (input.factsLost && input.kinds.some(mayChangeFiles) ? {} : undefined)
-    return found && { toolCallId: toolCall.id, title: input.title, paths: [], ...change, ...command, ...read }
+    const found = change ?? command ?? reads ?? (input.factsLost && input.kinds.some(mayChangeFiles) ? {} : undefined)
+    return found && { toolCallId: toolCall.id, title: input.title, paths: [], ...change, ...command, ...reads }
+  })
+
+  const needsPerson: Audit["needsPerson"] = Effect.fnUntraced(function* (toolCall) {
+    const described = yield* describe(inputOf(toolCall))
+    const { request } = described
+    return request.command !== undefined && !grants.answerTo(described) && (yield* judge(request)).verdict === "ask"
   })
 
   const deedOf: Audit["deedOf"] = (request) =>
@@ -103,6 +122,11 @@ export const makeAudit = ({ cwd, platform, grants, judge, describe }: Auditor): 
 
   const weigh: Audit["weigh"] = Effect.fnUntraced(function* (toolCall) {
     const input = inputOf(toolCall)
+    if (input.purpose === "delegation") {
+      // Where it is not free to do anything, a subagent that cannot ask was told to change nothing.
+      const { request } = yield* describe({ ...input, kinds: ["other"] })
+      return (yield* judge(request)).verdict === "allow" ? { deed: yield* deedOf(request) } : {}
+    }
     const isEdit = input.kinds.some(isChanging)
     // An edit fails when the user has just saved the file, so one that failed is no evidence.
     if (isEdit ? toolCall.status === "failed" : !input.kinds.some((it) => it === "execute" || it === "other")) return {}
@@ -124,5 +148,5 @@ export const makeAudit = ({ cwd, platform, grants, judge, describe }: Auditor): 
     return allowed
   })
 
-  return { audit, deedOf, weigh, permitted }
+  return { audit, needsPerson, deedOf, weigh, permitted }
 }

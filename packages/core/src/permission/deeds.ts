@@ -48,8 +48,10 @@ const targetsIn = (line: string): Footprint => {
 /** `undefined` if it changes no file. */
 export const footprintOf = Effect.fnUntraced(function* (
   platform: Platform,
-  { kinds, paths, command, cwd, input }: PermissionRequest,
+  { kinds, paths, command, cwd, input, own, tool }: PermissionRequest,
 ): Effect.fn.Return<Footprint | undefined> {
+  if (own) return undefined
+  if (tool !== undefined) return { files: [], anywhere: true }
   const { path } = platform
   // A name stands for the link at its end, and for where that leads.
   const resolveAll = Effect.fnUntraced(function* (names: ReadonlyArray<string>) {

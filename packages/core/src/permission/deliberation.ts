@@ -116,10 +116,10 @@ const judge = Effect.fnUntraced(function* (
   const { options, allowOptionId } = request
   const authorities = court.authorities()
   const panel: Array<Authority> = []
-  let allowedBy: Decider = { _tag: "Grant" }
+  let allowedBy: Decider = { _tag: request.own ? "Own" : "Grant" }
   const { doubts } = policyOf(authorities)
   const judged = doubts && authorities.length > 1 ? withoutDoubtful(request, (step) => doubts(request, step)) : request
-  for (const authority of cover === "exact" ? [] : authorities) {
+  for (const authority of cover === "exact" || request.own ? [] : authorities) {
     const { verdict, by } = yield* authority.policy.judge(judged)
     if (verdict === "deny") return open.settle(rejection(options, by))
     if (verdict === "allow") allowedBy = by

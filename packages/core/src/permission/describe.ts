@@ -4,6 +4,7 @@ import * as Predicate from "effect/Predicate"
 import { stepsOf, targetsOf } from "./commands/steps.ts"
 import { linksOf } from "./links.ts"
 import { type Diff, type Edit, type Input, isLooking, mayWrite, type Option, type PermissionRequest } from "./model.ts"
+import { isAboutNotes, type Notes } from "./notes.ts"
 import type { Outline } from "./outline.ts"
 import { anchor, follow, locate, type Platform } from "./paths.ts"
 import { unifiedDiff } from "./unifiedDiff.ts"
@@ -17,6 +18,7 @@ export interface Place {
   readonly protect: ReadonlyArray<string>
   /** Of the policies that will judge, for the links that their rules go through. */
   readonly outlines: ReadonlyArray<Outline>
+  readonly notes: Notes
   readonly plainOptionIds: ReadonlyArray<string>
   readonly read: ((path: string) => Effect.Effect<string | undefined>) | undefined
 }
@@ -183,5 +185,6 @@ export const describe = Effect.fnUntraced(function* (
     options,
     ...(allowOptionId !== undefined && { allowOptionId }),
   }
-  return { request, callKey: input.callKey, edits, held, ownDiffs }
+  const own = input.purpose === "bookkeeping" || (!input.incomplete && (yield* isAboutNotes(platform, place, request)))
+  return { request: own ? { ...request, own } : request, callKey: input.callKey, edits, held, ownDiffs }
 })

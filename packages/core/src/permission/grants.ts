@@ -83,8 +83,8 @@ export const makeGrants = () => {
   const refused = new Set<string>()
   /** Paths whose allowed change no finished tool call has accounted for yet. */
   const unclaimed = new Set<string>()
-  /** Tool calls that were allowed to run a command, and which. */
-  const allowedCommands = new Set<string>()
+  /** Tool calls that were asked about, with their commands. */
+  const answered = { allow: new Set<string>(), refuse: new Set<string>() }
 
   const key = (callKey: string | undefined, path: string) => JSON.stringify([callKey, path])
   const runKey = ({ callKey, request }: Described) => key(callKey, `${Hash.string(request.command ?? "")}`)
@@ -95,7 +95,7 @@ export const makeGrants = () => {
     // Once a link has been deleted or moved, its name no longer leads where it did.
     const removes = kinds.some(isRemoving)
     const paths = request.paths.flatMap(({ path, named }) => (removes ? [path, named] : [path]))
-    if (verdict === "allow" && kinds.includes("execute")) remember(allowedCommands, runKey(described))
+    if (callKey !== undefined) remember(verdict === "allow" ? answered.allow : answered.refuse, runKey(described))
     if (verdict !== "allow") {
       if (request.source !== "agent") return
       for (const path of [...paths, ""]) permitted.delete(key(callKey, path))
@@ -171,7 +171,9 @@ export const makeGrants = () => {
     return permitted.has(key(callKey, "")) ? "implied" : undefined
   }
 
-  const allowedToRun = (described: Described) => allowedCommands.has(runKey(described))
+  /** What a tool call was told about this very command, if it asked. */
+  const answerTo = (described: Described) =>
+    (["allow", "refuse"] as const).find((answer) => answered[answer].has(runKey(described)))
 
-  return { record, redeem, account, allowedToRun, revoke: () => void (grants = []) }
+  return { record, redeem, account, answerTo, revoke: () => void (grants = []) }
 }

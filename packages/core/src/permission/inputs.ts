@@ -1,11 +1,15 @@
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
+import type { Reading } from "../agents/model.ts"
 import type * as V1 from "../protocol/generated/V1.ts"
 import type * as V2 from "../protocol/generated/V2.ts"
+import { pathOfUrl } from "../session/state/fileUrl.ts"
 import type { Diff, ToolCall } from "../session/state/model.ts"
 import { isOmitted, keys, plainKey } from "../session/state/rawInput.ts"
 import { textOf } from "../session/state/SessionState.ts"
+import { parse } from "./commands/parse.ts"
 import { type Edit, type Input, isChanging, type Kind, type Option } from "./model.ts"
+import { inEnvelope, inUnified, isEnvelope } from "./patches.ts"
 import { toLine } from "./shell.ts"
 
 /** A call to one of the host services. */
@@ -27,8 +31,10 @@ export type HostCall =
     }
 
 const oldTextKey = /^old(string|str|text)$/
-// Editor tools use `command` for the name of an operation.
-const editorOperation = /^(view|create|str_?replace|insert|append|undo_edit)$/i
+const patchKey = /^(diff|patch|patchtext)$/
+// Editors, task lists and the like use `command` for the name of an operation.
+const operation =
+  /^(view|create|str_?replace|insert|append|undo_edit|add|update|complete|list|get|search|remove|delete|rename|move)$/i
 
 const strings = (value: unknown) => [value].flat().filter((it): it is string => Predicate.isString(it) && it !== "")
 
@@ -38,12 +44,23 @@ const fieldsOf = (value: unknown) =>
 const valuesAt = (value: unknown, key: RegExp) =>
   fieldsOf(value).flatMap(([name, field]) => (key.test(name) ? [field] : []))
 
+const linesIn = (input: unknown, kind: Kind): ReadonlyArray<string> => {
+  const args = valuesAt(input, keys.args).flat().map(String)
+  return fieldsOf(input).flatMap(([key, command]) => {
+    if (!keys.command.test(key)) return []
+    if (key === "commands" && kind !== "execute") return []
+    if (key === "commands") return [command].flat().flatMap((it) => (Predicate.isString(it) ? it : linesIn(it, kind)))
+    if (Array.isArray(command)) return toLine([...command.map(String), ...args])
+    if (!Predicate.isString(command) || (kind !== "execute" && operation.test(command))) return []
+    return args.length === 0 ? command : `${command} ${toLine(args)}`
+  })
+}
+
+/** Several commands as one line. One that we cannot read gets a shell of its own, so that it cannot swallow the next. */
 const commandIn = (rawInput: unknown, kind: Kind) => {
-  const [command] = valuesAt(rawInput, keys.command)
-  const args = valuesAt(rawInput, keys.args).flat()
-  if (Array.isArray(command)) return toLine([...command, ...args].map(String))
-  if (!Predicate.isString(command) || (kind !== "execute" && editorOperation.test(command))) return undefined
-  return args.length === 0 ? command : `${command} ${toLine(args.map(String))}`
+  const lines = [...new Set(linesIn(rawInput, kind))]
+  if (lines.length < 2) return lines[0]
+  return lines.map((line) => (parse(line) ? line : toLine(["sh", "-c", line]))).join("\n")
 }
 
 const envIn = (rawInput: unknown) => {
@@ -59,15 +76,37 @@ const envIn = (rawInput: unknown) => {
   )
 }
 
-const pathsIn = (rawInput: unknown, kind: Kind) => {
-  const [batch] = valuesAt(rawInput, keys.batch)
-  const entries = Predicate.isObjectOrArray(batch) ? Object.values(batch) : []
-  return [
-    ...[rawInput, ...entries].flatMap((entry) => valuesAt(entry, keys.path)),
-    ...(kind === "move" ? valuesAt(rawInput, keys.move) : []),
-    ...(isChanging(kind) && Predicate.isObject(batch) ? Object.keys(batch) : []),
-  ].flatMap(strings)
-}
+/** The input itself, and each edit in a list or a record of them. */
+const entriesOf = (rawInput: unknown): ReadonlyArray<unknown> => [
+  rawInput,
+  ...valuesAt(rawInput, keys.batch).flatMap((batch) => (Predicate.isObjectOrArray(batch) ? Object.values(batch) : [])),
+]
+
+const pathsIn = (rawInput: unknown, kinds: ReadonlyArray<Kind>) =>
+  [
+    ...entriesOf(rawInput).flatMap((entry) => valuesAt(entry, keys.path)),
+    ...(kinds.includes("move") ? valuesAt(rawInput, keys.move) : []),
+    ...(kinds.some(isChanging) ? valuesAt(rawInput, keys.batch).filter(Predicate.isObject).flatMap(Object.keys) : []),
+  ]
+    .flatMap(strings)
+    .map(pathOfUrl)
+
+/** The deletions and renames that are sent as an edit. */
+const removalsIn = (rawInput: unknown): ReadonlyArray<Kind> =>
+  entriesOf(rawInput).flatMap((entry) => {
+    const verbs = valuesAt(entry, /^(type|operation|command)$/).flatMap(strings)
+    if (verbs.some((verb) => /^(delete|remove)$/i.test(verb))) return "delete"
+    const moves = verbs.some((verb) => /^(move|rename)$/i.test(verb)) || valuesAt(entry, /^movepath$/).some(Boolean)
+    return moves ? "move" : []
+  })
+
+/** The patches in a tool's input. Only an edit's diff is applied; another tool may merely quote one. */
+const patchesIn = (rawInput: unknown, kind: Kind) => [
+  ...(isChanging(kind) ? valuesAt(rawInput, patchKey).flatMap(strings) : []),
+  ...[rawInput, ...valuesAt(rawInput, isChanging(kind) ? /^input$/ : /^(input|patch|patchtext)$/)]
+    .flatMap(strings)
+    .filter(isEnvelope),
+]
 
 const pathsOf = ({ changes }: Diff) => changes.flatMap(({ oldPath, path }) => strings([oldPath, path]))
 
@@ -97,12 +136,11 @@ const changeOf = (diffs: ReadonlyArray<Diff>): Shown | undefined => {
 }
 
 /** The diff of an agent that sent none as content, but whose tool's input holds one or a replacement. */
-const changeIn = (rawInput: unknown, paths: ReadonlyArray<string>): Shown => {
+const changeIn = (rawInput: unknown, [patch]: ReadonlyArray<string>, paths: ReadonlyArray<string>): Shown => {
   const text = (key: RegExp) => valuesAt(rawInput, key).find(Predicate.isString)
-  const patch = text(/^(diff|patch)$/)
   if (isOmitted(patch)) return { omitted: paths }
   if (patch !== undefined) return { diffs: [{ paths, text: patch, fragment: false }] }
-  const [path] = pathsIn(rawInput, "edit")
+  const [path] = pathsIn(rawInput, ["edit"])
   const oldText = text(oldTextKey)
   const newText = text(oldText === undefined ? /^(content|filetext)$/ : /^new(string|str|text)$/)
   if (path === undefined || newText === undefined) return {}
@@ -121,30 +159,44 @@ const withReach = (rawInput: unknown) => {
   return (edit: Edit): Edit => ({ ...edit, everywhere: throughout.has(edit.oldText) })
 }
 
-export const fromToolCall = (call: ToolCall): Input => {
+/** What a tool call does, from all that it says and from what the agent's profile reads in it. */
+export const fromToolCall = (given: ToolCall, reading: Reading = {}): Input => {
+  const { tool, purpose, incomplete, ...fields } = reading
+  const call = { ...given, ...fields }
   const { kind, rawInput } = call
   const diffs = call.content.filter((part) => part.type === "diff")
   const command = commandIn(rawInput, kind)
-  const paths = [
-    ...new Set([...call.locations.map(({ path }) => path), ...diffs.flatMap(pathsOf), ...pathsIn(rawInput, kind)]),
+  const stated = [kind, ...diffs.flatMap(kindsOf), ...(isChanging(kind) ? removalsIn(rawInput) : [])]
+  const named = [...call.locations.map(({ path }) => path), ...diffs.flatMap(pathsOf), ...pathsIn(rawInput, stated)]
+  const patches = tool === undefined ? patchesIn(rawInput, kind) : []
+  const effects = [...patches, ...diffs.flatMap(({ patch }) => patch?.text ?? [])].map((text) =>
+    isEnvelope(text) && patches.includes(text) ? inEnvelope(text) : inUnified(text, [...new Set(named)]),
+  )
+  const paths = [...new Set([...named, ...effects.flatMap((it) => it.paths)])]
+  const others = [
+    ...stated,
+    ...effects.flatMap((it) => it.kinds),
+    ...(command === undefined ? [] : ["execute" as const]),
   ]
-  const change = changeOf(diffs) ?? (kind === "edit" ? changeIn(rawInput, paths) : {})
+  const change = changeOf(diffs) ?? (kind === "edit" || patches.length > 0 ? changeIn(rawInput, patches, paths) : {})
   return {
     source: "agent",
     toolCallId: call.id,
     callKey: `${call.position} ${call.id}`,
     title: call.title ?? call.name ?? kind,
-    kinds: [kind, ...diffs.flatMap(kindsOf), ...(command === undefined ? [] : (["execute"] as const))],
+    kinds: [kind, ...new Set(others.filter((it) => it !== kind))],
     paths,
     cwd: command === undefined && kind !== "execute" ? undefined : valuesAt(rawInput, keys.cwd).flatMap(strings)[0],
     command,
+    tool,
+    purpose,
     env: envIn(rawInput),
     edits: change.edits?.map(withReach(rawInput)),
     diffs: change.diffs,
     omitted: change.omitted,
     rawInput,
     content: call.content.flatMap((part) => (part.type === "content" ? textOf([part.content]) : [])).join("\n"),
-    incomplete: call.truncated,
+    incomplete: call.truncated || incomplete,
     factsLost: call.factsLost,
     options: [],
   }
@@ -154,10 +206,14 @@ const optionsOf = ({ options }: { readonly options: ReadonlyArray<Option> }) =>
   options.map(({ optionId, name, kind }) => ({ optionId, name, kind }))
 
 /** What a v1 request asks for. `toolCall` is the session's, with the request's own update folded in. */
-export const fromV1 = (params: V1.RequestPermissionRequest, toolCall: ToolCall | undefined): Input => {
+export const fromV1 = (
+  params: V1.RequestPermissionRequest,
+  toolCall: ToolCall | undefined,
+  reading?: Reading,
+): Input => {
   const { toolCallId, title } = params.toolCall
   const asked: Input = toolCall
-    ? fromToolCall(toolCall)
+    ? fromToolCall(toolCall, reading)
     : {
         source: "agent",
         toolCallId,
@@ -171,7 +227,11 @@ export const fromV1 = (params: V1.RequestPermissionRequest, toolCall: ToolCall |
 }
 
 /** What a v2 request asks for. `toolCall` is the session's, with a `tool_call` subject folded in. */
-export const fromV2 = (params: V2.RequestPermissionRequest, toolCall: ToolCall | undefined): Input => {
+export const fromV2 = (
+  params: V2.RequestPermissionRequest,
+  toolCall: ToolCall | undefined,
+  reading?: Reading,
+): Input => {
   const { subject, title } = params
   const asked = {
     source: "agent",
@@ -179,7 +239,7 @@ export const fromV2 = (params: V2.RequestPermissionRequest, toolCall: ToolCall |
     description: params.description ?? undefined,
     options: optionsOf(params),
   } as const
-  if (subject?.type === "tool_call" && toolCall !== undefined) return { ...fromToolCall(toolCall), ...asked }
+  if (subject?.type === "tool_call" && toolCall !== undefined) return { ...fromToolCall(toolCall, reading), ...asked }
   if (subject?.type !== "command") return { ...asked, kinds: ["other"], paths: [], incomplete: true }
   const { command, cwd } = subject
   return { ...asked, toolCallId: subject.toolCallId ?? undefined, kinds: ["execute"], paths: [], command, cwd }

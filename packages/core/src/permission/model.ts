@@ -1,3 +1,4 @@
+import type { Reading } from "../agents/model.ts"
 import type { ToolKind } from "../session/state/model.ts"
 
 /** What a request would do. A kind that is missing or that we do not know is `other`. */
@@ -91,6 +92,8 @@ export interface PermissionRequest {
   readonly links?: ReadonlyArray<Link>
   /** The MCP or application tool that would be called, as `server/tool`. */
   readonly tool?: string
+  /** It is about nothing but the agent's own todo list, plans or notes, and so needs no permission. */
+  readonly own?: true
   /** Variables that the agent sets for the command. */
   readonly env?: Readonly<Record<string, string>>
   readonly diffs: ReadonlyArray<Diff>
@@ -112,6 +115,8 @@ export type Decider =
   | { readonly _tag: "Mode"; readonly mode: string }
   /** An earlier permission covers it. */
   | { readonly _tag: "Grant" }
+  /** It is about the agent's own todo list, plans or notes. */
+  | { readonly _tag: "Own" }
   | { readonly _tag: "Person" }
   /** A person has answered "always" to the same. */
   | { readonly _tag: "Always" }
@@ -177,6 +182,7 @@ export interface Input {
   readonly command?: string | undefined
   /** As `server/tool`. */
   readonly tool?: string | undefined
+  readonly purpose?: Reading["purpose"] | undefined
   readonly env?: Readonly<Record<string, string>> | undefined
   readonly edits?: ReadonlyArray<Edit> | undefined
   /** Diffs that came ready-made. */

@@ -2,7 +2,9 @@ import type * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import type { Reading } from "../agents/model.ts"
 import type { PermissionOutcome } from "../connection/events.ts"
+import type { ToolCall } from "../session/state/model.ts"
 import { platformIn, posixPath } from "../transport/platform.ts"
 import { type Always, makeAlways } from "./always.ts"
 import { type Audit, makeAudit, type Violation } from "./audit.ts"
@@ -10,8 +12,9 @@ import { type Authority, policyOf } from "./authority.ts"
 import { type Authorization, cancellation, type Court, deliberate, type OpenDecision } from "./deliberation.ts"
 import { describe, type Place } from "./describe.ts"
 import { makeGrants } from "./grants.ts"
-import { fromHostCall, type HostCall } from "./inputs.ts"
+import { fromHostCall, fromToolCall, type HostCall } from "./inputs.ts"
 import type { Decision, Input, PermissionEvent } from "./model.ts"
+import { isNote } from "./notes.ts"
 import { anchor, follow } from "./paths.ts"
 import { outlineOf } from "./Policy.ts"
 
@@ -27,6 +30,10 @@ export interface SessionOptions {
   readonly roots?: ReadonlyArray<string> | undefined
   /** Which allow option to pick where the agent offers several of one kind. */
   readonly plainOptionIds?: ReadonlyArray<string> | undefined
+  /** What the agent's profile reads in a tool call. */
+  readonly interpret?: ((call: ToolCall) => Reading | undefined) | undefined
+  /** The agent's own plans and notes. In a glob, `*` stands for any text within one name. */
+  readonly notes?: Place["notes"] | undefined
   /** A file's text as the agent is served it, where that can differ from the disk. `undefined` if it has none. */
   readonly read?: Place["read"]
   /** Called synchronously, and for a decision before the agent can learn of it. */
@@ -37,6 +44,8 @@ export interface SessionOptions {
 export interface Session extends Audit {
   /** Settles an agent's request by completing `outcome`, unless someone else does first. Ends once it is settled. */
   readonly decide: (input: Input, outcome: Deferred.Deferred<PermissionOutcome>) => Effect.Effect<Decision>
+  /** Whether a path is among the agent's own plans and notes, going by its text. */
+  readonly isNote: (path: string) => boolean
   /** Where a path leads now, if that can be known. */
   readonly resolve: (path: string) => Effect.Effect<string | undefined>
   /**
@@ -61,6 +70,7 @@ export const superviseSession = Effect.fnUntraced(function* (
   const platform = found.find((it) => it?.fs) ?? found.find((it) => it) ?? { fs: undefined, path: yield* posixPath }
   const cwd = platform.path.resolve(options.cwd)
   const roots = [cwd, ...(options.roots ?? []).map((root) => platform.path.resolve(cwd, root))]
+  const { notes = [] } = options
   const place = (): Place => ({
     sessionId: options.sessionId,
     agent: options.agent,
@@ -68,6 +78,7 @@ export const superviseSession = Effect.fnUntraced(function* (
     roots,
     protect: authorities().flatMap(({ protect }) => protect.map((file) => anchor(platform.path, cwd, file))),
     outlines: authorities().map(({ policy }) => outlineOf(policy)),
+    notes,
     plainOptionIds: options.plainOptionIds ?? [],
     read: options.read,
   })
@@ -105,6 +116,7 @@ export const superviseSession = Effect.fnUntraced(function* (
   const session: Session = {
     decide: (input, outcome) =>
       Effect.map(run(input, outcome), ({ request: _request, basis: _basis, ...decision }) => decision),
+    isNote: (path) => isNote(platform.path, notes, platform.path.resolve(cwd, path)),
     resolve: (path) => follow(platform, anchor(platform.path, cwd, path)),
     authorize: Effect.fnUntraced(function* (prepare) {
       const before = cancels
@@ -117,6 +129,7 @@ export const superviseSession = Effect.fnUntraced(function* (
       cwd,
       platform,
       grants: court.grants,
+      read: (call) => fromToolCall(call, options.interpret?.(call)),
       judge: (request) => policyOf(authorities()).judge(request),
       describe: court.describe,
     }),

@@ -1,18 +1,21 @@
 import type * as Arr from "effect/Array"
 import * as Schema from "effect/Schema"
-import type { AgentError, RequestError, TimedOut } from "../connection/errors.ts"
+import { AgentError, type RequestError, type TimedOut } from "../connection/errors.ts"
 import { ErrorCode } from "../protocol/Protocol.ts"
+import { limitOf } from "./limits.ts"
 
-/** The agent did not advertise what was asked for. Nothing was sent. */
+/** The agent did not advertise what was asked for, so nothing was sent; or it would not take a model or a mode. */
 export class Unsupported extends Schema.TaggedError<Unsupported>()("Unsupported", {
   feature: Schema.String,
   /** What the agent has instead, where there is a choice. */
   offered: Schema.optional(Schema.Array(Schema.String)),
+  /** What the agent did, where it was asked all the same. */
+  reason: Schema.optional(Schema.String),
 }) {
   override get message(): string {
-    const { feature, offered } = this
+    const { feature, offered, reason } = this
     const instead = offered === undefined ? "" : `; it offers ${offered.length > 0 ? offered.join(", ") : "none"}`
-    return `The agent does not support ${feature}${instead}`
+    return `The agent does not support ${feature}${reason ? ` (${reason})` : ""}${instead}`
   }
 }
 
@@ -23,11 +26,16 @@ export class LoginRequired extends Schema.TaggedError<LoginRequired>()("LoginReq
   data: Schema.optional(Schema.Unknown),
 }) {}
 
-export const orLoginRequired = (error: AgentError): AgentError | LoginRequired =>
+/** Tells a limit, and the want of a login, from an agent's other errors. */
+export const classify = (error: AgentError): AgentError | LoginRequired => {
+  const { method, code, message, data } = error
+  const limit = limitOf(error)
+  if (limit !== undefined) return new AgentError({ method, code, message, data, limit })
   // Some agents pass on the HTTP status of a key that was refused.
-  error.code === ErrorCode.authenticationRequired || error.code === 401
-    ? new LoginRequired({ method: error.method, message: error.message, data: error.data })
+  return code === ErrorCode.authenticationRequired || code === 401
+    ? new LoginRequired({ method, message, data })
     : error
+}
 
 /** The agent changed files without a permission that the policy requires, or ran a command or read a file that a rule denies. */
 export class UnpermittedChange extends Schema.TaggedError<UnpermittedChange>()("UnpermittedChange", {

@@ -9,9 +9,13 @@ interface Entry {
   readonly dispose: Effect.Effect<void>
 }
 
+const maxEnded = 4096
+
 /** The sessions of a client that have not ended. */
 export class Directory {
   private readonly entries = new Map<string, Entry>()
+  /** The latest sessions that have ended, whose late traffic is no other session's. */
+  private readonly ended = new Set<string>()
 
   get drivers(): ReadonlyArray<Driver> {
     return [...this.entries.values()].flatMap(({ driver }) => (driver.error ? [] : [driver]))
@@ -27,6 +31,14 @@ export class Directory {
     return this.get(id)?.driver ?? this.drivers.find(({ journal }) => Family.has(journal.family, id))
   }
 
+  /** The only session that an id which nobody has announced can be working for. */
+  parentFor(id: string): Driver | undefined {
+    if (this.ended.has(id) || this.entries.has(id)) return undefined
+    const { drivers } = this
+    const [parent, ...others] = drivers.length > 1 ? drivers.filter(({ isAtWork }) => isAtWork) : drivers
+    return others.length === 0 ? parent : undefined
+  }
+
   /** Lists the session that the effect makes, until it has been closed with its Scope. */
   add<R>(
     make: Effect.Effect<Driver, never, R>,
@@ -37,7 +49,9 @@ export class Directory {
       yield* Effect.addFinalizer(() =>
         Effect.sync(() => {
           const id = entry?.driver.setup.id
-          if (id !== undefined && this.entries.get(id) === entry) this.entries.delete(id)
+          if (id === undefined) return
+          if (this.entries.get(id) === entry) this.entries.delete(id)
+          if (this.ended.add(id).size > maxEnded) this.ended.delete(this.ended.values().next().value!)
         }),
       )
       entry = { driver: yield* make, dispose }

@@ -14,9 +14,11 @@ import type { Wait } from "../../queue/EventQueue.ts"
 import { type CallError, type LoginRequired, UnpermittedChange } from "../../session/errors.ts"
 import type { Change } from "../../session/state/Change.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
-import { type Command, initial, type Input, type Turns } from "../../session/turn/model.ts"
+import { findOption } from "../../session/state/options.ts"
+import { goesOn, type Refusal } from "../../session/turn/refusal.ts"
+import { type Answer, type Command, initial, type Input, type Turns } from "../../session/turn/model.ts"
 import { errorOf, outcomeOf } from "../../session/turn/outcome.ts"
-import { isDismissing, timers } from "../../session/turn/queries.ts"
+import { isAtAgent, isBusy, isDismissing, timers } from "../../session/turn/queries.ts"
 import { step } from "../../session/turn/step.ts"
 import { matters } from "../../session/turn/work.ts"
 import { prefaceFor, type Workspace } from "../../session/Workspace.ts"
@@ -27,7 +29,9 @@ import { authoritiesIn } from "./authorities.ts"
 import type { Environment, Fork } from "./environment.ts"
 import { type Emitted, Journal } from "./Journal.ts"
 import type { Link } from "./Link.ts"
+import { Meter } from "./Meter.ts"
 import { makeOversight, type Oversight } from "./oversight.ts"
+import { decideWithFolders, reportHeldBack } from "./ownSandbox.ts"
 import { permissionReaders } from "./permissionReaders.ts"
 import { makeTimers, type Timers } from "./timers.ts"
 import { type Submission, TurnRecord } from "./TurnRecord.ts"
@@ -38,6 +42,8 @@ export interface Setup {
   readonly id: string
   readonly options: Session.Options
   readonly workspace: Workspace
+  /** It has no earlier use. */
+  readonly isNew: boolean
   /** Succeeds if a login was made. */
   readonly login: (error: LoginRequired) => Effect.Effect<void, CallError>
 }
@@ -69,6 +75,9 @@ export class Driver {
   private readonly records = new Map<number, TurnRecord>()
   private submitted = 0
   private prefaced = false
+  private readonly meter: Meter
+  /** The latest, until the agent goes on. */
+  private refused: Refusal | undefined
   private readonly mailbox: Array<Input> = []
   /** Wakes callers, whose code must not run in the middle of a step. */
   private wakes: Array<() => void> = []
@@ -117,6 +126,7 @@ export class Driver {
   private constructor(setup: Setup) {
     this.setup = setup
     this.journal = new Journal(setup.environment, setup.id, setup.options)
+    this.meter = new Meter(setup.isNew)
   }
 
   /** Set once the session has ended. */
@@ -131,6 +141,12 @@ export class Driver {
 
   get isUp(): boolean {
     return this.turns.line._tag === "Up"
+  }
+
+  /** Whether the agent may be at work on it. */
+  get isAtWork(): boolean {
+    const { state } = this.journal
+    return this.turns.open.some(isAtAgent) || isBusy(state) || (state.foreground.background?.length ?? 0) > 0
   }
 
   get allowsEverything(): boolean {
@@ -215,13 +231,21 @@ export class Driver {
     const { sessionId } = event
     const before = journal.stateOf(sessionId)
     const live = journal.replay === undefined
-    const change = journal.update(event, link.adapter.reader)
+    const change = journal.update(event, link.reader)
     this.parts.timers.touch()
+    if (live) this.meter.add(link.profile?.dialect?.tokens?.(event.update))
+    if (this.refused && goesOn(change, this.refused, journal.stateOf(sessionId))) this.refused = undefined
     if (matters(change) && sessionId === journal.id) this.take({ _tag: "Changed", change, before })
     if (change._tag !== "ToolCallChanged" || !live) return journal.queue.relieve()
 
     // A call is checked whenever it names something new. Until it completes, only the witness cares.
     const call = SessionState.toolCall(journal.stateOf(sessionId), change.toolCallId)
+    if (call && change.status === "failed" && this.isInOwnSandbox(link)) {
+      const { oversight, fork, checks } = this.parts
+      const failedBefore = SessionState.toolCall(before, call.id)?.status === "failed"
+      if (!failedBefore)
+        FiberSet.addUnsafe(checks, fork(Effect.ignore(oversight.inTime(call.title, reportHeldBack(oversight, call)))))
+    }
     const facts = call?.status === "completed" ? auditedFacts : this.parts.watch.isOn() ? watchedFacts : []
     const old = call && facts.length > 0 ? SessionState.toolCall(before, call.id) : call
     const audit = call && facts.some((fact) => old?.[fact] !== call[fact]) ? this.audit(call, sessionId) : undefined
@@ -235,10 +259,24 @@ export class Driver {
     const { info, reader } = link.adapter
     const read = permissionReaders[info.protocolVersion]
     const named = read.toolCall(params)
+    const current = () => named && SessionState.toolCall(journal.stateOf(sessionId), named.toolCallId)
+    const earlier = current()
     if (named) journal.apply(reader.toolCall(journal.stateOf(sessionId), named), sessionId)
-    const input = read.input(params, named && SessionState.toolCall(journal.stateOf(sessionId), named.toolCallId))
+    const call = current()
+    const { oversight } = this.parts
+    const reading = call && oversight.interpret(call, earlier?.position === call.position ? earlier : undefined)
+    const input = read.input(params, call, reading)
     if (isDismissing(this.turns)) Deferred.doneUnsafe(decision, Effect.succeed({ outcome: "cancelled" }))
-    return this.attend(this.parts.oversight.supervised.decide(input, decision))
+    return this.attend(
+      this.isInOwnSandbox(link)
+        ? decideWithFolders(this.setup.environment, oversight, input, decision)
+        : oversight.supervised.decide(input, decision),
+    )
+  }
+
+  /** Takes a session that nobody has announced for a child of this one. */
+  adopt(sessionId: string): void {
+    this.journal.apply({ _tag: "SubagentChanged", sessionId })
   }
 
   /** The answer to a call to the files or the terminals. */
@@ -312,7 +350,9 @@ export class Driver {
       case "Prepare":
         return void fork(Effect.map(watch.prepare(id), () => this.take({ _tag: "Prepared", id })))
       case "Start":
-        return journal.emit({ _tag: "TurnStarted", turnId: id })
+        this.refused = undefined
+        if (!this.turns.open.some((turn) => turn.id !== id && isAtAgent(turn))) this.meter.start(journal.state.usage)
+        return journal.emit({ _tag: "TurnStarted", turnId: id, position: SessionState.position(journal.state) })
       case "Send":
         return this.link && this.send(this.link, record, command.repeat)
       case "Accept":
@@ -329,21 +369,31 @@ export class Driver {
         const outcome = outcomeOf(ending, idle)
         if (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed")
           journal.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
-        const usage = ending._tag === "Stopped" ? ending.outcome.usage : undefined
-        record.conclude({ family: journal.family, position: from, usage })
+        const { usage, stopReason } = ending._tag === "Stopped" ? ending.outcome : {}
+        const { state, family } = journal
+        const calledTools = () =>
+          SessionState.evicted(state).items > from ||
+          SessionState.timeline(state, from).some(({ _tag }) => _tag === "ToolCall")
+        record.conclude({
+          family,
+          position: from,
+          usage: this.meter.tokens(usage, this.link?.profile?.dialect?.counts, calledTools),
+          cost: this.meter.cost(state.usage),
+          cutShort: this.refused !== undefined && stopReason === "end_turn",
+        })
         const checked = Effect.andThen(Fiber.awaitAll([...checks]), oversight.supervised.reported)
         return void fork(Effect.map(checked, () => this.take({ _tag: "Checked", id })))
       }
       case "Compare":
         return void fork(
-          Effect.map(watch.compare(id, record.claimed(), command.hurried), (violations) =>
+          Effect.map(watch.compare(id, record.claimed(oversight.supervised.isNote), command.hurried), (violations) =>
             this.take({ _tag: "Compared", id, faults: violations.map((it) => this.raise(it)) }),
           ),
         )
       case "End": {
         const fault = errorOf(command.faults)
         const outcome = fault ? Result.fail(fault) : outcomeOf(command.ending, idle)
-        const event = record.end(outcome, command.faults, watch.end(id, record.claimed()))
+        const event = record.end(outcome, command.faults, watch.end(id, record.claimed(oversight.supervised.isNote)))
         this.records.delete(id)
         journal.followers.leave()
         journal.emit(event)
@@ -359,13 +409,14 @@ export class Driver {
     const preface = this.prefaced ? undefined : prefaceFor(this.setup.workspace, submission.prompt)
     const params = preface ? { ...own, prompt: [...own.prompt, preface] } : own
     if (!repeat) for (const change of adapter.opening(submission.prompt)) this.journal.apply(change)
+    const from = SessionState.position(this.journal.state)
     const answered = (result: Result.Result<Connection.ResultOf<"session/prompt">, CallError>) => {
       // The closure reaches the machine by itself, as `Lost` or `Ended`.
       if (Result.isFailure(result) && result.failure._tag === "ConnectionClosed") return undefined
       this.touch()
       this.prefaced ||= preface !== undefined && Result.isSuccess(result)
       const answer = Result.isSuccess(result)
-        ? adapter.answer(result.success)
+        ? this.unmasked(link, adapter.answer(result.success), from)
         : ({ _tag: "Refused", error: result.failure } as const)
       return void this.take({ _tag: "Answered", id, answer })
     }
@@ -376,6 +427,20 @@ export class Driver {
         onFailure: (error) => answered(Result.fail(error)),
       }),
     )
+  }
+
+  /** The answer, with the failure that the agent passes off as the end of its turn. */
+  private unmasked({ profile }: Link, answer: Answer, from: number): Answer {
+    const failure = profile?.dialect?.failure
+    if (!failure || answer._tag !== "Stopped" || answer.outcome.stopReason !== "end_turn") return answer
+    const { state } = this.journal
+    const last = SessionState.timeline(state, from).findLast((item) => item._tag === "Message" && item.role === "agent")
+    const error = failure(state, last?._tag === "Message" ? SessionState.textOf(last.content) : "")
+    return error ? { _tag: "Stopped", outcome: { ...answer.outcome, stopReason: "error", error } } : answer
+  }
+
+  private isInOwnSandbox({ profile }: Link): boolean {
+    return profile?.ask?.ownSandbox === true && findOption(this.journal.state, "mode")?.value === profile.ask.mode
   }
 
   private audit(call: SessionState.ToolCall, sessionId = this.setup.id): Fiber.Fiber<void> | undefined {
@@ -399,6 +464,8 @@ export class Driver {
   private emit(event: Emitted): void {
     const { watch, fork, checks } = this.parts
     if (event._tag === "PermissionDecided" && watch.isOn()) FiberSet.addUnsafe(checks, fork(watch.decided(event)))
+    if (event._tag === "PermissionDecided" && event.verdict === "reject" && event.request.toolCallId !== undefined)
+      this.refused = { toolCallId: event.request.toolCallId, position: SessionState.position(this.journal.state) }
     for (const record of this.records.values()) record.observe(event)
     this.journal.emit(event)
   }

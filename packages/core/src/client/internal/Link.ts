@@ -11,7 +11,8 @@ import { Awaited } from "../../queue/Awaited.ts"
 import type { Wait } from "../../queue/EventQueue.ts"
 import { Watched } from "../../queue/Watched.ts"
 import type { Adapter } from "../../session/adapter/Adapter.ts"
-import { type CallError, orLoginRequired } from "../../session/errors.ts"
+import { type CallError, classify } from "../../session/errors.ts"
+import type { Reader } from "../../session/state/Change.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
 import { sleepReal } from "../../transport/realTime.ts"
 import type { Profile } from "../../agents/Profile.ts"
@@ -57,6 +58,8 @@ export class Link implements Handshaken {
   readonly adapter: Adapter
   readonly profile: Profile | undefined
   readonly reorders: boolean
+  /** The version's reader, with the agent's dialect. */
+  readonly reader: Reader
   /** Set once the router has met `Closed`. */
   error: ConnectionClosed | undefined
   private readonly expected = new Map<unknown, Expected>()
@@ -70,6 +73,13 @@ export class Link implements Handshaken {
     this.adapter = handshaken.adapter
     this.profile = handshaken.profile
     this.reorders = handshaken.reorders
+    const { reader } = handshaken.adapter
+    const reword = handshaken.profile?.dialect?.update
+    const update: Reader["update"] = (state, wire) => {
+      const change = reader.update(state, wire)
+      return reword?.(change) ?? change
+    }
+    this.reader = reword ? { ...reader, update } : reader
     this.environment = environment
     this.responses = new Watched(0, environment.demand)
   }
@@ -171,7 +181,7 @@ export class Link implements Handshaken {
     if (!timedOut || !expected.awaitsLateResponse) this.forget(label)
     if (Result.isFailure(result))
       return expected.onResponse(
-        Result.fail(result.failure._tag === "AgentError" ? orLoginRequired(result.failure) : result.failure),
+        Result.fail(result.failure._tag === "AgentError" ? classify(result.failure) : result.failure),
       )
     // The label ties this result to the method that the handler was typed by.
     return expected.onResponse(Result.succeed(result.success as never))

@@ -28,6 +28,9 @@ export const serves = (environment: Environment): Connection.Options["serves"] =
       : handlersFor(environment, "request", method).length > 0
 }
 
+const isWork = ({ update }: Connection.Update) =>
+  update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update"
+
 const answer = (work: Effect.Effect<unknown, Protocol.RpcError>, reply: Connection.Request["reply"]) =>
   // The connection completes the reply when the agent withdraws the request, and that interrupts the work.
   Effect.asVoid(Effect.raceFirst(Effect.exit(Deferred.await(reply)), Deferred.into(work, reply)))
@@ -107,13 +110,14 @@ export class Router {
     const { to, link } = this
     switch (event._tag) {
       case "Update": {
-        const session = to.sessions.driverOf(event.sessionId)
+        const session =
+          to.sessions.driverOf(event.sessionId) ?? (isWork(event) ? this.adopt(event.sessionId) : undefined)
         return session ? session.update(event, link) : this.keep(event)
       }
       case "Response":
         return link.respond(event)
       case "PermissionRequested": {
-        const session = to.sessions.driverOf(event.sessionId)
+        const session = to.sessions.driverOf(event.sessionId) ?? this.adopt(event.sessionId)
         if (session) return session.permission(event, link)
         Deferred.doneUnsafe(event.decision, Effect.succeed({ outcome: "cancelled" }))
         return this.unknown(event.sessionId, "A permission request", "unsupervised")
@@ -128,6 +132,13 @@ export class Router {
         // Only a spill file that cannot be read leaves one, and the closure that follows says so.
         return undefined
     }
+  }
+
+  /** Work under an unknown id is that of a helper, and is governed like its parent's. A session being opened may be it. */
+  private adopt(sessionId: string): Driver | undefined {
+    const parent = this.opening === 0 ? this.to.sessions.parentFor(sessionId) : undefined
+    parent?.adopt(sessionId)
+    return parent
   }
 
   private keep(event: Connection.Update): Wait {
@@ -148,8 +159,9 @@ export class Router {
   private request(event: Connection.Request): Wait {
     const { method, params, reply } = event
     if (Deferred.isDoneUnsafe(reply)) return undefined
-    const session = this.sessionOf(params)
     const [extension] = handlersFor(this.to.environment, "request", method)
+    const sessionId = extension ? undefined : sessionIdOf(params)
+    const session = this.sessionOf(params) ?? (sessionId === undefined ? undefined : this.adopt(sessionId))
     const work =
       this.elicitations && method === "elicitation/create"
         ? // The connection decoded them by this method's schema.

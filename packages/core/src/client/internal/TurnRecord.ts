@@ -32,11 +32,10 @@ export interface Submission extends Session.PromptOptions {
 
 export type TurnEnded = Extract<Session.Event, { readonly _tag: "TurnEnded" }>
 
-interface Conclusion {
+interface Conclusion extends Pick<Session.Output, "usage" | "cost" | "cutShort"> {
   readonly family: Family.Family
   /** The turn's output is the timeline from here on. */
   readonly position: number
-  readonly usage: SessionState.TokenUsage | undefined
 }
 
 const maxCreated = 100_000
@@ -99,7 +98,7 @@ export class TurnRecord {
   }
 
   /** What changed, going by the agent's word and our own writes. */
-  claimed(): Claimed {
+  claimed(isNote: (file: string) => boolean): Claimed {
     if (!this.start || !this.conclusion) return new Map()
     const { family, position } = this.conclusion
     const files = [...Family.changedFilesSince(family, { ...this.start.mark, position }), ...this.tally.changedFiles]
@@ -107,7 +106,11 @@ export class TurnRecord {
     const said = new Map(
       items.flatMap((item) => (item._tag === "ToolCall" && item.status === "completed" ? statusesIn(item) : [])),
     )
-    return new Map(files.map((file) => [file, said.get(file) ?? (this.created.has(file) ? "added" : "modified")]))
+    return new Map(
+      files
+        .filter((file) => !isNote(file))
+        .map((file) => [file, said.get(file) ?? (this.created.has(file) ? "added" : "modified")]),
+    )
   }
 
   /** The turn's last event. */
@@ -136,7 +139,7 @@ export class TurnRecord {
 
   private report(): Session.Report {
     if (!this.start || !this.conclusion) return this.tally.report(SessionState.make(), 0)
-    const { family, position, usage } = this.conclusion
-    return { ...this.tally.report(Family.root(family), position), usage }
+    const { family, position, ...rest } = this.conclusion
+    return { ...this.tally.report(Family.root(family), position), ...rest }
   }
 }

@@ -39,13 +39,21 @@ export const makeAuth = ({ environment, asides }: Destinations, lifeline: Lifeli
     logins++
   })
 
+  /** The way to use a key from the environment. In a turn, a login that has lapsed is not replaced by one that is billed. */
+  const byKey = ({ method }: LoginRequired) => {
+    const { profile, adapter } = lifeline.latest()
+    const { methodId, variables = [] } = profile?.keyLogin ?? {}
+    const hasKey = variables.some((name) => environment.agent.process?.env[name]?.trim())
+    const applies = hasKey && logins === 0 && method !== "session/prompt"
+    return applies ? adapter.info.authMethods.find(({ id, type }) => id === methodId && type === "agent") : undefined
+  }
+
   /** Succeeds if a login has been made since the refusal. Calls that are refused together share one. */
   const recover = (refusal: LoginRequired): Effect.Effect<void, CallError> => {
-    if (choose === undefined) return Effect.fail(refusal)
     const before = logins
     return Effect.gen(function* () {
       if (logins > before) return
-      const method = yield* choose(lifeline.latest().adapter.info.authMethods)
+      const method = byKey(refusal) ?? (choose && (yield* choose(lifeline.latest().adapter.info.authMethods)))
       yield* method ? Effect.catchTag(login(method.id), "Unsupported", () => refusal) : refusal
     }).pipe(oneAtATime.withPermits(1))
   }

@@ -1,4 +1,6 @@
 import * as Effect from "effect/Effect"
+import { sessionIdOf } from "../../connection/frames.ts"
+import { excerpt } from "../../connection/Wire.ts"
 import { type CallError, Unsupported } from "../../session/errors.ts"
 import { ConnectionClosed } from "../../transport/errors.ts"
 import { sleepReal } from "../../transport/realTime.ts"
@@ -53,8 +55,10 @@ export const continueSession = Effect.fnUntraced(function* (
   }
   let atResponse: Replay | undefined
   const { method, params } = adapter.continuation(setup.id, setup.workspace, replay)
-  yield* link
+  const otherId = (result: unknown) => [sessionIdOf(result)].find((id) => id !== setup.id)
+  const response = yield* link
     .open(method, params, (result) => {
+      if (otherId(result) !== undefined) return
       session.attach(link)
       if (adapter.marksReplayEnd) endReplay()
       atResponse = journal.replay
@@ -67,6 +71,11 @@ export const continueSession = Effect.fnUntraced(function* (
         return Effect.fail(new ResumeFailed({ sessionId: setup.id, message, truncated, cause }))
       }),
     )
+  const other = otherId(response)
+  if (other !== undefined) {
+    const message = `The agent cannot continue the session ${setup.id}: it answered with the session ${excerpt(other)}`
+    return yield* new ResumeFailed({ sessionId: setup.id, message, truncated: false, cause: response })
+  }
   yield* setup.environment.demand.during(awaitQuiet(journal, link, atResponse))
   if (link.error) return yield* link.error
   endReplay()

@@ -40,9 +40,16 @@ export const sessionOpeners = ({ environment, sessions, asides }: Destinations, 
     return { ...line, workspace: yield* briefSession(launcher.briefing(), job, given, capabilities, isNew) }
   })
 
-  const start = (id: string, options: Session.Options, workspace: Workspace, link: Link, scope: Scope.Closeable) =>
+  const start = (
+    id: string,
+    options: Session.Options,
+    workspace: Workspace,
+    link: Link,
+    scope: Scope.Closeable,
+    isNew: boolean,
+  ) =>
     sessions.add(
-      Driver.make({ environment, id, options, workspace, login: auth.recover }, link),
+      Driver.make({ environment, id, options, workspace, isNew, login: auth.recover }, link),
       Scope.close(scope, Exit.void),
     )
 
@@ -80,7 +87,14 @@ export const sessionOpeners = ({ environment, sessions, asides }: Destinations, 
         const register = (result: { readonly sessionId: string }) => {
           if (sessions.driverOf(result.sessionId)) return undefined
           return Effect.gen(function* () {
-            const opened = (session = yield* start(result.sessionId, options, workspace, link, scope))
+            const opened = (session = yield* start(
+              result.sessionId,
+              options,
+              workspace,
+              link,
+              scope,
+              parentId === undefined,
+            ))
             opened.attach(link)
             yield* router.claim(opened)
             for (const change of adapter.reader.setup(result)) opened.apply(change)
@@ -115,7 +129,7 @@ export const sessionOpeners = ({ environment, sessions, asides }: Destinations, 
         const { link, workspace } = yield* admit(options, false)
         while (!sessions.driverOf(id) && link.isBusyWith(id)) yield* awaitEarlierUse(id, link)
         if (sessions.driverOf(id)) return yield* alreadyOpen("session/resume", id)
-        const session = yield* start(id, options, workspace, link, scope)
+        const session = yield* start(id, options, workspace, link, scope, false)
         yield* continueSession(session, link, history)
         return yield* complete(session, link, scope)
       }),

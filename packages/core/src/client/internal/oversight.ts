@@ -1,11 +1,14 @@
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import { notesOf } from "../../agents/home.ts"
+import type { Reading } from "../../agents/model.ts"
 import { TimedOut } from "../../connection/errors.ts"
 import * as Host from "../../host/Host.ts"
 import { type Authority, hastiest } from "../../permission/authority.ts"
 import type { PermissionEvent } from "../../permission/model.ts"
 import { type Session, superviseSession } from "../../permission/supervisedSession.ts"
+import type { ToolCall } from "../../session/state/SessionState.ts"
 import type { Workspace } from "../../session/Workspace.ts"
 import { together } from "./authorities.ts"
 import type { Environment } from "./environment.ts"
@@ -15,6 +18,10 @@ import type { Link } from "./Link.ts"
 export interface Oversight {
   readonly supervised: Session
   readonly serve: Host.Serve
+  /** What the agent's profile reads in a tool call. */
+  readonly interpret: (call: ToolCall, earlier?: ToolCall) => Reading | undefined
+  /** Whether a question could reach a person. */
+  readonly isStaffed: () => boolean
   /** Whether nothing depends on the agent asking, or on what it does. */
   readonly allowsEverything: () => boolean
   /** A rule is any Effect, so a check of what the agent did can run out of time, and that is no pass. */
@@ -41,14 +48,19 @@ export const makeOversight = Effect.fnUntraced(function* (
   const { environment, id, workspace, link, onEvent } = setup
   const { files } = environment.host
   const { info } = link.adapter
+  const { profile } = link
+  const servers = workspace.mcpServers.map(({ name }) => name)
+  const interpret: Oversight["interpret"] = (call, earlier) => profile?.dialect?.call?.(call, servers, earlier)
   const authorities = () => together(environment, setup.authorities())
   const supervised = yield* superviseSession(
     {
       sessionId: id,
-      agent: link.profile?.names[0] ?? info.title ?? info.name ?? environment.agent.name,
+      agent: profile?.names[0] ?? info.title ?? info.name ?? environment.agent.name,
       cwd: workspace.cwd,
       roots: workspace.additionalDirectories,
-      plainOptionIds: link.profile?.plainOptionIds,
+      plainOptionIds: profile?.plainOptionIds,
+      interpret,
+      notes: profile && notesOf(profile, environment.agent.process?.env ?? {}),
       read: files && ((path) => Effect.orElseSucceed(files.read(path), () => undefined)),
       onEvent,
     },
@@ -67,7 +79,14 @@ export const makeOversight = Effect.fnUntraced(function* (
 
   return {
     supervised,
-    serve: yield* Host.serve({ ...environment.host, session: supervised, onEvent }),
+    serve: yield* Host.serve({
+      ...environment.host,
+      session: supervised,
+      missingIsEmpty: profile?.dialect?.readsMissingFiles,
+      onEvent,
+    }),
+    interpret,
+    isStaffed: () => authorities().some(({ room }) => room.staffed),
     allowsEverything: () => authorities().every(({ policy }) => policy.allowsEverything),
     inTime,
     canChange: (file) => environment.launcher.sandbox().canChange(file),

@@ -1,3 +1,4 @@
+import type { Reading } from "../../agents/model.ts"
 import type * as Connection from "../../connection/Connection.ts"
 import { fromV1, fromV2 } from "../../permission/inputs.ts"
 import type { Input } from "../../permission/model.ts"
@@ -11,7 +12,7 @@ type Params = Connection.PermissionRequested["params"]
 /** Reads a permission request. Methods, so that each version's may take the params that its connection decoded. */
 interface PermissionReader {
   toolCall(params: Params): { readonly toolCallId: string } | undefined
-  input(params: Params, merged: ToolCall | undefined): Input
+  input(params: Params, merged: ToolCall | undefined, reading: Reading | undefined): Input
 }
 
 export const permissionReaders: Record<Version, PermissionReader> = {

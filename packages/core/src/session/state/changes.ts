@@ -36,7 +36,7 @@ export interface ToolCallChanged extends MetaPatch, Patch<Pick<Model.ToolCall, T
   readonly toolCallId: string
   /** What its command has printed since, and how it ended, from a v1 agent that says so in `_meta`. */
   readonly terminal?: ReadonlyArray<TerminalChunk | TerminalChanged> | undefined
-  /** The id belonged to a call of an earlier turn; this starts another. */
+  /** The id belonged to a call that has ended, or to one of an earlier turn; this starts another. */
   readonly fresh?: true | undefined
 }
 

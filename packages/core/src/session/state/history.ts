@@ -77,7 +77,7 @@ export const salvage = (state: SessionState, row: Table.Row<Entry>): SessionStat
   return withStore(state, { answer, lostAnswer })
 }
 
-/** Puts an entry at its position. A new item ends any id-less message, and an echo that has begun. */
+/** Puts an entry at its position. A new item but a thought ends an id-less answer, and any ends an echo that has begun. */
 export const write = (state: SessionState, key: string, entry: Entry, size: number): SessionState => {
   const { position } = entry.item
   const row = { key, position, value: entry, size }
@@ -86,7 +86,9 @@ export const write = (state: SessionState, key: string, entry: Entry, size: numb
   const fromUser = entry.item._tag === "Message" && entry.item.role === "user"
   if (fromUser) echo = undefined
   if (position === state.store.timeline.next) {
-    run = undefined
+    // Agents think in the middle of a word.
+    const isThought = entry.item._tag === "Message" && entry.item.role === "thought"
+    run = isThought && run?.agent !== undefined ? { agent: run.agent } : undefined
     if (echo?.matched) echo = undefined
     // A replay has no other sign of where its turns began.
     if (fromUser && state.replay === "running") turnStart = position

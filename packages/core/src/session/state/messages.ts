@@ -40,7 +40,8 @@ const openMessage = (previous: SessionState, { role, messageId: id, fresh, synth
   const blank = blankMessage(state, role, id)
   const { item, body } = fresh ? { item: blank, body: Body.empty } : stored(state, keyOf(role, id), blank)
   const placed = put(state, item, Body.empty)
-  return { ...(synthetic ? withStore(placed, { run: { role, id } }) : placed), open: { item, body } }
+  const run = { ...(role === "thought" && placed.store.run), [role]: id }
+  return { ...(synthetic ? withStore(placed, { run }) : placed), open: { item, body } }
 }
 
 export const chunk = (previous: SessionState, change: Change.MessageChunk): SessionState => {

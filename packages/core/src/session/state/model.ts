@@ -197,6 +197,8 @@ export interface TokenUsage {
   readonly thoughtTokens?: number | null | undefined
   readonly cachedReadTokens?: number | null | undefined
   readonly cachedWriteTokens?: number | null | undefined
+  /** The agent counted only some of the work's calls to its model. */
+  readonly partial?: true | undefined
 }
 
 /** A message for the user that is no part of the conversation. Severity `error` fails nothing. */

@@ -33,3 +33,7 @@ export const select = (state: SessionState, id: "mode" | "model", value: string)
     legacy: sources.legacy.map((option) => (option.id === id ? set(option) : option)),
   })
 }
+
+/** The option with this id, or else the first of this category. */
+export const findOption = ({ options }: SessionState, name: string): ConfigOption | undefined =>
+  options.find(({ id }) => id === name) ?? options.find(({ category }) => category === name)

@@ -12,7 +12,7 @@ export const keys = {
   cwd: /^(cwd|workdir|workingdir|workingdirectory|dirpath|directory)$/,
   /** A list of edits, or a record of them by path. */
   batch: /^(changes|edits|files)$/,
-  command: /^(command|cmd|commandline)$/,
+  command: /^(commands?|cmd|commandline)$/,
   args: /^args$/,
   env: /^(env|environment)$/,
 }

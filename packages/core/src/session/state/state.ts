@@ -61,8 +61,8 @@ export interface History {
   readonly openTurns: number
   /** Where the latest turn began, or the first of several that overlap. */
   readonly resultStart: number | undefined
-  /** The message that an id-less chunk of the same role would continue. */
-  readonly run: { readonly role: Model.Role; readonly id: string } | undefined
+  /** The message that an id-less chunk of each role would continue. */
+  readonly run: Readonly<Partial<Record<Model.Role, string>>> | undefined
   readonly echo: Echo | undefined
 }
 

@@ -1,3 +1,5 @@
+import * as Equal from "effect/Equal"
+import * as Predicate from "effect/Predicate"
 import * as Body from "./body.ts"
 import { changedPaths, isFinal, isOver } from "./callFacts.ts"
 import { amend, fit, outline, type Sized } from "./callSize.ts"
@@ -8,7 +10,7 @@ import type { BackgroundWork, ToolCall } from "./model.ts"
 import { type SessionState, withStore } from "./state.ts"
 import * as Table from "./table.ts"
 import * as Tiers from "./tiers.ts"
-import { patched, patchedMeta, weigh } from "./values.ts"
+import { defined, patched, patchedMeta, weigh } from "./values.ts"
 
 /** The call whole if that is still held anywhere, or else its outline. */
 export const find = ({ store }: SessionState, id: string): Sized | undefined => {
@@ -86,6 +88,36 @@ const put = (previous: SessionState, { value: call, size }: Sized): SessionState
   })
 }
 
+export const hasEnded = (state: SessionState, id: string): boolean => {
+  const call = find(state, id)?.value
+  return call !== undefined && isOver(call)
+}
+
+const identity = ["title", "kind", "status", "locations", "rawInput"] as const
+
+/** A call that is announced. Agents use an id again, and the new call must inherit nothing, a permission least of all. */
+export const announced = (state: SessionState, patch: Change.ToolCallChanged): Change.ToolCallChanged => {
+  const old = find(state, patch.toolCallId)?.value
+  if (old === undefined) return patch
+  const repeats = () =>
+    patch.status !== undefined &&
+    identity.every((key) => patch[key] === undefined || Equal.equals(patch[key], old[key]))
+  return old.position < state.store.turnStart || (isOver(old) && !repeats()) ? { ...patch, fresh: true } : patch
+}
+
+/** The call in a permission request, which often says less than the updates before it did. */
+export const asked = (state: SessionState, patch: Change.ToolCallChanged): Change.ToolCallChanged => {
+  if (hasEnded(state, patch.toolCallId)) return { ...patch, fresh: true }
+  const [before, now] = [find(state, patch.toolCallId)?.value.rawInput, patch.rawInput]
+  const same =
+    Predicate.isObject(before) && Predicate.isObject(now) && "command" in now && before.command === now.command
+  return defined({ ...patch, content: unlessEmpty(patch.content), ...(same && { rawInput: { ...before, ...now } }) })
+}
+
+/** Agents fill in the fields that they have nothing new for, which must not erase what a call acts on. */
+const unlessEmpty = <A>(field: A): A | undefined =>
+  Predicate.isObjectOrArray(field) && Object.keys(field).length === 0 ? undefined : field
+
 export const change = (previous: SessionState, patch: Change.ToolCallChanged): SessionState => {
   const state = close(previous)
   const described = patch.kind !== undefined && (patch.locations ?? patch.content ?? patch.rawInput) !== undefined
@@ -97,9 +129,9 @@ export const change = (previous: SessionState, patch: Change.ToolCallChanged): S
     kind: patched(call.kind, patch.kind, "other" as const),
     status: patched(call.status, patch.status, "pending" as const),
     cancelledLocally: call.cancelledLocally && patch.status === undefined,
-    locations: patched(call.locations, patch.locations, []),
+    locations: patched(call.locations, unlessEmpty(patch.locations), []),
     content: patched(call.content, patch.content, []),
-    rawInput: patched(call.rawInput, patch.rawInput),
+    rawInput: patched(call.rawInput, call.rawInput === undefined ? patch.rawInput : unlessEmpty(patch.rawInput)),
     rawOutput: patched(call.rawOutput, patch.rawOutput),
     cancellable: patched(call.cancellable, patch.cancellable, false),
     meta: patchedMeta(call.meta, patch),

@@ -1,8 +1,8 @@
 import * as Predicate from "effect/Predicate"
 import type * as V1 from "../../protocol/generated/V1.ts"
 import { isText } from "./body.ts"
-import { isOver } from "./callFacts.ts"
 import type { Change, MetaPatch, TerminalChanged, TerminalChunk, ToolCallChanged } from "./changes.ts"
+import { pathOfUrl } from "./fileUrl.ts"
 import { find, keyOf } from "./history.ts"
 import { syntheticId } from "./messages.ts"
 import type * as Model from "./model.ts"
@@ -16,7 +16,7 @@ const metaOf = (meta: Model.Meta | null | undefined): MetaPatch => (meta ? { met
 const chunk = (state: SessionState, role: Model.Role, { messageId, content }: V1.ContentChunk): Change => {
   const { open, store } = state
   if (typeof messageId !== "string") {
-    const id = store.run?.role === role ? store.run.id : syntheticId(state)
+    const id = store.run?.[role] ?? syntheticId(state)
     return { _tag: "MessageChunk", role, messageId: id, content, synthetic: true }
   }
   const known = open?.item.id === messageId && open.item.role === role ? open.item : find(state, keyOf(role, messageId))
@@ -47,7 +47,7 @@ const toolContent = (part: V1.ToolCallContent): Model.ToolContent => {
   if (part.type !== "diff") return Wire.toolContent(part)
   const oldText = part.oldText ?? undefined
   const operation = oldText === undefined ? "add" : "modify"
-  const changes = [defined({ operation, path: part.path, oldText, newText: part.newText })]
+  const changes = [defined({ operation, path: pathOfUrl(part.path), oldText, newText: part.newText })]
   return defined({ type: "diff", changes, meta: part._meta ?? undefined })
 }
 
@@ -66,7 +66,7 @@ const terminalIn = (meta: Model.Meta | null | undefined): ToolCallChanged["termi
   return changes.length > 0 ? changes : undefined
 }
 
-const toolPatch = (update: V1.ToolCallUpdate, fresh: boolean): Change => {
+const toolPatch = (update: V1.ToolCallUpdate): ToolCallChanged => {
   // In v1 `null` keeps, as omission does.
   const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null))
   const wire: V1.ToolCallUpdate = { ...given, toolCallId: update.toolCallId }
@@ -74,21 +74,12 @@ const toolPatch = (update: V1.ToolCallUpdate, fresh: boolean): Change => {
     ...Wire.toolCall(wire),
     content: wire.content?.map(toolContent),
     terminal: terminalIn(wire._meta),
-    fresh: fresh || undefined,
     ...metaOf(wire._meta),
   })
 }
 
-/** Some agents number their tool calls afresh in each turn, and a new call must not inherit an old one's paths. */
-const fromEarlierTurn = (state: SessionState, id: string): Model.ToolCall | undefined => {
-  const call = ToolCalls.find(state, id)?.value
-  return call && call.position < state.store.turnStart ? call : undefined
-}
-
-export const toolCall = (state: SessionState, update: V1.ToolCallUpdate): Change => {
-  const earlier = fromEarlierTurn(state, update.toolCallId)
-  return toolPatch(update, earlier !== undefined && isOver(earlier))
-}
+export const toolCall = (state: SessionState, update: V1.ToolCallUpdate): Change =>
+  ToolCalls.asked(state, toolPatch(update))
 
 const options = (configOptions: ReadonlyArray<V1.SessionConfigOption>): Change => ({
   _tag: "OptionsChanged",
@@ -104,9 +95,9 @@ export const update = (state: SessionState, wire: V1.SessionUpdate): Change => {
     case "user_message_chunk":
       return state.store.echo ? echoOrChunk(state, state.store.echo, wire) : chunk(state, "user", wire)
     case "tool_call":
-      return toolPatch(wire, fromEarlierTurn(state, wire.toolCallId) !== undefined)
+      return ToolCalls.announced(state, toolPatch(wire))
     case "tool_call_update":
-      return toolPatch(wire, false)
+      return toolPatch(wire)
     case "plan":
       return { _tag: "PlanChanged", plan: { type: "items", entries: Wire.planEntries(wire.entries) } }
     case "available_commands_update":

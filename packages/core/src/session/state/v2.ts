@@ -1,8 +1,10 @@
 import type * as V2 from "../../protocol/generated/V2.ts"
-import type { Change } from "./changes.ts"
+import type { Change, ToolCallChanged } from "./changes.ts"
+import { pathOfUrl } from "./fileUrl.ts"
 import type * as Model from "./model.ts"
 import type { SessionState } from "./state.ts"
 import * as Terminals from "./terminals.ts"
+import * as ToolCalls from "./toolCalls.ts"
 import { defined, mapPatch } from "./values.ts"
 import * as Wire from "./wire.ts"
 
@@ -13,8 +15,8 @@ const message = (role: Model.Role, { messageId, content, _meta }: V2.AgentMessag
 const fileChange = (wire: V2.DiffChange & { readonly path?: unknown; readonly oldPath?: unknown }): Model.FileChange =>
   defined({
     operation: wire.operation,
-    path: typeof wire.path === "string" ? wire.path : undefined,
-    oldPath: typeof wire.oldPath === "string" ? wire.oldPath : undefined,
+    path: typeof wire.path === "string" ? pathOfUrl(wire.path) : undefined,
+    oldPath: typeof wire.oldPath === "string" ? pathOfUrl(wire.oldPath) : undefined,
     fileType: wire.fileType ?? undefined,
     mimeType: wire.mimeType ?? undefined,
   })
@@ -29,13 +31,17 @@ const toolContent = (part: V2.ToolCallContent): Model.ToolContent =>
       })
     : Wire.toolContent(part)
 
-export const toolCall = (_: SessionState, wire: V2.ToolCallUpdate): Change =>
+const toolPatch = (wire: V2.ToolCallUpdate, fresh: boolean): ToolCallChanged =>
   defined({
     ...Wire.toolCall(wire),
     content: mapPatch(wire.content, (parts) => parts.map(toolContent)),
     cancellable: Wire.cancellable(wire.capabilities),
     meta: wire._meta,
+    fresh: fresh || undefined,
   })
+
+export const toolCall = (state: SessionState, wire: V2.ToolCallUpdate): Change =>
+  ToolCalls.asked(state, toolPatch(wire, false))
 
 const terminal = (wire: V2.TerminalUpdate): Change =>
   defined({
@@ -106,7 +112,7 @@ export const update = (state: SessionState, wire: V2.SessionUpdate): Change => {
     case "user_message":
       return message("user", wire)
     case "tool_call_update":
-      return toolCall(state, wire)
+      return toolPatch(wire, wire.status === "pending" && ToolCalls.hasEnded(state, wire.toolCallId))
     case "tool_call_content_chunk":
       return { _tag: "ToolCallChunk", toolCallId: wire.toolCallId, content: toolContent(wire.content) }
     case "terminal_update":

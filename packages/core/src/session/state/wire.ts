@@ -2,6 +2,7 @@
 import type * as V1 from "../../protocol/generated/V1.ts"
 import type * as V2 from "../../protocol/generated/V2.ts"
 import type { Change, MetaPatch, ToolCallChanged } from "./changes.ts"
+import { pathOfUrl } from "./fileUrl.ts"
 import type * as Model from "./model.ts"
 import { toolKinds } from "./toolKinds.ts"
 import { defined, mapPatch } from "./values.ts"
@@ -17,7 +18,7 @@ export const toolCall = (update: V1.ToolCallUpdate | V2.ToolCallUpdate): ToolCal
   kind: mapPatch(update.kind, (kind) => toolKinds.find((known) => known === kind) ?? "other"),
   status: mapPatch(update.status, (status) => statuses.find((known) => known === status) ?? "in_progress"),
   locations: mapPatch(update.locations, (all) =>
-    all.map(({ path, line }) => defined({ path, line: line ?? undefined })),
+    all.map(({ path, line }) => defined({ path: pathOfUrl(path), line: line ?? undefined })),
   ),
   rawInput: update.rawInput,
   rawOutput: update.rawOutput,

@@ -4,7 +4,7 @@ import * as Duration from "effect/Duration"
 import * as Result from "effect/Result"
 import { AgentError, TimedOut } from "../../connection/errors.ts"
 import { ErrorCode } from "../../protocol/Protocol.ts"
-import { type Fault, orLoginRequired, type TurnError, UnpermittedChange } from "../errors.ts"
+import { type Fault, classify, type TurnError, UnpermittedChange } from "../errors.ts"
 import type { Outcome } from "../state/SessionState.ts"
 import type { Ending } from "./model.ts"
 
@@ -26,7 +26,7 @@ export const outcomeOf = (ending: Ending, idle: Duration.Input | undefined): Res
       const { stopReason, usage, error } = ending.outcome
       if (stopReason !== "error") return Result.succeed({ stopReason, usage })
       const { code = ErrorCode.internalError, message = "The agent's work ended with an error", data } = error ?? {}
-      return Result.fail(orLoginRequired(new AgentError({ method, code, message, data })))
+      return Result.fail(classify(new AgentError({ method, code, message, data })))
     }
   }
 }

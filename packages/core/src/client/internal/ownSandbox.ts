@@ -1,0 +1,47 @@
+/** What it takes to govern an agent that works in a read-only sandbox of its own. */
+import * as Context from "effect/Context"
+import * as Deferred from "effect/Deferred"
+import * as Effect from "effect/Effect"
+import type { PermissionOutcome } from "../../connection/events.ts"
+import { fromToolCall } from "../../permission/inputs.ts"
+import type { Input, Option } from "../../permission/model.ts"
+import type { ToolCall } from "../../session/state/SessionState.ts"
+import { platformIn } from "../../transport/platform.ts"
+import type { Environment } from "./environment.ts"
+import type { Oversight } from "./oversight.ts"
+
+const options: ReadonlyArray<Option> = [{ optionId: "allow", name: "Allow", kind: "allow_once" }]
+
+/**
+ * It tries a command before it asks, and may give up when that fails. With nobody to ask, the command has then come to
+ * what it would with any other agent, and is reported so. The request names no call, since that did run.
+ */
+export const reportHeldBack = Effect.fnUntraced(function* (oversight: Oversight, call: ToolCall) {
+  const { supervised } = oversight
+  if (oversight.isStaffed() || !(yield* supervised.needsPerson(call))) return
+  const { toolCallId: _id, callKey: _key, ...input } = fromToolCall(call, oversight.interpret(call))
+  yield* supervised.decide({ ...input, options }, yield* Deferred.make<PermissionOutcome>())
+})
+
+/** Settles a request. An edit that is allowed finds the folders for its files in place. */
+export const decideWithFolders = Effect.fnUntraced(function* (
+  { agent }: Environment,
+  { supervised, canChange }: Oversight,
+  input: Input,
+  answer: Deferred.Deferred<PermissionOutcome>,
+) {
+  const { fs, path } = platformIn(agent.platform ?? Context.empty()) ?? {}
+  if (!fs || !path || input.kinds[0] !== "edit") return yield* supervised.decide(input, answer)
+  const verdict = yield* Deferred.make<PermissionOutcome>()
+  const makeFolders = Effect.forEach(input.paths, (name) =>
+    Effect.flatMap(supervised.resolve(name), (file) =>
+      file && canChange(file) ? Effect.ignore(fs.makeDirectory(path.dirname(file), { recursive: true })) : Effect.void,
+    ),
+  )
+  // The agent may withdraw its request.
+  yield* Effect.forkChild(Deferred.into(Deferred.await(answer), verdict), { startImmediately: true })
+  return yield* supervised.decide(input, verdict).pipe(
+    Effect.tap((decision) => (decision.verdict === "allow" ? makeFolders : Effect.void)),
+    Effect.ensuring(Deferred.into(Deferred.await(verdict), answer)),
+  )
+})
