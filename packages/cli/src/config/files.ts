@@ -9,8 +9,17 @@ import { dirname } from "node:path"
 import { cannot, usage } from "../Failure.ts"
 import { problemIn } from "./problems.ts"
 
-export const userFolder = (kind: "config" | "state") =>
-  Effect.mapError(UserDirectories.make()[kind]("acpe"), cannot(`find your ${kind} folder`))
+/** On macOS it is where it is on Linux, unless there is only the one in `~/Library`, which version 0.1 used. */
+export const userFolder = Effect.fnUntraced(
+  function* (kind: "config" | "state") {
+    const native = yield* UserDirectories.make()[kind]("acpe")
+    if (process.platform !== "darwin") return native
+    const usual = yield* UserDirectories.make({ platform: "linux" })[kind]("acpe")
+    const { existsSync } = process.getBuiltinModule("node:fs")
+    return !existsSync(usual) && existsSync(native) ? native : usual
+  },
+  (find, kind) => Effect.mapError(find, cannot(`find your ${kind} folder`)),
+)
 
 export const digest = (text: string): string => process.getBuiltinModule("node:crypto").hash("sha256", text)
 

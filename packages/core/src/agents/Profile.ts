@@ -37,7 +37,7 @@ export const byName = (name: string): Profile | undefined => known.find(({ names
 export const byReportedName = (name: string | undefined): Profile | undefined =>
   name === undefined ? undefined : known.find(({ reports }) => reports?.toLowerCase() === name.toLowerCase())
 
-const basename = (path: string) => path.replace(/^.*[\\/]|\.(exe|cmd)$/g, "")
+const basename = (path: string) => path.replace(/^.*[\\/]|\.(exe|cmd|bat)$/gi, "")
 const launchers = new Set(["node", "npx", "bun", "bunx", "pnpx"])
 
 /** The profile of the agent that a command line starts: by its program, or by the package that a launcher is given. */

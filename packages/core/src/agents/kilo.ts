@@ -1,5 +1,5 @@
 import type { Profile } from "./model.ts"
-import { checkoutOf, dialect, homeNamed } from "./opencode.ts"
+import { checkoutOf, dialect, homeNamed, quirks } from "./opencode.ts"
 import { type Family, mcp, tellOpenCode, web } from "./tell/opencode.ts"
 
 const working = { asks: ["edit", "bash", ...web, mcp], denies: ["plan_exit", "repo_clone", "repo_overview"] }
@@ -28,6 +28,7 @@ export const kilo: Profile = {
   names: ["kilo", "kilocode"],
   reports: "Kilo",
   program: "kilo",
+  npm: { name: "@kilocode/cli", version: "7.8.1" },
   args: ["acp"],
   tried: true,
 
@@ -37,4 +38,5 @@ export const kilo: Profile = {
   dialect,
 
   plainOptionIds: ["once"],
+  quirks,
 }

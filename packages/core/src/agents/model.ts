@@ -148,6 +148,8 @@ export interface Dialect {
   readonly counts?: "last call" | "session"
   /** The error of a version 1 turn that ends as if all were well. `text` is its last message. */
   readonly failure?: (state: SessionState, text: string) => RpcError | undefined
+  /** It ends its turn at a refusal, even where its model has said nothing yet. */
+  readonly stopsAtRefusal?: boolean
   /** It reads a file through us before it creates it, and gives up if told that there is none. */
   readonly readsMissingFiles?: boolean
 }

@@ -39,7 +39,14 @@ export const dialect: Dialect = {
     return tool === undefined ? undefined : { tool, rawInput: at(rawInput, "mcpInput") ?? rawInput }
   },
   counts: "last call",
+  stopsAtRefusal: true,
 }
+
+export const quirks = [
+  "After an allowed edit it writes the file both itself and through the client.",
+  "A rejection ends its turn.",
+  "Its subagents cannot ask, so they only read unless the policy allows everything.",
+]
 
 const asks = ["edit", "bash", ...web, mcp]
 
@@ -70,9 +77,5 @@ export const opencode: Profile = {
   dialect,
 
   plainOptionIds: ["once"],
-  quirks: [
-    "After an allowed edit it writes the file both itself and through the client.",
-    "A rejection ends its turn.",
-    "Its subagents cannot ask, so they only read unless the policy allows everything.",
-  ],
+  quirks,
 }

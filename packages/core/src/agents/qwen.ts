@@ -23,6 +23,7 @@ const dialect: Dialect = {
       cachedReadTokens: count("cachedReadTokens"),
     }
   },
+  stopsAtRefusal: true,
 }
 
 export const qwen: Profile = {
@@ -51,4 +52,5 @@ export const qwen: Profile = {
   dialect,
 
   plainOptionIds: ["proceed_once"],
+  quirks: ["A rejection ends its turn."],
 }

@@ -1,5 +1,4 @@
 /** Which agent to talk to, and how to reach it. */
-import * as Config from "effect/Config"
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
@@ -15,11 +14,14 @@ import type * as Scope from "effect/Scope"
 import { ConnectFailed } from "../transport/errors.ts"
 import { findExecutable } from "../transport/findExecutable.ts"
 import { guarded } from "../transport/guard.ts"
+import { platformIn } from "../transport/platform.ts"
+import { foldersOutside, interpreted, startable } from "../transport/programs.ts"
 import { displayUrl } from "../transport/remote.ts"
 import * as Transport from "../transport/Transport.ts"
 import * as Profile from "../agents/Profile.ts"
 import type { SandboxUnavailable } from "../workspace/Sandbox.ts"
 import { Launching } from "./internal/launching.ts"
+import { fetchProgram } from "./internal/npmPackage.ts"
 
 /** Changes to the environment of an agent's process; `undefined` unsets a variable. */
 export type Environment = Readonly<Record<string, string | undefined>>
@@ -61,28 +63,28 @@ const environmentOf = ({ env = {}, extendEnv }: Transport.Command): Environment 
   ...Record.map(env, (value) => (Redacted.isRedacted(value) ? Redacted.value(value) : value)),
 })
 
-/** An agent that is a process. */
-export const command = Effect.fnUntraced(function* (
-  launch: Transport.Command,
+/** `resolve` gives the command each time that one is started. */
+const asProcess = Effect.fnUntraced(function* (
+  given: Transport.Command,
+  resolve: Effect.Effect<Transport.Command, ConnectFailed, Platform>,
 ): Effect.fn.Return<Service, never, Platform> {
   const platform = Context.pick(
     ChildProcessSpawner,
     FileSystem.FileSystem,
     Path.Path,
   )(yield* Effect.context<Platform>())
-  const profile = Profile.byCommand(launch.command, launch.args)
-  return {
-    name: profile?.names[0] ?? launch.command,
-    profile,
-    platform,
-    process: { cwd: launch.cwd, env: environmentOf(launch) },
-    connect: (env) =>
-      Effect.flatMap(Launching, (prepare) => prepare({ ...launch, env: { ...launch.env, ...env } })).pipe(
-        Effect.flatMap(Transport.spawn),
-        Effect.provideContext(platform),
-      ),
-    runInTerminal: (args, env) =>
-      ChildProcess.make(launch.command, [...(launch.args ?? []), ...args], {
+  const profile = Profile.byCommand(given.command, given.args)
+
+  const connect = Effect.fnUntraced(function* (env: Environment) {
+    const [launch, prepare] = [yield* resolve, yield* Launching]
+    return yield* Transport.spawn(yield* startable(yield* prepare({ ...launch, env: { ...launch.env, ...env } })))
+  }, Effect.provideContext(platform))
+
+  const runInTerminal = Effect.fnUntraced(
+    function* (more: ReadonlyArray<string>, env: Environment) {
+      const resolved = yield* resolve
+      const launch = yield* startable({ ...resolved, args: [...(resolved.args ?? []), ...more] })
+      const start = ChildProcess.make(launch.command, launch.args ?? [], {
         cwd: launch.cwd,
         env: { ...launch.env, ...env },
         extendEnv: launch.extendEnv ?? true,
@@ -91,17 +93,24 @@ export const command = Effect.fnUntraced(function* (
         stdin: "inherit",
         stdout: "inherit",
         stderr: "inherit",
-      }).pipe(
-        (start) => guarded(start, { endDaemons: "never" }),
-        Effect.flatMap((child) => child.exitCode),
-        Effect.scoped,
-        Effect.provideContext(platform),
-        Effect.mapError(
-          (cause) => new ConnectFailed({ message: `Cannot run ${launch.command}: ${cause.message}`, cause }),
-        ),
-      ),
-  }
+      })
+      return yield* (yield* guarded(start, { endDaemons: "never" })).exitCode
+    },
+    Effect.scoped,
+    Effect.provideContext(platform),
+    Effect.catchTag(
+      "PlatformError",
+      (cause) => new ConnectFailed({ message: `Cannot run ${given.command}: ${cause.message}`, cause }),
+    ),
+  )
+
+  const name = profile?.names[0] ?? given.command
+  return { name, profile, platform, process: { cwd: given.cwd, env: environmentOf(given) }, connect, runInTerminal }
 })
+
+/** An agent that is a process. */
+export const command = (launch: Transport.Command): Effect.Effect<Service, never, Platform> =>
+  asProcess(launch, Effect.succeed(launch))
 
 /** An agent behind a URL. */
 export const remote = (target: Transport.Remote): Service => ({
@@ -110,25 +119,52 @@ export const remote = (target: Transport.Remote): Service => ({
   connect: () => Transport.remote(target),
 })
 
-/** The path of the copy that the user has installed, if any. */
-export const installed = (profile: Profile.Profile): Effect.Effect<string | undefined> =>
-  findExecutable(profile.program)
+/** The path of the copy that the user has installed, if any. One inside the workspace does not count. */
+export const installed = Effect.fnUntraced(function* (
+  profile: Profile.Profile,
+  cwd: string = ".",
+): Effect.fn.Return<string | undefined> {
+  const { fs, path } = platformIn(yield* Effect.context()) ?? {}
+  if (!fs || !path) return undefined
+  const folders = foldersOutside(cwd).pipe(
+    Effect.provideService(FileSystem.FileSystem, fs),
+    Effect.provideService(Path.Path, path),
+  )
+  return yield* findExecutable(profile.program, yield* folders)
+})
 
-/** The agent of a profile: an installed copy, or else its pinned npm package. */
+/** The agent of a profile: an installed copy, or else its pinned npm package. It runs no program of the workspace. */
 export const fromProfile = Effect.fnUntraced(function* (
   profile: Profile.Profile,
-  options?: Options,
+  options: Options = {},
 ): Effect.fn.Return<Service, ConnectFailed, Platform> {
   const { args = [], names, npm, program } = profile
-  const path = yield* installed(profile)
-  if (path !== undefined) return { ...(yield* command({ ...options, command: path, args })), name: names[0], profile }
-  if (npm === undefined)
-    return yield* new ConnectFailed({ message: `Cannot start ${names[0]}: ${program} is not on PATH` })
-  // With its own prefix npx reads neither the workspace's .npmrc nor its node_modules, which could name other code.
-  const prefix = yield* Effect.orElseSucceed(Config.String("HOME"), () => "/")
-  const viaNpx = ["--yes", `--prefix=${prefix}`, `${npm.name}@${npm.version}`, ...args]
-  return { ...(yield* command({ ...options, command: "npx", args: viaNpx })), name: names[0], profile, downloads: true }
+  const folders = yield* foldersOutside(options.cwd ?? ".")
+  let path = yield* findExecutable(program, folders)
+  const missing = new ConnectFailed({ message: `Cannot start ${names[0]}: ${program} is not on PATH` })
+  if (path === undefined && npm === undefined) return yield* missing
+  const downloads = path === undefined
+  const launch = Effect.gen(function* () {
+    path ??= yield* npm ? fetchProgram(profile, npm, options, folders) : missing
+    return yield* interpreted({ ...options, command: path, args }, folders)
+  })
+  return {
+    ...(yield* asProcess({ ...options, command: program }, launch)),
+    name: names[0],
+    profile,
+    ...(downloads && { downloads }),
+  }
 })
+
+/** On Windows a backslash is part of a path, and only double quotes group words. */
+const wordsOf = (
+  line: string,
+  onWindows: boolean,
+): Result.Result<ReadonlyArray<unknown>, { readonly message: string }> => {
+  if (!onWindows) return CommandLine.template(Object.assign([line], { raw: [line] }))
+  if (line.split('"').length % 2 === 0) return Result.fail({ message: "a quote is not closed" })
+  return Result.succeed((line.match(/(?:"[^"]*"|[^\s"])+/g) ?? []).map((word) => word.replaceAll('"', "")))
+}
 
 /** The agent for a known name, a `ws(s)://` or `http(s)://` URL, or a command line, which no shell sees. */
 export const make = Effect.fnUntraced(function* (
@@ -138,7 +174,7 @@ export const make = Effect.fnUntraced(function* (
   if (/^(ws|http)s?:\/\//i.test(agent)) return remote({ ...options, url: agent })
   const profile = Profile.byName(agent)
   if (profile) return yield* fromProfile(profile, options)
-  const words = CommandLine.template(Object.assign([agent], { raw: [agent] }))
+  const words = wordsOf(agent, (yield* Path.Path).sep !== "/")
   if (Result.isFailure(words)) {
     const why = words.failure.message.replace(/ in template part \d+/, "")
     return yield* new ConnectFailed({ message: `Cannot read the agent's command line: ${why}` })

@@ -15,7 +15,7 @@ export class Unsupported extends Schema.TaggedError<Unsupported>()("Unsupported"
   override get message(): string {
     const { feature, offered, reason } = this
     const instead = offered === undefined ? "" : `; it offers ${offered.length > 0 ? offered.join(", ") : "none"}`
-    return `The agent does not support ${feature}${reason ? ` (${reason})` : ""}${instead}`
+    return `The agent does not support ${feature}${instead}${reason ? `. ${reason}` : ""}`
   }
 }
 

@@ -374,12 +374,15 @@ export class Driver {
         const calledTools = () =>
           SessionState.evicted(state).items > from ||
           SessionState.timeline(state, from).some(({ _tag }) => _tag === "ToolCall")
+        const { counts, stopsAtRefusal } = this.link?.profile?.dialect ?? {}
+        // The silence of an agent that never speaks says nothing.
+        const fellSilent = () => stopsAtRefusal ?? SessionState.textSince(state, from).text !== ""
         record.conclude({
           family,
           position: from,
-          usage: this.meter.tokens(usage, this.link?.profile?.dialect?.counts, calledTools),
+          usage: this.meter.tokens(usage, counts, calledTools),
           cost: this.meter.cost(state.usage),
-          cutShort: this.refused !== undefined && stopReason === "end_turn",
+          cutShort: this.refused !== undefined && stopReason === "end_turn" && fellSilent(),
         })
         const checked = Effect.andThen(Fiber.awaitAll([...checks]), oversight.supervised.reported)
         return void fork(Effect.map(checked, () => this.take({ _tag: "Checked", id })))

@@ -2,6 +2,8 @@
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
+import * as ChildProcess from "effect/process/ChildProcess"
+import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import type { PermissionOutcome } from "../../connection/events.ts"
 import { fromToolCall } from "../../permission/inputs.ts"
 import type { Input, Option } from "../../permission/model.ts"
@@ -23,20 +25,35 @@ export const reportHeldBack = Effect.fnUntraced(function* (oversight: Oversight,
   yield* supervised.decide({ ...input, options }, yield* Deferred.make<PermissionOutcome>())
 })
 
+/** In our sandbox, if there is one: the folder is then the one that the agent sees, and one that it may write. */
+const makeFolderFor = Effect.fnUntraced(
+  function* ({ agent, launcher }: Environment, file: string) {
+    const services = agent.platform ?? Context.empty()
+    const { fs, path } = platformIn(services) ?? {}
+    const spawner = Context.getOrUndefined(services, ChildProcessSpawner)
+    if (!fs || !path || !spawner) return
+    const folder = path.dirname(file)
+    if (yield* fs.exists(folder)) return
+    const { status, confine } = yield* launcher.sandboxForCommand
+    if (status.backend === null) return yield* fs.makeDirectory(folder, { recursive: true })
+    const { command, args } = confine({ command: "/bin/mkdir", args: ["-p", folder] })
+    yield* spawner.exitCode(ChildProcess.make(command, args, { cwd: "/" }))
+  },
+  // The agent's own attempt will then fail, and be reported.
+  Effect.ignore,
+)
+
 /** Settles a request. An edit that is allowed finds the folders for its files in place. */
 export const decideWithFolders = Effect.fnUntraced(function* (
-  { agent }: Environment,
-  { supervised, canChange }: Oversight,
+  environment: Environment,
+  { supervised }: Oversight,
   input: Input,
   answer: Deferred.Deferred<PermissionOutcome>,
 ) {
-  const { fs, path } = platformIn(agent.platform ?? Context.empty()) ?? {}
-  if (!fs || !path || input.kinds[0] !== "edit") return yield* supervised.decide(input, answer)
+  if (input.kinds[0] !== "edit") return yield* supervised.decide(input, answer)
   const verdict = yield* Deferred.make<PermissionOutcome>()
   const makeFolders = Effect.forEach(input.paths, (name) =>
-    Effect.flatMap(supervised.resolve(name), (file) =>
-      file && canChange(file) ? Effect.ignore(fs.makeDirectory(path.dirname(file), { recursive: true })) : Effect.void,
-    ),
+    Effect.flatMap(supervised.resolve(name), (file) => (file ? makeFolderFor(environment, file) : Effect.void)),
   )
   // The agent may withdraw its request.
   yield* Effect.forkChild(Deferred.into(Deferred.await(answer), verdict), { startImmediately: true })

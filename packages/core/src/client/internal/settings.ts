@@ -79,12 +79,13 @@ const change = Effect.fnUntraced(function* (
   yield* Effect.catchIf(
     send(session, link, { id, setWith: option?.setWith ?? "session/set_config_option" }, value),
     (error) => listed === undefined && error._tag === "AgentError" && error.limit === undefined,
-    (error) => unsupported(error.message),
+    (error) => unsupported(`It said: ${error.message}`),
   )
   const now = findOption(journal.state, id)?.value
   // An agent may show a value that it does not list by another name.
   const took = now === value || (listed === undefined && now !== undefined && now !== option?.value)
-  if (choosing && !took) return yield* option ? new Unsupported({ feature, reason: `it kept ${now}` }) : unsupported()
+  if (choosing && !took)
+    return yield* option ? new Unsupported({ feature, reason: `It took the request, but kept ${now}` }) : unsupported()
   return [id, value]
 })
 
