@@ -119,14 +119,11 @@ export const remote = (target: Transport.Remote): Service => ({
   connect: () => Transport.remote(target),
 })
 
-/** The path of the copy that the user has installed, if any. One inside the workspace does not count. */
-export const installed = Effect.fnUntraced(function* (
-  profile: Profile.Profile,
-  cwd: string = ".",
-): Effect.fn.Return<string | undefined> {
+/** The path of the copy that the user has installed, if any. One in the current folder's checkout does not count. */
+export const installed = Effect.fnUntraced(function* (profile: Profile.Profile): Effect.fn.Return<string | undefined> {
   const { fs, path } = platformIn(yield* Effect.context()) ?? {}
   if (!fs || !path) return undefined
-  const folders = foldersOutside(cwd).pipe(
+  const folders = foldersOutside(".").pipe(
     Effect.provideService(FileSystem.FileSystem, fs),
     Effect.provideService(Path.Path, path),
   )

@@ -40,7 +40,7 @@ const makeFolderFor = Effect.fnUntraced(
     yield* spawner.exitCode(ChildProcess.make(command, args, { cwd: "/" }))
   },
   // The agent's own attempt will then fail, and be reported.
-  Effect.ignore,
+  (making) => Effect.ignore(making),
 )
 
 /** Settles a request. An edit that is allowed finds the folders for its files in place. */
