@@ -5,7 +5,14 @@ const command = { run: { command: "make" } }
 
 it.each([
   ["a refusal by the chosen mode", [edit("a.txt")], ["-p", "read-only"], 0, null],
-  ["an error", [{ fail: { message: "Internal error", data: { details: "quota used up" } } }], [], 1, "agent"],
+  ["an error", [{ fail: { message: "Internal error" } }], [], 1, "agent"],
+  [
+    "a spent quota under the code for a login",
+    [{ fail: { code: -32000, message: "Usage limit reached" } }],
+    [],
+    1,
+    "limit",
+  ],
   ["a stop reason that nobody knows", [{ stop: "_paused" }], [], 1, "unconfirmed"],
   ["a model that is not offered", [], ["--model", "huge"], 2, "usage"],
   ["an unknown flag", [], ["--modle", "x"], 2, "usage"],
@@ -22,6 +29,7 @@ it.each([
     "permission",
   ],
   ["a missing login", { loginRequired: true }, [], 6, "login"],
+  ["a turn that ends at a refusal", [say("I will edit it."), edit("a.txt")], ["-p", "read-only"], 7, "stopped"],
   ["the token limit", [{ stop: "max_tokens" }], [], 7, "stopped"],
   ["the agent's own cancel", [{ stop: "cancelled" }], [], 7, "stopped"],
 ])("%s", async (_, scenario, flags, code, kind) => {
@@ -33,9 +41,9 @@ it.each([
 
 it("names the cause that the agent put in its error's data", async () => {
   const { stderr } = await new Sandbox().run([
-    { fail: { message: "Internal error", data: { details: "quota used up" } } },
+    { fail: { message: "Internal error", data: { details: "no such model" } } },
   ])
-  expect(stderr).toBe('acpe: session/prompt failed (-32603): Internal error {"details":"quota used up"}\n')
+  expect(stderr).toBe('acpe: session/prompt failed (-32603): Internal error {"details":"no such model"}\n')
 })
 
 it("says what needed a person, and leaves the file alone", async () => {
@@ -71,12 +79,12 @@ it("names a command that a rule denies and that the agent ran without asking", a
   expect((await ran("git status")).code).toBe(0)
 })
 
-it.each(["text", "pretty", "json"])("a request for an unknown session is unanswered (%s)", async (format) => {
+it.each(["text", "pretty", "json"])("a helper's request under an id of its own is unanswered (%s)", async (format) => {
   const options = [{ optionId: "yes", name: "Yes", kind: "allow_once" }]
   const params = { sessionId: "stranger", toolCall: { toolCallId: "t" }, options }
   const steps = [{ request: { method: "session/request_permission", params } }]
   const { code, stdout, stderr } = await new Sandbox().run(steps, "--protocol", "1", "--format", format)
-  expect([code, format === "text" ? stderr : stdout]).toEqual([5, expect.stringMatching(/stranger.*was refused/)])
+  expect([code, format === "text" ? stderr : stdout]).toEqual([5, expect.stringMatching(/nobody/)])
 })
 
 it("neither the deadline nor a signal hides an edit made without asking", async () => {

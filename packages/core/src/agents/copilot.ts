@@ -11,7 +11,7 @@ const dialect: Dialect = {
     const { commands: _parts, ...input } = objectAt(rawInput)
     if (kind === "execute" && typeof input.command === "string") return { rawInput: input }
     // It announces `server-tool`, and then asks about `tool`.
-    const announced = earlier?.title ?? ""
+    const announced = (earlier?.kind !== "execute" && earlier?.title) || ""
     return title && /^[\w.-]+$/.test(announced) && announced.endsWith(`-${title}`)
       ? { kind: "other", tool: `${announced.slice(0, -title.length - 1)}/${title}` }
       : undefined

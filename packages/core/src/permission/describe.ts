@@ -185,6 +185,7 @@ export const describe = Effect.fnUntraced(function* (
     options,
     ...(allowOptionId !== undefined && { allowOptionId }),
   }
-  const own = input.purpose === "bookkeeping" || (!input.incomplete && (yield* isAboutNotes(platform, place, request)))
+  const isBookkeeping = input.purpose === "bookkeeping" && paths.length === 0 && command === undefined
+  const own = isBookkeeping || (!input.incomplete && (yield* isAboutNotes(platform, place, request)))
   return { request: own ? { ...request, own } : request, callKey: input.callKey, edits, held, ownDiffs }
 })

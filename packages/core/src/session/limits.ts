@@ -1,7 +1,7 @@
 import { ErrorCode, type RpcError } from "../protocol/Protocol.ts"
 
 const quota =
-  /(?<!disk )\bquota\b|(insufficient|exceeded).?quota|quota.?(exceeded|exhausted)|(usage|spend(ing)?).?limit|hit your (\w+ )?limit|credit balance|(insufficient|out of) (credits|balance)|billing_error/i
+  /(?<!disk )(\bquota\b|quota.?(exceeded|exhausted))|(insufficient|exceeded).?quota|(usage|spend(ing)?).?limit|hit your (\w+ )?limit|credit balance|(insufficient|out of) (credits|balance)|billing_error/i
 const rate =
   /rate.?limit|too many requests|resource.?exhausted|slow_down|(?:^|\b(?:http|status|code|error)\W{0,4}|")429\b(?!-)/i
 

@@ -109,7 +109,7 @@ describe.each(versions)("v%i", (protocol) => {
       expect(new Set((yield* session.state).options.map(({ value }) => value))).toEqual(
         new Set(["large", "plan", true]),
       )
-      expect((yield* Effect.flip(session.set("model", "huge"))).message).toBe(
+      expect((yield* Effect.flip(session.set("model", "huge"))).message).toContain(
         'The agent does not support the model "huge"; it offers small, large',
       )
       expect((yield* Effect.flip(session.set("speed", "high"))).message).toMatch(
@@ -213,9 +213,10 @@ describe.each(versions)("v%i", (protocol) => {
     }),
   )
 
-  it.effect("an update for an unknown session is a diagnostic, and a permission request for one is cancelled", () =>
+  it.effect("a request for an unknown session that could be any session's helper is cancelled", () =>
     Effect.gen(function* () {
       const { client, session, sim } = yield* opened({}, { protocol })
+      yield* client.newSession({ cwd })
       yield* sim.perform(Sim.update({ sessionUpdate: "session_info_update", title: "x" }, "stranger"), session.id)
       const request = {
         sessionId: "stranger",

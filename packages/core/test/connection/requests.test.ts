@@ -167,14 +167,17 @@ it.effect("the handshake and control calls have their own deadlines, and a promp
   }),
 )
 
-it.effect("an error with no id fails the one request that it can mean, and otherwise none", () =>
+it.effect("an error with no id fails the one request that it can mean, if the agent then falls silent", () =>
   Effect.gen(function* () {
     const unreadable = Sim.raw('{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"Parse error"}}\n')
     const handlers = { _garbled: Effect.andThen(unreadable, Sim.handled), _note: unreadable }
-    const { connection, prompt } = yield* connected({ handlers, prompt: Sim.wait("1 second") })
-    expect(yield* Effect.flip(connection.request("_garbled", {}))).toMatchObject({ code: -32700 })
+    const atWork = Effect.all([unreadable, Sim.say("on it"), Sim.wait("1 minute")])
+    const { connection, prompt } = yield* connected({ handlers, prompt: atWork })
+    const garbled = yield* connection.send("_garbled", {})
+    yield* Effect.all([settle, TestClock.adjust("5 seconds")])
+    expect(yield* Effect.flip(garbled.result)).toMatchObject({ code: -32700 })
     const turn = yield* connection.send("session/prompt", prompt)
-    yield* Effect.all([connection.notify("_note", {}), settle, TestClock.adjust("1 second")])
+    yield* Effect.all([settle, connection.notify("_note", {}), settle, TestClock.adjust("1 minute")])
     expect(yield* turn.result).toEqual({ stopReason: "end_turn" })
   }),
 )

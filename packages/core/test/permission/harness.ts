@@ -91,7 +91,11 @@ export const open = Effect.fnUntraced(function* (
     },
     /** With no reviewer, "ask" is a rejection for want of a person. */
     verdict: (call: Call) => Effect.map(ask(call), ({ verdict, by }) => (by._tag === "Nobody" ? "ask" : verdict)),
-    complete: (call: Call) => session.audit(update({ ...call, status: "completed" })),
+    complete: (call: Call) => {
+      const wire = { toolCallId: `call-${++calls}`, ...call, status: "completed" } as const
+      state = SessionState.apply(state, Change.reader(1).update(state, { ...wire, sessionUpdate: "tool_call_update" }))
+      return session.audit(SessionState.toolCall(state, wire.toolCallId)!)
+    },
   }
 })
 

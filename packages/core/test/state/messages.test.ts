@@ -4,16 +4,9 @@ import { ended, fold, image, lines, read, say, started, status, text, think, too
 
 const prompt = { _tag: "PromptRecorded", content: [text("fix it"), image] } as const
 
-it("joins id-less chunks until the role changes, an item is added or the turn ends", () => {
+it("joins id-less chunks across a thought, until another item is added or the turn ends", () => {
   const steps = [say("a"), say("b"), think("c"), say("d"), tool("t"), say("e"), tool("t"), say("f"), ended, say("g")]
-  expect(lines(v1(...steps))).toEqual([
-    "agent: ab",
-    "thought: c",
-    "agent: d",
-    "tool t: pending",
-    "agent: ef",
-    "agent: g",
-  ])
+  expect(lines(v1(...steps))).toEqual(["agent: abd", "thought: c", "tool t: pending", "agent: ef", "agent: g"])
 })
 
 it("starts a message when the id changes, appears or goes", () => {

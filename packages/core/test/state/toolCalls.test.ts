@@ -45,8 +45,11 @@ it("reads an unknown kind as other and an unknown status as in progress", () => 
   })
 })
 
-it("v1: a repeated tool_call is an upsert within a turn, and a new call in a later one", () => {
-  expect(lines(v1(started, create("t", full), create("t")))).toEqual(["tool t: completed"])
+it("v1: a repeated tool_call is an upsert until the call has ended, and then a new call", () => {
+  expect(lines(v1(started, create("t"), create("t", full), create("t", full)))).toEqual(["tool t: completed"])
+  expect(lines(v1(started, create("t", full), create("t")))).toEqual(["tool t: completed", "tool t: pending"])
+  expect(lines(v1(started, create("t", full), create("t", { ...full, rawInput: { other: 1 } })))).toHaveLength(2)
+  expect(lines(v2(tool("t", full), tool("t", { status: "pending" })))).toHaveLength(2)
   const later = v1(started, create("t", full), ended, started, create("t"))
   expect(lines(later)).toEqual(["tool t: completed", "tool t: pending"])
   expect(call(later)?.locations).toEqual([])
