@@ -24,7 +24,7 @@ it.each([
   [
     "an edit made without asking",
     [{ edit: { path: "a.txt", text: "x", ask: false } }],
-    ["-p", "read-only"],
+    ["-p", "read-only", "--sandbox", "off"],
     5,
     "permission",
   ],
@@ -91,7 +91,7 @@ it("neither the deadline nor a signal hides an edit made without asking", async 
   const box = new Sandbox()
   const unasked = { edit: { path: "a.txt", text: "x", ask: false } }
   const agent = box.agent([{ ignoreCancel: true }, unasked, { awaitCancel: true }, say("noticed"), { hang: true }])
-  const flags = ["run", "--agent", agent, "--protocol", "2", "-p", "read-only", "go"]
+  const flags = ["run", "--agent", agent, "--protocol", "2", "-p", "read-only", "--sandbox", "off", "go"]
   const [late, signalled] = [box.start(...flags, "--timeout", "3"), box.start(...flags)]
   await signalled.says("noticed")
   signalled.child.kill("SIGTERM")

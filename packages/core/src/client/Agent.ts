@@ -140,7 +140,7 @@ export const fromProfile = Effect.fnUntraced(function* (
   let path = yield* findExecutable(program, folders)
   const missing = new ConnectFailed({ message: `Cannot start ${names[0]}: ${program} is not on PATH` })
   if (path === undefined && npm === undefined) return yield* missing
-  const downloads = path === undefined
+  // It is fetched outside any sandbox, so `downloads`, which lets an agent write npm's cache, is not set.
   const launch = Effect.gen(function* () {
     path ??= yield* npm ? fetchProgram(profile, npm, options, folders) : missing
     return yield* interpreted({ ...options, command: path, args }, folders)
@@ -149,7 +149,6 @@ export const fromProfile = Effect.fnUntraced(function* (
     ...(yield* asProcess({ ...options, command: program }, launch)),
     name: names[0],
     profile,
-    ...(downloads && { downloads }),
   }
 })
 
