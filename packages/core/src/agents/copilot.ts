@@ -17,6 +17,7 @@ const dialect: Dialect = {
       : undefined
   },
   update: asNotice(/^Info: (Operation cancelled by user)\s*$/, "$1"),
+  counts: "session",
   stopsAtRefusal: true,
 }
 

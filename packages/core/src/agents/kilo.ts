@@ -28,7 +28,7 @@ export const kilo: Profile = {
   names: ["kilo", "kilocode"],
   reports: "Kilo",
   program: "kilo",
-  npm: { name: "@kilocode/cli", version: "7.8.1" },
+  npm: { name: "@kilocode/cli", version: "7.7.7" },
   args: ["acp"],
   tried: true,
 

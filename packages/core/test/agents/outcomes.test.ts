@@ -74,6 +74,14 @@ describe("usage is the turn's own", () => {
     }).pipe(onNode),
   )
 
+  it.live("taken from the running total of copilot", () =>
+    Effect.gen(function* () {
+      const { session } = yield* posingAs("copilot", { script: { prompt: [ends(2), ends(5)] } })
+      const turns = yield* Effect.forEach(["a", "b"], (text) => session.ask(text))
+      expect(turns.map(({ usage }) => usage)).toEqual([tokens(2), tokens(3)])
+    }).pipe(onNode),
+  )
+
   it.live("or marked as partial, where opencode has called its model more than once", () =>
     Effect.gen(function* () {
       expect((yield* play("opencode", () => [ends(1)])).report.usage).toEqual(tokens(1))
@@ -126,6 +134,12 @@ describe("a model", () => {
     Effect.map(
       modelOf({ configOptions, handlers: answering("large-2") }, { protocol: 1 }, { model: "large-2" }),
       (model) => expect(model).toBe("large-2"),
+    ),
+  )
+
+  it.effect("may be shown by the short name that it had already", () =>
+    Effect.map(modelOf({ configOptions, handlers: answering("small") }, { protocol: 1 }, { model: "acme-small-2" }), (model) =>
+      expect(model).toBe("small"),
     ),
   )
 

@@ -16,7 +16,7 @@ import type { Change } from "../../session/state/Change.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
 import { findOption } from "../../session/state/options.ts"
 import { goesOn, type Refusal } from "../../session/turn/refusal.ts"
-import { type Answer, type Command, initial, type Input, type Turns } from "../../session/turn/model.ts"
+import { type Command, initial, type Input, type Turns } from "../../session/turn/model.ts"
 import { errorOf, outcomeOf } from "../../session/turn/outcome.ts"
 import { isAtAgent, isBusy, isDismissing, timers } from "../../session/turn/queries.ts"
 import { step } from "../../session/turn/step.ts"
@@ -26,6 +26,7 @@ import type { ConnectionClosed } from "../../transport/errors.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
 import type * as Session from "../Session.ts"
 import { authoritiesIn } from "./authorities.ts"
+import { fellSilent, mayHaveCalledTools, unmasked } from "./endings.ts"
 import type { Environment, Fork } from "./environment.ts"
 import { type Emitted, Journal } from "./Journal.ts"
 import type { Link } from "./Link.ts"
@@ -34,7 +35,7 @@ import { makeOversight, type Oversight } from "./oversight.ts"
 import { decideWithFolders, reportHeldBack } from "./ownSandbox.ts"
 import { permissionReaders } from "./permissionReaders.ts"
 import { makeTimers, type Timers } from "./timers.ts"
-import { type Submission, TurnRecord } from "./TurnRecord.ts"
+import { type Conclusion, type Submission, TurnRecord } from "./TurnRecord.ts"
 import { makeWatch, type Watch } from "./watch.ts"
 
 export interface Setup {
@@ -207,6 +208,7 @@ export class Driver {
   /** The connection is lost but may come back. */
   lost(error: ConnectionClosed): void {
     this.journal.apply({ _tag: "ConnectionLost" })
+    this.meter.restart()
     this.take({ _tag: "Lost", error })
     this.journal.emit({ _tag: "Disconnected", error })
   }
@@ -238,14 +240,9 @@ export class Driver {
     if (matters(change) && sessionId === journal.id) this.take({ _tag: "Changed", change, before })
     if (change._tag !== "ToolCallChanged" || !live) return journal.queue.relieve()
 
-    // A call is checked whenever it names something new. Until it completes, only the witness cares.
     const call = SessionState.toolCall(journal.stateOf(sessionId), change.toolCallId)
-    if (call && change.status === "failed" && this.isInOwnSandbox(link)) {
-      const { oversight, fork, checks } = this.parts
-      const failedBefore = SessionState.toolCall(before, call.id)?.status === "failed"
-      if (!failedBefore)
-        FiberSet.addUnsafe(checks, fork(Effect.ignore(oversight.inTime(call.title, reportHeldBack(oversight, call)))))
-    }
+    if (call && change.status === "failed" && this.isInOwnSandbox(link)) this.heldBack(call, before)
+    // A call is checked whenever it names something new. Until it completes, only the witness cares.
     const facts = call?.status === "completed" ? auditedFacts : this.parts.watch.isOn() ? watchedFacts : []
     const old = call && facts.length > 0 ? SessionState.toolCall(before, call.id) : call
     const audit = call && facts.some((fact) => old?.[fact] !== call[fact]) ? this.audit(call, sessionId) : undefined
@@ -369,21 +366,7 @@ export class Driver {
         const outcome = outcomeOf(ending, idle)
         if (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed")
           journal.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
-        const { usage, stopReason } = ending._tag === "Stopped" ? ending.outcome : {}
-        const { state, family } = journal
-        const calledTools = () =>
-          SessionState.evicted(state).items > from ||
-          SessionState.timeline(state, from).some(({ _tag }) => _tag === "ToolCall")
-        const { counts, stopsAtRefusal } = this.link?.profile?.dialect ?? {}
-        // The silence of an agent that never speaks says nothing.
-        const fellSilent = () => stopsAtRefusal ?? SessionState.textSince(state, from).text !== ""
-        record.conclude({
-          family,
-          position: from,
-          usage: this.meter.tokens(usage, counts, calledTools),
-          cost: this.meter.cost(state.usage),
-          cutShort: this.refused !== undefined && stopReason === "end_turn" && fellSilent(),
-        })
+        record.conclude(this.conclusion(ending._tag === "Stopped" ? ending.outcome : {}, from))
         const checked = Effect.andThen(Fiber.awaitAll([...checks]), oversight.supervised.reported)
         return void fork(Effect.map(checked, () => this.take({ _tag: "Checked", id })))
       }
@@ -419,7 +402,7 @@ export class Driver {
       this.touch()
       this.prefaced ||= preface !== undefined && Result.isSuccess(result)
       const answer = Result.isSuccess(result)
-        ? this.unmasked(link, adapter.answer(result.success), from)
+        ? unmasked(link.profile?.dialect, adapter.answer(result.success), this.journal.state, from)
         : ({ _tag: "Refused", error: result.failure } as const)
       return void this.take({ _tag: "Answered", id, answer })
     }
@@ -432,14 +415,22 @@ export class Driver {
     )
   }
 
-  /** The answer, with the failure that the agent passes off as the end of its turn. */
-  private unmasked({ profile }: Link, answer: Answer, from: number): Answer {
-    const failure = profile?.dialect?.failure
-    if (!failure || answer._tag !== "Stopped" || answer.outcome.stopReason !== "end_turn") return answer
-    const { state } = this.journal
-    const last = SessionState.timeline(state, from).findLast((item) => item._tag === "Message" && item.role === "agent")
-    const error = failure(state, last?._tag === "Message" ? SessionState.textOf(last.content) : "")
-    return error ? { _tag: "Stopped", outcome: { ...answer.outcome, stopReason: "error", error } } : answer
+  private conclusion({ usage, stopReason }: SessionState.Outcome, from: number): Conclusion {
+    const { state, family } = this.journal
+    const dialect = this.link?.profile?.dialect
+    return {
+      family,
+      position: from,
+      usage: this.meter.tokens(usage, dialect?.counts, () => mayHaveCalledTools(state, from)),
+      cost: this.meter.cost(state.usage),
+      cutShort: this.refused !== undefined && stopReason === "end_turn" && fellSilent(dialect, state, from),
+    }
+  }
+
+  private heldBack(call: SessionState.ToolCall, before: SessionState.SessionState): void {
+    if (SessionState.toolCall(before, call.id)?.status === "failed") return
+    const { oversight, fork, checks } = this.parts
+    FiberSet.addUnsafe(checks, fork(Effect.ignore(oversight.inTime(call.title, reportHeldBack(oversight, call)))))
   }
 
   private isInOwnSandbox({ profile }: Link): boolean {

@@ -35,6 +35,11 @@ export class Meter {
     this.spent = cost?.amount ?? this.spent
   }
 
+  /** A new process counts from nothing. */
+  restart(): void {
+    this.total = undefined
+  }
+
   add(tokens: TokenUsage | undefined): void {
     if (tokens) this.reported = this.reported ? plus(tokens, this.reported) : tokens
   }
@@ -45,7 +50,6 @@ export class Meter {
     if (counted !== "session") return counted === "last call" && calledTools() ? { ...said, partial: true } : said
     const before = this.total
     this.total = said
-    // A new process counts from nothing.
     return before && before.totalTokens <= said.totalTokens ? plus(said, before, -1) : said
   }
 

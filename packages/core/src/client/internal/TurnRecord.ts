@@ -32,7 +32,7 @@ export interface Submission extends Session.PromptOptions {
 
 export type TurnEnded = Extract<Session.Event, { readonly _tag: "TurnEnded" }>
 
-interface Conclusion extends Pick<Session.Output, "usage" | "cost" | "cutShort"> {
+export interface Conclusion extends Pick<Session.Output, "usage" | "cost" | "cutShort"> {
   readonly family: Family.Family
   /** The turn's output is the timeline from here on. */
   readonly position: number

@@ -82,8 +82,9 @@ const change = Effect.fnUntraced(function* (
     (error) => unsupported(`It said: ${error.message}`),
   )
   const now = findOption(journal.state, id)?.value
-  // An agent may show a value that it does not list by another name.
-  const took = now === value || (listed === undefined && now !== undefined && now !== option?.value)
+  // An agent may show a full id, which it does not list, by a short name that is part of it.
+  const isShortFor = (shown: string) => shown !== option?.value || String(value).split(/\W/).includes(shown)
+  const took = now === value || (listed === undefined && typeof now === "string" && isShortFor(now))
   if (choosing && !took)
     return yield* option ? new Unsupported({ feature, reason: `It took the request, but kept ${now}` }) : unsupported()
   return [id, value]
