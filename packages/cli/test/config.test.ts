@@ -171,7 +171,7 @@ it("the policy and MCP files in use are protected", async () => {
 it("a config with nothing but comments is empty", async () => {
   const box = new Sandbox()
   box.write(".acpe.json", "\ufeff/* Nothing */\r\n// yet")
-  expect(await box.run([])).toMatchObject({ code: 0, stderr: "" })
+  expect(await box.run([{ say: "done" }])).toMatchObject({ code: 0, stderr: "" })
 })
 
 it("a file in a subfolder does not lift the limits of one further up", async () => {

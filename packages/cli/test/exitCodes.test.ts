@@ -88,11 +88,23 @@ it.each(["text", "pretty", "json"])("a helper's request under an id of its own i
 })
 
 it("neither the deadline nor a signal hides an edit made without asking", async () => {
-  const box = new Sandbox()
   const unasked = { edit: { path: "a.txt", text: "x", ask: false } }
-  const agent = box.agent([{ ignoreCancel: true }, unasked, { awaitCancel: true }, say("noticed"), { hang: true }])
-  const flags = ["run", "--agent", agent, "--protocol", "2", "-p", "read-only", "--sandbox", "off", "go"]
-  const [late, signalled] = [box.start(...flags, "--timeout", "3"), box.start(...flags)]
+  const steps = [{ ignoreCancel: true }, unasked, { awaitCancel: true }, say("noticed"), { hang: true }]
+  const start = (box: Sandbox, ...flags: Array<string>) =>
+    box.start(
+      "run",
+      "--agent",
+      box.agent(steps),
+      "--protocol",
+      "2",
+      "-p",
+      "read-only",
+      "--sandbox",
+      "off",
+      ...flags,
+      "go",
+    )
+  const [late, signalled] = [start(new Sandbox(), "--timeout", "3"), start(new Sandbox())]
   await signalled.says("noticed")
   signalled.child.kill("SIGTERM")
   expect(await Promise.all([late.ended, signalled.ended])).toMatchObject([

@@ -37,7 +37,7 @@ describe.skipIf(noTerminal)("on a terminal", () => {
   })
 
   it("always names its scope, tells the agent once, and is not asked again for that file", async () => {
-    const again = [edit("a.txt", "newer\n"), edit("b.txt")]
+    const again = [edit("a.txt", "newer\n"), edit("b.txt"), say("done")]
     const { box, terminal } = start([...change, ...again])
     await eventually(async () => expect(await terminal.text()).toContain("this file, in this conversation"))
     await terminal.answer("a")
@@ -99,6 +99,7 @@ describe.skipIf(noTerminal)("on a terminal", () => {
     const chatter = { repeat: { times: 1, steps: [{ wait: 150 }, say("chatter")] } }
     const { terminal } = start([
       { together: { steps: [{ run: { command: "first" } }, { run: { command: "second" } }, chatter] } },
+      say("done"),
     ])
     await terminal.shows(listening)
     expect(await terminal.text()).not.toMatch(/second|chatter/)

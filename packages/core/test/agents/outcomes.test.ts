@@ -138,8 +138,9 @@ describe("a model", () => {
   )
 
   it.effect("may be shown by the short name that it had already", () =>
-    Effect.map(modelOf({ configOptions, handlers: answering("small") }, { protocol: 1 }, { model: "acme-small-2" }), (model) =>
-      expect(model).toBe("small"),
+    Effect.map(
+      modelOf({ configOptions, handlers: answering("small") }, { protocol: 1 }, { model: "acme-small-2" }),
+      (model) => expect(model).toBe("small"),
     ),
   )
 
