@@ -125,6 +125,9 @@ importers:
       '@agentclientprotocol/sdk':
         specifier: 2.14.0
         version: 2.14.0(zod@4.6.7)
+      '@effect/platform-node':
+        specifier: 4.2.2
+        version: 4.2.2(effect@4.2.2)(redis@6.4.0)
       effect:
         specifier: 4.2.2
         version: 4.2.2

@@ -16,6 +16,8 @@ const exitCodes = {
   permission: 5,
   login: 6,
   stopped: 7,
+  budget: 7,
+  schema: 1,
   hangup: 129,
   interrupted: 130,
   quit: 131,
@@ -99,6 +101,10 @@ export const explain = (error: ClientError | Failure): Failure => {
       return new Failure({ kind: "timeout", message })
     case "ResumeFailed":
       return new Failure({ kind: "session", message })
+    case "BudgetExceeded":
+      return new Failure({ kind: "budget", message })
+    case "InvalidOutput":
+      return new Failure({ kind: "schema", message })
     case "UnpermittedChange":
       return new Failure({ kind: "permission", message: shorten(message, 2000) })
   }

@@ -1,5 +1,6 @@
 export { Stage } from "./agent/stage.ts"
 export type { Scenario, Turn } from "./script.ts"
+export { callTool } from "./steps/callTool.ts"
 export * from "./steps/questions.ts"
 export * from "./steps/speech.ts"
 export { background, subagent, type Tool, tool } from "./steps/tools.ts"

@@ -1,5 +1,6 @@
-import { Agent, ConnectFailed, ConnectionClosed, Transport } from "@acp-effect/core"
+import { Agent, Client, Supervisor, ConnectFailed, ConnectionClosed, Transport } from "@acp-effect/core"
 import * as Cause from "effect/Cause"
+import * as Clock from "effect/Clock"
 import * as Console from "effect/Console"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
@@ -13,6 +14,7 @@ import * as Stdio from "effect/Stdio"
 import * as Stream from "effect/Stream"
 import { describe, fits, Journal, type Patience, type Pattern, type Sent } from "./agent/journal.ts"
 import type { World } from "./agent/link.ts"
+import { untilQuiet } from "./agent/quiet.ts"
 import { sceneFor, serve as serveStreams } from "./agent/serve.ts"
 import { type Peer, Stage } from "./agent/stage.ts"
 import { Store } from "./agent/store.ts"
@@ -51,6 +53,8 @@ export class SimAgent extends Context.Service<
     readonly expectNone: (pattern: Pattern) => Effect.Effect<void, ExpectationFailed>
     /** Waits until each of the agent's requests has its answer, then fails if there are `problems`. */
     readonly verify: (patience?: Patience) => Effect.Effect<void, ExpectationFailed>
+    /** Completes once nothing more can happen until the clock moves or the test acts. It cannot see sockets or processes. */
+    readonly quiet: Effect.Effect<void>
     /** Invalid frames, second answers, unmet expectations and broken scenarios. They fail the Scope when it closes. */
     readonly problems: Effect.Effect<ReadonlyArray<string>>
     /** The latest lines of the conversation. */
@@ -79,6 +83,9 @@ const check = (journal: Journal) =>
       : Effect.fail(journal.failure(["The simulated agent objects:", ...journal.problems].join("\n- "))),
   )
 
+const isOnTestClock = (context: Context.Context<never>) =>
+  Context.get(context, Clock.Clock) !== Clock.Clock.defaultValue()
+
 const connectInMemory = Effect.fnUntraced(function* (world: World, number: number) {
   const { transport, peer: streams } = yield* Transport.memory
   let stderr = ""
@@ -92,10 +99,17 @@ const connectInMemory = Effect.fnUntraced(function* (world: World, number: numbe
       new ConnectionClosed({ reason: "Exited", message: `The agent exited with code ${exitCode}`, exitCode, stderr }),
     ),
   )
+  const patience =
+    world.script.linger === undefined && isOnTestClock(yield* Effect.context())
+      ? Effect.raceFirst(
+          exited,
+          untilQuiet(() => world.frames),
+        )
+      : withinRealTime(exited, "2 seconds")
   const ours: Transport.Transport = {
     send: transport.send,
     incoming: (limits) => Stream.concat(transport.incoming(limits), Stream.fromEffect(closed)),
-    stop: Effect.andThen(withinRealTime(exited, "2 seconds"), peer.link.exit(137)),
+    stop: Effect.andThen(patience, peer.link.exit(137)),
   }
   return { peer, transport: ours }
 })
@@ -136,8 +150,11 @@ export const make = Effect.fnUntraced(function* (script: Script | Scenario = {})
     return verify ? Effect.orDie(check(journal)) : Effect.void
   })
 
+  const quiet = untilQuiet(() => world.frames + journal.sent.length)
+  const name = world.script.name ?? "simulated-agent"
   return SimAgent.of({
-    agent: { name: world.script.name ?? "simulated-agent", platform: context, connect, runInTerminal },
+    agent: { name, platform: context, connect, runInTerminal, quiet: isOnTestClock(context) ? quiet : undefined },
+    quiet,
     connect: Effect.orDie(connect({})),
     connections: Effect.sync(() => connections.map(({ env, peer }) => ({ env, open: isOpen(peer) }))),
     sent: (pattern = () => true) => Effect.sync(() => journal.sent.filter(fits(pattern))),
@@ -186,6 +203,20 @@ export const layer = (script?: Script | Scenario): Layer.Layer<Agent.Agent | Sim
   Layer.effectContext(
     Effect.map(make(script), (sim) => Context.add(Context.make(SimAgent, sim), Agent.Agent, sim.agent)),
   )
+
+/**
+ * A client of a simulated agent, with its supervisor.
+ *
+ * ```ts
+ * test.pipe(Effect.provide(SimAgent.layerClient(Sim.say("Hello"), { reviewer: "manual" })))
+ * ```
+ */
+export const layerClient = (
+  script?: Script | Scenario,
+  supervisor?: Supervisor.Options,
+  client?: Client.Options,
+): Layer.Layer<Client.Client | SimAgent | Agent.Agent | Supervisor.Supervisor> =>
+  Layer.provideMerge(Layer.orDie(Client.layer(client)), [layer(script), Supervisor.layer(supervisor)])
 
 /** One connection to a new simulated agent, for `Connection.make`. */
 export const transport = (script?: Script | Scenario): Effect.Effect<Transport.Transport, never, Scope.Scope> =>

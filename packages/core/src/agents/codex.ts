@@ -8,6 +8,7 @@ const folder = "${CODEX_HOME:-~/.codex}"
 const settings = ["config.toml", "rules", "hooks.json"]
 
 const dialect: Dialect = {
+  reportsNoCost: true,
   call: ({ meta, rawInput }) => {
     const [server, tool] = [stringAt(rawInput, "server"), stringAt(rawInput, "tool")]
     return meta?.is_mcp_tool_call === true && server !== undefined && tool !== undefined

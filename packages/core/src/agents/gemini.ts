@@ -19,6 +19,7 @@ const shell = (call: ToolCall): Reading => {
 }
 
 const dialect: Dialect = {
+  reportsNoCost: true,
   // An id starts with the name of the tool.
   call: (call, servers) => {
     const name = call.id.replace(/(__(?!.*__).*|-\d+(-\w+)?)$/, "")

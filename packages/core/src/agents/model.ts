@@ -130,8 +130,11 @@ export interface Tell {
 export interface Reading extends Partial<Pick<ToolCall, "kind" | "locations" | "rawInput">> {
   /** The MCP tool that it calls, as `server/tool`. */
   readonly tool?: string
-  /** `bookkeeping`, such as a todo list, has no effect outside the agent. `delegation` starts work that is not reported. */
-  readonly purpose?: "bookkeeping" | "delegation"
+  /**
+   * `bookkeeping`, such as a todo list, has no effect outside the agent. `delegation` starts work that is not reported.
+   * `application` is set by the client, for a call to its own tools.
+   */
+  readonly purpose?: "bookkeeping" | "delegation" | "application"
   /** Part of what it would do cannot be told. */
   readonly incomplete?: boolean
 }
@@ -150,6 +153,10 @@ export interface Dialect {
   readonly failure?: (state: SessionState, text: string) => RpcError | undefined
   /** It ends its turn at a refusal, even where its model has said nothing yet. */
   readonly stopsAtRefusal?: boolean
+  /** It never says what its work costs. */
+  readonly reportsNoCost?: boolean
+  /** All the sessions of one of its processes can use each other's MCP servers. */
+  readonly sharesMcpServers?: boolean
   /** It reads a file through us before it creates it, and gives up if told that there is none. */
   readonly readsMissingFiles?: boolean
 }

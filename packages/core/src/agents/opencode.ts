@@ -39,6 +39,7 @@ export const dialect: Dialect = {
     return tool === undefined ? undefined : { tool, rawInput: at(rawInput, "mcpInput") ?? rawInput }
   },
   counts: "last call",
+  sharesMcpServers: true,
   stopsAtRefusal: true,
 }
 

@@ -8,6 +8,7 @@ const folder = "${QWEN_HOME:-~/.qwen}"
 const settings = ["settings.json", "agents", "extensions", ".env"]
 
 const dialect: Dialect = {
+  reportsNoCost: true,
   call: ({ meta }, servers) =>
     meta?.toolName === "todo_write" ? { purpose: "bookkeeping" } : mcpCall(meta?.toolName, servers),
   // Each call to its model is followed by an empty chunk.

@@ -46,6 +46,8 @@ export interface Service {
   readonly remote?: boolean | undefined
   /** Set where the first start may have to download the agent. */
   readonly downloads?: boolean | undefined
+  /** For a simulated agent: completes once it has nothing more to send. It stands in for waits by the wall clock. */
+  readonly quiet?: Effect.Effect<void> | undefined
   /** Runs the agent's command with more arguments on the user's terminal, and gives its exit code. */
   readonly runInTerminal?:
     | ((args: ReadonlyArray<string>, env: Environment) => Effect.Effect<number, ConnectFailed>)

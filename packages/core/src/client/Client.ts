@@ -3,7 +3,6 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
 import * as Option from "effect/Option"
-import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
@@ -19,14 +18,8 @@ import type { Sandbox } from "../workspace/Sandbox.ts"
 import * as Agent from "./Agent.ts"
 import type { ConnectError, OpenError, ResumeFailed } from "./errors.ts"
 import type * as Extension from "./Extension.ts"
-import { Asides } from "./internal/Asides.ts"
-import { makeAuth } from "./internal/auth.ts"
-import { Directory } from "./internal/Directory.ts"
-import { makeEnvironment, offerOf } from "./internal/environment.ts"
-import { lifeline } from "./internal/lifeline.ts"
+import { assemble } from "./internal/assemble.ts"
 import { ignoreNotFound } from "./internal/Link.ts"
-import { sessionOpeners } from "./internal/openSession.ts"
-import { serves } from "./internal/Router.ts"
 import type { Options } from "./options.ts"
 import type { Told } from "../agents/briefing.ts"
 import type { Profile } from "../agents/Profile.ts"
@@ -41,10 +34,10 @@ export type SessionInfo = Protocol.Result<"session/list">["sessions"][number]
 /** What the agent sends that belongs to no session. */
 export type Event = Connection.Notification | Connection.Diagnostic | Connection.Gap | Connection.Closed
 
-type Continue = (
+type Continue = <T extends Session.Tools = {}>(
   id: string,
-  options?: Session.Options,
-) => Effect.Effect<Session.Session, OpenError | ResumeFailed, Scope.Scope>
+  options?: Session.Options<T>,
+) => Effect.Effect<Session.Session, OpenError | ResumeFailed, Scope.Scope | Session.ServicesOf<T>>
 
 /** A connected agent. Any fiber may use it at any time while its Scope is open. */
 export interface Service {
@@ -57,7 +50,9 @@ export interface Service {
   /** What that process was told of the policy, if the agent has a profile. */
   readonly told: Told | undefined
 
-  readonly newSession: (options?: Session.Options) => Effect.Effect<Session.Session, OpenError, Scope.Scope>
+  readonly newSession: <T extends Session.Tools = {}>(
+    options?: Session.Options<T>,
+  ) => Effect.Effect<Session.Session, OpenError, Scope.Scope | Session.ServicesOf<T>>
   /** Continues a session. Its history has been folded into the state, and queued as `replayed` events, on return. */
   readonly loadSession: Continue
   /** Continues a session without its history, unless a load is the only way that the agent has. */
@@ -109,23 +104,7 @@ const encodeParams = <Params>({ method, params }: Extension.Notification<Params>
 export const make = Effect.fnUntraced(function* <R = never>(
   options: Options<R> = {},
 ): Effect.fn.Return<Service, ConnectError, Agent.Agent | Scope.Scope | NoInfer<R>> {
-  const withServices = Effect.provideContext(yield* Effect.context<R>())
-  const { login, reconnect, extensions = [] } = options
-  const environment = yield* makeEnvironment(
-    options,
-    extensions.map((handler) => ({ ...handler, run: (params) => withServices(handler.run(params)) })),
-  )
-  const asides = yield* Asides.make(environment)
-  const sessions = new Directory()
-  const destinations = { environment, sessions, asides }
-  const life = yield* lifeline(
-    destinations,
-    { environment, offer: offerOf(environment), serves: serves(environment) },
-    reconnect &&
-      withServices(Effect.map(Schedule.toStepWithSleep(reconnect), (step) => (error) => withServices(step(error)))),
-  )
-  const auth = makeAuth(destinations, life, login && ((methods) => withServices(login(methods))))
-  const { create, reopen } = sessionOpeners(destinations, life, auth)
+  const { environment, sessions, asides, life, auth, open } = yield* assemble<R>(options)
   const { link } = life
 
   const page = Effect.fnUntraced(function* (cwd: string | undefined, cursor: string | undefined) {
@@ -153,17 +132,17 @@ export const make = Effect.fnUntraced(function* <R = never>(
     get told() {
       return environment.launcher.briefing()?.told
     },
-    newSession: (session = {}) => create(session),
-    loadSession: (id, session = {}) => reopen(id, session, "required"),
-    resumeSession: (id, session = {}) => reopen(id, session, "unneeded"),
+    newSession: (session = {}) => open(session, ({ create }) => create(session)),
+    loadSession: (id, session = {}) => open(session, ({ reopen }) => reopen(id, session, "required"), id),
+    resumeSession: (id, session = {}) => open(session, ({ reopen }) => reopen(id, session, "unneeded"), id),
     listSessions: (filter) => Stream.paginate(undefined, (cursor: string | undefined) => page(filter?.cwd, cursor)),
     deleteSession: Effect.fnUntraced(function* (sessionId: string) {
       const current = yield* link
       yield* need(current.adapter.info.capabilities.delete, "deleting sessions")
       yield* ignoreNotFound(current.call("session/delete", { sessionId }))
-      const open = sessions.get(sessionId)
-      open?.driver.attach(undefined)
-      yield* open?.dispose ?? Effect.void
+      const known = sessions.get(sessionId)
+      known?.driver.attach(undefined)
+      yield* known?.dispose ?? Effect.void
     }, auth.onDemand),
     login: auth.login,
     logout: auth.logout,

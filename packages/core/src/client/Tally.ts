@@ -1,4 +1,4 @@
-import type { Decider, PermissionRequest } from "../permission/model.ts"
+import type { Decider, PermissionDecided, PermissionRequest } from "../permission/model.ts"
 import * as SessionState from "../session/state/SessionState.ts"
 import { byPath, type Change, followedBy } from "../workspace/account.ts"
 import type * as Session from "./Session.ts"
@@ -6,10 +6,25 @@ import type * as Session from "./Session.ts"
 const counters = { allow: "allowed", reject: "rejected", cancel: "cancelled" } as const
 const nobodyAnswered: ReadonlyArray<Decider["_tag"]> = ["Nobody", "Deadline", "Overflow", "ReviewerFailed"]
 const maxFiles = 100_000
+const maxRefusals = 100
 
 const add = (files: Set<string>, paths: ReadonlyArray<string>) => {
   for (const path of paths) if (files.size < maxFiles) files.add(path)
 }
+
+const refusalOf = ({
+  request: { title, kind, command, tool, paths },
+  by,
+  reason,
+}: PermissionDecided): Session.Refusal => ({
+  title,
+  kind,
+  paths: paths.map(({ path }) => path),
+  by,
+  ...(command !== undefined && { command }),
+  ...(tool !== undefined && { tool }),
+  ...(reason !== undefined && { reason }),
+})
 
 /** Sums up any stretch of a session's events, such as several turns and what came between them. */
 export class Tally {
@@ -18,6 +33,7 @@ export class Tally {
   /** In the turn that is under way, whose own report will replace them. */
   private readonly written = new Set<string>()
   private readonly changes = new Map<string, Change["status"]>()
+  private readonly refused: Array<Session.Refusal> = []
   private underWay = false
   private anyEnded = false
   private changesProblem: string | undefined
@@ -51,7 +67,10 @@ export class Tally {
       this.last = { usage, cost, cutShort }
     } else if (event._tag === "PermissionDecided") {
       this.permissions[counters[event.verdict]]++
-      if (!nobodyAnswered.includes(event.by._tag)) return
+      const isUnanswered = nobodyAnswered.includes(event.by._tag)
+      if ((event.verdict === "reject" || isUnanswered) && this.refused.length < maxRefusals)
+        this.refused.push(refusalOf(event))
+      if (!isUnanswered) return
       this.permissions.unanswered++
       this.firstUnanswered ??= event.request
     }
@@ -63,6 +82,8 @@ export class Tally {
     const reported = changesComplete ? [] : SessionState.changedFilesSince(state, from)
     return {
       ...SessionState.textSince(state, from),
+      finalText: SessionState.finalTextSince(state, from),
+      refused: [...this.refused],
       ...this.last,
       changes: Array.from(this.changes, ([path, status]) => ({ path, status })).toSorted(byPath),
       changedFiles: [...new Set([...reported, ...this.changedFiles])],

@@ -174,7 +174,9 @@ const table: Record<Mode, readonly [look: Verdict, edit: Verdict, other: Verdict
   "deny-all": ["deny", "deny", "deny"],
 }
 
-const byMode = (mode: Mode, { kinds, paths }: PermissionRequest): Ruling => {
+const byMode = (mode: Mode, { source, kinds, paths }: PermissionRequest): Ruling => {
+  // To give a tool is to allow it.
+  if (source === "tool") return { verdict: "allow", by: { _tag: "Mode", mode } }
   const [look, edit, other] = table[mode]
   const ordinary = paths.length > 0 && paths.every(isOrdinary) && kinds.every((it) => it === "edit" || isLooking(it))
   return { verdict: !ordinary ? other : kinds.includes("edit") ? edit : look, by: { _tag: "Mode", mode } }

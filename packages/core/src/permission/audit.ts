@@ -79,7 +79,7 @@ export const makeAudit = ({ cwd, platform, grants, read, judge, describe }: Audi
     if (!input.kinds.includes("execute") && input.tool === undefined) return undefined
     const described = yield* describe(input)
     const answer = grants.answerTo(described)
-    if (answer === "allow" || (answer === "refuse" && !hasExited(toolCall))) return undefined
+    if (described.request.own || answer === "allow" || (answer === "refuse" && !hasExited(toolCall))) return undefined
     const command = input.tool ?? input.command ?? input.title
     return isDenial(yield* judge(described.request)) ? { command } : undefined
   })

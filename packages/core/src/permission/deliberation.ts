@@ -68,6 +68,8 @@ const decisionOf = (request: PermissionRequest, answer: Answer): readonly [Decis
   const by = { _tag: "Person" } as const
   if (answer === "reject") return [rejection(options, by), false]
   if (typeof answer === "string") return [selection(options, allowOptionId, by), answer === "always"]
+  if ("reason" in answer)
+    return [{ ...rejection(options, by), ...(answer.reason.trim() && { reason: answer.reason }) }, false]
   const { optionId } = answer
   const kind = options.find((option) => option.optionId === optionId)?.kind
   if (kind === "reject_always") return [rejection(options, by), true]

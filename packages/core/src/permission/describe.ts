@@ -185,7 +185,9 @@ export const describe = Effect.fnUntraced(function* (
     options,
     ...(allowOptionId !== undefined && { allowOptionId }),
   }
-  const isBookkeeping = input.purpose === "bookkeeping" && paths.length === 0 && command === undefined
-  const own = isBookkeeping || (!input.incomplete && (yield* isAboutNotes(platform, place, request)))
+  const isBare = paths.length === 0 && command === undefined
+  const own =
+    (isBare && (input.purpose === "bookkeeping" || input.purpose === "application")) ||
+    (!input.incomplete && (yield* isAboutNotes(platform, place, request)))
   return { request: own ? { ...request, own } : request, callKey: input.callKey, edits, held, ownDiffs }
 })

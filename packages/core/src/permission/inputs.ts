@@ -14,6 +14,7 @@ import { toLine } from "./shell.ts"
 
 /** A call to one of the host services. */
 export type HostCall =
+  | { readonly _tag: "Tool"; readonly tool: string; readonly input: unknown }
   | { readonly _tag: "Read"; readonly path: string }
   | {
       readonly _tag: "Write"
@@ -252,6 +253,16 @@ const options: ReadonlyArray<Option> = [
 
 export const fromHostCall = (call: HostCall): Input => {
   switch (call._tag) {
+    case "Tool":
+      return {
+        source: "tool",
+        title: call.tool,
+        kinds: ["other"],
+        paths: [],
+        tool: call.tool,
+        rawInput: call.input,
+        options,
+      }
     case "Read":
       return { source: "file-read", title: `Read ${call.path}`, kinds: ["read"], paths: [call.path], options }
     case "Write": {

@@ -71,8 +71,8 @@ export interface PermissionRequest {
   readonly id: string
   readonly sessionId: string
   readonly agent: string
-  /** `agent` asks before acting by itself; the others are calls to the files and terminals that we serve. */
-  readonly source: "agent" | "file-read" | "file-write" | "terminal"
+  /** `agent` asks before acting by itself; the others are calls to the files, terminals and tools that we serve. */
+  readonly source: "agent" | "file-read" | "file-write" | "terminal" | "tool"
   readonly toolCallId?: string
   /** For display only. */
   readonly title: string
@@ -92,7 +92,7 @@ export interface PermissionRequest {
   readonly links?: ReadonlyArray<Link>
   /** The MCP or application tool that would be called, as `server/tool`. */
   readonly tool?: string
-  /** It is about nothing but the agent's own todo list, plans or notes, and so needs no permission. */
+  /** It needs no permission: it is about the agent's own todo list, plans or notes, or a call that we judge on arrival. */
   readonly own?: true
   /** Variables that the agent sets for the command. */
   readonly env?: Readonly<Record<string, string>>
@@ -106,8 +106,11 @@ export interface PermissionRequest {
   readonly allowOptionId?: string
 }
 
-/** A person's answer: a verdict, or one of the request's options. `always` also allows the same later in the session. */
-export type Answer = "allow" | "always" | "reject" | { readonly optionId: string }
+/**
+ * A person's answer: a verdict, or one of the request's options. `always` also allows the same later in the session. A
+ * `reason` rejects, stops the agent's work, and is sent to it as the turn's next prompt.
+ */
+export type Answer = "allow" | "always" | "reject" | { readonly optionId: string } | { readonly reason: string }
 
 /** Who or what settled a request. */
 export type Decider =
@@ -115,7 +118,7 @@ export type Decider =
   | { readonly _tag: "Mode"; readonly mode: string }
   /** An earlier permission covers it. */
   | { readonly _tag: "Grant" }
-  /** It is about the agent's own todo list, plans or notes. */
+  /** The request is `own`. */
   | { readonly _tag: "Own" }
   | { readonly _tag: "Person" }
   /** A person has answered "always" to the same. */
@@ -139,6 +142,8 @@ export interface Decision {
   /** The option sent; absent when the agent was answered `cancelled`. */
   readonly option?: Option
   readonly by: Decider
+  /** The person's, for a rejection. */
+  readonly reason?: string
 }
 
 /** A request now waits for a person. */

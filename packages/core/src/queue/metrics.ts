@@ -2,7 +2,7 @@ import type * as Context from "effect/Context"
 import * as Metric from "effect/Metric"
 
 /** The value of the `queue` attribute on the metrics. */
-export type QueueName = "connection" | "session" | "client" | "outbound"
+export type QueueName = "connection" | "session" | "watcher" | "client" | "outbound"
 
 const define = (queue: QueueName) => {
   const about = (description: string) => ({ description, attributes: { queue } })
@@ -19,6 +19,7 @@ const define = (queue: QueueName) => {
 export const queueMetrics = {
   connection: define("connection"),
   session: define("session"),
+  watcher: define("watcher"),
   client: define("client"),
   outbound: define("outbound"),
 }

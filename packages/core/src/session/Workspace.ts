@@ -132,8 +132,8 @@ export const resolveWorkspace = Effect.fnUntraced(function* (
   }
 })
 
-/** The workspace's preface as a block for this prompt. After a slash command it would be taken for an argument. */
-export const prefaceFor = ({ preface }: Workspace, [first]: ReadonlyArray<Block>) =>
-  preface === undefined || (first?.type === "text" && String(first.text).startsWith("/"))
+/** Texts of ours as a block for this prompt. After a slash command it would be taken for an argument. */
+export const prefaceFor = (texts: ReadonlyArray<string>, [first]: ReadonlyArray<Block>) =>
+  texts.length === 0 || (first?.type === "text" && String(first.text).startsWith("/"))
     ? undefined
-    : { type: "text" as const, text: preface }
+    : { type: "text" as const, text: texts.join("\n\n") }

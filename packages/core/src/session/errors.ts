@@ -74,6 +74,39 @@ export class UnpermittedChange extends Schema.TaggedError<UnpermittedChange>()("
   }
 }
 
+/** A turn or its session has spent a budget. Work that was under way was cancelled. */
+export class BudgetExceeded extends Schema.TaggedError<BudgetExceeded>()("BudgetExceeded", {
+  limit: Schema.Literals(["toolCalls", "tokens", "cost", "time"]),
+  of: Schema.Literals(["turn", "session"]),
+  /** Time is in milliseconds. */
+  max: Schema.Finite,
+  spent: Schema.Finite,
+}) {
+  override get message(): string {
+    const { limit, of, max } = this
+    const amount = {
+      toolCalls: `${max} tool call${max === 1 ? "" : "s"}`,
+      tokens: `${max} tokens`,
+      cost: `${max} in cost`,
+      time: `${max / 1000} s`,
+    }[limit]
+    return `The ${of} has spent its budget of ${amount}`
+  }
+}
+
+/** The agent's last message is not the value that was asked for, even after it was told so. */
+export class InvalidOutput extends Schema.TaggedError<InvalidOutput>()("InvalidOutput", {
+  problem: Schema.String,
+  /** All that it said in the turn, and its last message. */
+  text: Schema.String,
+  finalText: Schema.String,
+  stopReason: Schema.String,
+}) {
+  override get message(): string {
+    return `The agent's answer does not fit the schema: ${this.problem}`
+  }
+}
+
 /** The prompt was cancelled before the agent had accepted it. */
 export class PromptCancelled extends Schema.TaggedError<PromptCancelled>()("PromptCancelled", {}) {
   override readonly message = "The prompt was cancelled before the agent accepted it"
@@ -83,7 +116,10 @@ export class PromptCancelled extends Schema.TaggedError<PromptCancelled>()("Prom
 export type CallError = RequestError | LoginRequired
 
 /** How a turn can fail. */
-export type TurnError = CallError | UnpermittedChange
+export type TurnError = CallError | UnpermittedChange | BudgetExceeded | InvalidOutput | Unsupported
 
-/** What a check has found: a deed without permission, or that a rule never said whether it was one. */
-export type Fault = UnpermittedChange | TimedOut
+/**
+ * What a check has found: a deed without permission, or that a rule never said whether it was one; a spent budget, or that
+ * the agent does not report what a budget needs.
+ */
+export type Fault = UnpermittedChange | TimedOut | BudgetExceeded | Unsupported

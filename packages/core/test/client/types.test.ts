@@ -41,7 +41,9 @@ it("error channels are narrow", () => {
   expectTypeOf<Failures<ReturnType<Session.Session["prompt"]>>>().toEqualTypeOf<
     "Unsupported" | "InvalidRequest" | "ConnectionClosed"
   >()
-  expectTypeOf<Failures<Session.Turn["settled"]>>().toEqualTypeOf<Wire | "LoginRequired" | "UnpermittedChange">()
+  expectTypeOf<Failures<Session.Turn["settled"]>>().toEqualTypeOf<
+    Wire | "LoginRequired" | "UnpermittedChange" | "BudgetExceeded" | "InvalidOutput" | "Unsupported"
+  >()
   expectTypeOf<Effect.Error<Session.Session["cancel"]>>().toBeNever()
 })
 

@@ -63,7 +63,7 @@ class Bench {
     if (!("id" in command)) return
     check(!this.ended.has(command.id), "nothing is done for a turn that has ended")
     if (command._tag === "End") this.ended.set(command.id, command.faults)
-    else if (_tag !== "Start" && _tag !== "Accept") this.owed.push(command)
+    else if (_tag !== "Start" && _tag !== "Accept" && _tag !== "Continue") this.owed.push(command)
   }
 
   submit(inserts: boolean): void {
@@ -80,13 +80,15 @@ class Bench {
     this.take({ _tag: "Changed", change, before })
   }
 
-  /** Plays only what is certain to come: timers and comparisons. The agent, the rules and the login all hang. */
+  /** Plays only what is certain to come: timers and comparisons. The agent, the login and half of the checks hang. */
   runOut(): void {
     for (let round = 0; round < 4; round++) {
       for (const due of timers(this.turns, this.state))
         if (due.timer === "grace") this.take({ _tag: "Expired", ...due })
-      for (const { _tag, id } of this.owed.splice(0))
+      for (const { _tag, id } of this.owed.splice(0)) {
         if (_tag === "Compare") this.take({ _tag: "Compared", id, faults: [] })
+        else if (_tag === "Conclude" && id % 2 === 0) this.take({ _tag: "Checked", id, more: true })
+      }
     }
   }
 }
@@ -103,7 +105,7 @@ const answerOne = (bench: Bench, overlap: boolean, random: Random) => {
   if (command === undefined) return
   const { _tag, id } = command
   if (_tag === "Prepare") bench.take({ _tag: "Prepared", id })
-  else if (_tag === "Conclude") bench.take({ _tag: "Checked", id })
+  else if (_tag === "Conclude") bench.take({ _tag: "Checked", id, more: random.chance(0.3) })
   else if (_tag === "Login") bench.take({ _tag: "LoginEnded", id, error: random.chance(0.3) ? refusals[0] : undefined })
   else if (_tag === "Compare") bench.take({ _tag: "Compared", id, faults: random.chance(0.2) ? [bench.fault()] : [] })
   else if (random.chance(0.4)) {
@@ -115,7 +117,8 @@ const answerOne = (bench: Bench, overlap: boolean, random: Random) => {
 const anything = (bench: Bench, overlap: boolean, random: Random) => {
   const id = 1 + random.below(bench.submitted)
   const roll = random.below(100)
-  if (roll < 45) answerOne(bench, overlap, random)
+  if (roll < 3) bench.take({ _tag: "Objected", id })
+  else if (roll < 45) answerOne(bench, overlap, random)
   else if (roll < 58 || bench.submitted === 0) bench.submit(random.chance(0.4))
   else if (roll < 66) bench.take({ _tag: "Connected", overlap })
   else if (roll < 70) bench.take({ _tag: "Cancelled", id: random.chance(0.7) ? id : undefined })

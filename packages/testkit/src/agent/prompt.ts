@@ -27,7 +27,7 @@ const perform = Effect.fnUntraced(function* (scene: Scene, scenario: Scenario) {
   const exit = call.isCancelled ? Exit.void : yield* Effect.exit(Effect.raceFirst(work, cancel))
   if (Exit.isFailure(exit) && call.stopReason === undefined)
     return { stopReason: "error", error: errorOf(link.world.journal, exit.cause) }
-  return { stopReason: call.stopReason ?? (call.isCancelled ? "cancelled" : "end_turn") }
+  return { stopReason: call.stopReason ?? (call.isCancelled ? "cancelled" : "end_turn"), usage: call.usage }
 })
 
 /** Waits for the prompts before this one. False if it was cancelled first. */
@@ -54,8 +54,8 @@ const insert = (scene: Scene) => {
 
 const promptV1 = Effect.fnUntraced(function* (scene: Scene) {
   if (!(yield* takeTurn(scene))) return yield* answer(scene, { result: { stopReason: "cancelled" } })
-  const { error, stopReason } = yield* perform(scene, insert(scene).scenario)
-  if (!scene.call.answered) yield* answer(scene, error ? { error } : { result: { stopReason } })
+  const { error, ...result } = yield* perform(scene, insert(scene).scenario)
+  if (!scene.call.answered) yield* answer(scene, error ? { error } : { result })
 })
 
 // Every order of echo, response and `running` is allowed, and the response may even follow the idle.

@@ -4,6 +4,7 @@ import { RpcError } from "../errors.ts"
 import { at, type Fields, stringAt } from "../json.ts"
 import { invalidParams } from "./failures.ts"
 import { prompt } from "./prompt.ts"
+import { connectServers } from "./servers.ts"
 import { configOptions, setMode, setOption, settings } from "./settings.ts"
 import { activityOf, answer, report, type Scene, show } from "./stage.ts"
 
@@ -30,6 +31,7 @@ const known =
 
 const open: Method = Effect.fnUntraced(function* (scene) {
   const { pick, script } = scene.link.world
+  yield* connectServers(scene)
   const early = script.faults?.earlyUpdate
   const commands = script.commands ?? (early ? [{ name: "early", description: "Came before its session" }] : undefined)
   const sessionUpdate = "available_commands_update"
@@ -69,6 +71,7 @@ const reopen: Method = Effect.fnUntraced(function* (scene) {
   const from = stringAt(call.params, "replayFrom.type")
   if (from !== undefined && from !== "start") return yield* invalidParams(`Cannot replay from ${from}`)
   session.cwd = stringAt(call.params, "cwd") ?? session.cwd
+  yield* connectServers(scene)
   const respond = answer(scene, { result: settings(scene) })
   if (link.world.script.faults?.lateReplay) yield* respond
   if (call.method === "session/load" || from === "start") yield* replay(scene)

@@ -19,6 +19,7 @@ export class Call {
   /** The scenario deals with a cancel itself, and is not interrupted by one. */
   survivesCancel = false
   stopReason: string | undefined
+  usage: { readonly inputTokens: number; readonly outputTokens: number; readonly totalTokens: number } | undefined
   readonly cancelled = Deferred.makeUnsafe<void>()
   readonly done = Latch.makeUnsafe()
   readonly method: string
@@ -50,6 +51,8 @@ export class Activity {
   /** The tool calls, terminals and subagents that can be cancelled now. */
   readonly cancellable = new Map<string, Deferred.Deferred<void>>()
   readonly closed = Deferred.makeUnsafe<void>()
+  /** Those of its MCP servers. */
+  tools: Effect.Effect<ReadonlyArray<{ readonly name: string; readonly server: Fields }>> = Effect.succeed([])
   /** The message that the next chunk of its kind continues. */
   open: { readonly kind: string; readonly messageId: string } | undefined
 }

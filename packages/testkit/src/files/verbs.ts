@@ -102,6 +102,10 @@ export const makeVerbs = () => {
       Struct({ used: Count, size: Count, cost: maybe(Struct({ amount: Schema.Finite, currency: Text })) }),
       (amounts) => Sim.usage(amounts),
     ),
+    tokens: verb(Struct({ input: Count, output: Count }), Sim.tokens),
+    callTool: verb(Struct({ name: Text, input: maybe(Json), ask, ...branches }), (args, play, memory) =>
+      Effect.flatMap(Sim.callTool(args.name, args.input, args), branch(args, play, memory)),
+    ),
     configure: verb(Struct({ id: Text, value: Union([Text, Flag]) }), ({ id, value }) => Sim.configure(id, value)),
     tool: verb(Struct({ ...tool, ...branches }), (args, play, memory) =>
       Effect.flatMap(Sim.tool(args, play(args.steps)), branch(args, play, memory)),

@@ -98,6 +98,14 @@ export const usage = (amounts: {
     return emit(scene, { v1: update, v2: update })
   })
 
+/** Adds to the tokens that it reports when the turn ends. */
+export const tokens = ({ input, output }: { readonly input: number; readonly output: number }): Step =>
+  Stage.useSync(({ call }) => {
+    const inputTokens = input + (call.usage?.inputTokens ?? 0)
+    const outputTokens = output + (call.usage?.outputTokens ?? 0)
+    call.usage = { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens }
+  })
+
 /** Changes a config option, or the mode (`"mode"`), and tells the client. */
 export const configure = (id: string, value: string | boolean): Step<void, RpcError> =>
   Stage.use((scene) =>

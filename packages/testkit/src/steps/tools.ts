@@ -14,6 +14,8 @@ import type { Step } from "./speech.ts"
 export interface Tool {
   readonly title: string
   readonly id?: string
+  /** The name under which the model called it. */
+  readonly name?: string
   /** `read`, `edit`, `delete`, `move`, `search`, `execute`, `fetch`, …; `other` by default. */
   readonly kind?: string
   /** What it touches, absolute or relative to the session's folder. */
@@ -58,7 +60,14 @@ export const runTool = Effect.fnUntraced(function* (
 ) {
   const toolCallId = tool.id ?? newId(scene, "tool")
   const locations = tool.paths?.map((path) => ({ path: resolve(scene, path) }))
-  const call = { toolCallId, title: tool.title, kind: tool.kind ?? "other", locations, rawInput: tool.input }
+  const call = {
+    toolCallId,
+    title: tool.title,
+    name: tool.name,
+    kind: tool.kind ?? "other",
+    locations,
+    rawInput: tool.input,
+  }
   const v1 = { ...call, status: "pending", content: content?.v1 }
   const v2 = { ...call, status: "pending", content: content?.v2 }
   const finish = (status: string, text?: string) => {

@@ -1,24 +1,22 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
-import * as Fiber from "effect/Fiber"
 import * as FiberSet from "effect/FiberSet"
-import * as Iterable from "effect/Iterable"
 import * as Result from "effect/Result"
 import * as Scope from "effect/Scope"
 import type * as Connection from "../../connection/Connection.ts"
 import { shutdown } from "../../connection/open.ts"
-import type { Violation } from "../../permission/audit.ts"
+import type { PermissionDecided } from "../../permission/model.ts"
 import { ErrorCode, type RpcError } from "../../protocol/Protocol.ts"
 import type { Wait } from "../../queue/EventQueue.ts"
-import { type CallError, type LoginRequired, UnpermittedChange } from "../../session/errors.ts"
+import type { CallError, LoginRequired } from "../../session/errors.ts"
 import type { Change } from "../../session/state/Change.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
 import { findOption } from "../../session/state/options.ts"
 import { goesOn, type Refusal } from "../../session/turn/refusal.ts"
 import { type Command, initial, type Input, type Turns } from "../../session/turn/model.ts"
 import { errorOf, outcomeOf } from "../../session/turn/outcome.ts"
-import { isAtAgent, isBusy, isDismissing, timers } from "../../session/turn/queries.ts"
+import { isAtAgent, isBusy, isDismissing, isStopping, timers } from "../../session/turn/queries.ts"
 import { step } from "../../session/turn/step.ts"
 import { matters } from "../../session/turn/work.ts"
 import { prefaceFor, type Workspace } from "../../session/Workspace.ts"
@@ -28,12 +26,16 @@ import type * as Session from "../Session.ts"
 import { authoritiesIn } from "./authorities.ts"
 import { fellSilent, mayHaveCalledTools, unmasked } from "./endings.ts"
 import type { Environment, Fork } from "./environment.ts"
+import { Inspector } from "./Inspector.ts"
 import { type Emitted, Journal } from "./Journal.ts"
 import type { Link } from "./Link.ts"
 import { Meter } from "./Meter.ts"
+import type { Offered } from "./offerTools.ts"
 import { makeOversight, type Oversight } from "./oversight.ts"
-import { decideWithFolders, reportHeldBack } from "./ownSandbox.ts"
+import { decideWithFolders } from "./ownSandbox.ts"
 import { permissionReaders } from "./permissionReaders.ts"
+import { objectionTo } from "./Prompts.ts"
+import { Spending } from "./Spending.ts"
 import { makeTimers, type Timers } from "./timers.ts"
 import { type Conclusion, type Submission, TurnRecord } from "./TurnRecord.ts"
 import { makeWatch, type Watch } from "./watch.ts"
@@ -43,6 +45,7 @@ export interface Setup {
   readonly id: string
   readonly options: Session.Options
   readonly workspace: Workspace
+  readonly tools: Offered | undefined
   /** It has no earlier use. */
   readonly isNew: boolean
   /** Succeeds if a login was made. */
@@ -55,13 +58,11 @@ interface Parts {
   readonly watch: Watch
   readonly timers: Timers
   readonly fork: Fork
-  /** Audits and writes. A turn ends only after those that had begun when the agent was done. */
-  readonly checks: FiberSet.FiberSet
+  readonly inspector: Inspector
+  readonly spending: Spending
 }
 
-const maxChecksAtOnce = 64
-const watchedFacts = ["status", "position", "kind", "locations", "rawInput"] as const
-const auditedFacts = [...watchedFacts, "content"] as const
+const maxUntold = 100
 
 /**
  * The one owner of a session's state, queue and fibers. It gives what happens to the turn machine, commits the turns
@@ -75,7 +76,8 @@ export class Driver {
   private turns: Turns = initial
   private readonly records = new Map<number, TurnRecord>()
   private submitted = 0
-  private prefaced = false
+  /** What goes with the next prompt: the workspace's preface, and objections that no turn could send. */
+  private untold: ReadonlyArray<string>
   private readonly meter: Meter
   /** The latest, until the agent goes on. */
   private refused: Refusal | undefined
@@ -102,7 +104,6 @@ export class Driver {
       yield* Effect.addFinalizer(() => Effect.sync(() => journal.end(driver.error ?? shutdown())))
       const parts = {
         fork: yield* FiberSet.makeRuntime<never>(),
-        checks: yield* FiberSet.make(),
         timers: yield* makeTimers(setup.environment, (due) => driver.take({ _tag: "Expired", ...due })),
         oversight: yield* makeOversight({
           ...setup,
@@ -111,14 +112,31 @@ export class Driver {
           onEvent: (event) => driver.emit(event),
         }),
       }
-      return { ...parts, watch: yield* makeWatch({ ...setup, ...parts }) }
+      const watch = yield* makeWatch({ ...setup, ...parts })
+      const inspector = new Inspector({
+        ...parts,
+        watch,
+        checks: yield* FiberSet.make(),
+        onViolation: (violation) => driver.emit({ _tag: "ChangedWithoutPermission", ...violation }),
+        onFault: (fault) => driver.take({ _tag: "Faulted", fault }),
+      })
+      const spending = yield* Spending.make(setup.options.budget, (id, fault) =>
+        driver.take({ _tag: "Overspent", id, fault }),
+      )
+      const { timers, oversight } = parts
+      setup.tools?.gate.open({ ...oversight, timers, isStopping: () => isStopping(driver.turns) })
+      return { ...parts, watch, inspector, spending }
     }).pipe(Scope.provide(work))
     const windUp = Effect.andThen(driver.windUp(), Effect.uninterruptible(Scope.close(work, Exit.void)))
     yield* Effect.forkScoped(windUp, { startImmediately: true })
     yield* Effect.addFinalizer(() =>
-      Effect.suspend(() => {
+      Effect.gen(function* () {
         const released = driver.close()
-        return Effect.map(driver.link?.patiently(released) ?? Effect.void, () => driver.end(shutdown(), true))
+        yield* driver.link?.patiently(released) ?? Effect.void
+        // A turn that was under way still gets its look at the disk.
+        driver.end(shutdown())
+        if (driver.parts.watch.isOn()) yield* waitAtMost(Deferred.await(driver.finished), "3 seconds")
+        driver.end(shutdown(), true)
       }),
     )
     return driver
@@ -128,6 +146,7 @@ export class Driver {
     this.setup = setup
     this.journal = new Journal(setup.environment, setup.id, setup.options)
     this.meter = new Meter(setup.isNew)
+    this.untold = setup.workspace.preface === undefined ? [] : [setup.workspace.preface]
   }
 
   /** Set once the session has ended. */
@@ -236,19 +255,16 @@ export class Driver {
     const change = journal.update(event, link.reader)
     this.parts.timers.touch()
     if (live) this.meter.add(link.profile?.dialect?.tokens?.(event.update))
+    if (live && change._tag === "UsageChanged" && change.cost && sessionId === journal.id)
+      this.parts.spending.costIs(change.cost.amount)
     if (this.refused && goesOn(change, this.refused, journal.stateOf(sessionId))) this.refused = undefined
     if (matters(change) && sessionId === journal.id) this.take({ _tag: "Changed", change, before })
     if (change._tag !== "ToolCallChanged" || !live) return journal.queue.relieve()
 
-    const call = SessionState.toolCall(journal.stateOf(sessionId), change.toolCallId)
-    if (call && change.status === "failed" && this.isInOwnSandbox(link)) this.heldBack(call, before)
-    // A call is checked whenever it names something new. Until it completes, only the witness cares.
-    const facts = call?.status === "completed" ? auditedFacts : this.parts.watch.isOn() ? watchedFacts : []
-    const old = call && facts.length > 0 ? SessionState.toolCall(before, call.id) : call
-    const audit = call && facts.some((fact) => old?.[fact] !== call[fact]) ? this.audit(call, sessionId) : undefined
-    if (audit === undefined || Iterable.size(this.parts.checks) <= maxChecksAtOnce) return journal.queue.relieve()
-    // A flood of audits slows the router, but a rule is any Effect, so it never waits on one for long.
-    return Effect.flatMap(waitAtMost(Fiber.await(audit), 100), () => journal.queue.relieve() ?? Effect.void)
+    const [old, call] = [before, journal.stateOf(sessionId)].map((it) => SessionState.toolCall(it, change.toolCallId))
+    if (call && call.position !== old?.position) this.parts.spending.add("toolCalls", 1)
+    const wait = call && this.parts.inspector.changed(sessionId, old, call, this.isInOwnSandbox(link))
+    return wait ? Effect.flatMap(wait, () => journal.queue.relieve() ?? Effect.void) : journal.queue.relieve()
   }
 
   permission({ sessionId, params, decision }: Connection.PermissionRequested, link: Link): Wait {
@@ -260,7 +276,8 @@ export class Driver {
     const earlier = current()
     if (named) journal.apply(reader.toolCall(journal.stateOf(sessionId), named), sessionId)
     const call = current()
-    const { oversight } = this.parts
+    const { oversight, spending } = this.parts
+    if (call && call.position !== earlier?.position) spending.add("toolCalls", 1)
     const reading = call && oversight.interpret(call, earlier?.position === call.position ? earlier : undefined)
     const input = read.input(params, call, reading)
     if (isDismissing(this.turns)) Deferred.doneUnsafe(decision, Effect.succeed({ outcome: "cancelled" }))
@@ -286,9 +303,9 @@ export class Driver {
 
   /** Works on a request of the agent's. Not every agent waits for its write, so the turn does. */
   attend(work: Effect.Effect<unknown>, isWrite = false): Wait {
-    const { timers, fork, checks } = this.parts
-    const fiber = fork(timers.holding(work))
-    if (isWrite) FiberSet.addUnsafe(checks, fiber)
+    const { timers, fork, inspector } = this.parts
+    if (isWrite) inspector.awaits(timers.holding(work))
+    else fork(timers.holding(work))
     return this.journal.queue.relieve()
   }
 
@@ -317,7 +334,7 @@ export class Driver {
 
   private run(command: Command): void {
     const { environment, id: sessionId } = this.setup
-    const { fork, oversight } = this.parts
+    const { fork, oversight, inspector } = this.parts
     switch (command._tag) {
       case "MarkCancelled":
         return this.journal.apply({ _tag: "CancelRequested" })
@@ -325,10 +342,11 @@ export class Driver {
         // It may have to wait for room, and must go out even if the session ends meanwhile.
         return void (this.link && environment.fork(this.link.connection.notify("session/cancel", { sessionId })))
       case "Withdraw":
+        this.interruptTools()
         // Where a cancel takes the turn's questions with it, that holds for those of its children too.
         return void fork(this.turns.overlap ? oversight.supervised.cancel : oversight.supervised.dismiss("Cancelled"))
       case "Audit":
-        return command.calls.forEach((call) => this.audit(call))
+        return command.calls.forEach((call) => inspector.audit(sessionId, call))
       case "Release":
         return void (this.released = this.link?.release(sessionId) ?? Effect.void)
       case "Finish":
@@ -341,15 +359,23 @@ export class Driver {
   private runForTurn(record: TurnRecord, command: Extract<Command, { readonly id: number }>): void {
     const { id } = command
     const { journal, setup } = this
-    const { fork, checks, timers, oversight, watch } = this.parts
+    const { fork, timers, oversight, watch, inspector, spending } = this.parts
+    const { isNote } = oversight.supervised
     const idle = setup.environment.options.deadlines?.idle
     switch (command._tag) {
       case "Prepare":
-        return void fork(Effect.map(watch.prepare(id), () => this.take({ _tag: "Prepared", id })))
+        if (!spending.admits(id, record.submission.budget)) return
+        return void fork(
+          Effect.andThen(
+            setup.tools?.ready ?? Effect.void,
+            Effect.map(watch.prepare(id), () => this.take({ _tag: "Prepared", id })),
+          ),
+        )
       case "Start":
-        this.refused = undefined
-        if (!this.turns.open.some((turn) => turn.id !== id && isAtAgent(turn))) this.meter.start(journal.state.usage)
+        spending.start(id, record.submission.budget, journal.state.usage.cost?.amount)
         return journal.emit({ _tag: "TurnStarted", turnId: id, position: SessionState.position(journal.state) })
+      case "Continue":
+        return record.continue(isNote)
       case "Send":
         return this.link && this.send(this.link, record, command.repeat)
       case "Accept":
@@ -361,26 +387,21 @@ export class Driver {
             onFailure: (error) => this.take({ _tag: "LoginEnded", id, error }),
           }),
         )
-      case "Conclude": {
-        const { ending, from } = command
-        const outcome = outcomeOf(ending, idle)
-        if (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed")
-          journal.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
-        record.conclude(this.conclusion(ending._tag === "Stopped" ? ending.outcome : {}, from))
-        const checked = Effect.andThen(Fiber.awaitAll([...checks]), oversight.supervised.reported)
-        return void fork(Effect.map(checked, () => this.take({ _tag: "Checked", id })))
-      }
+      case "Conclude":
+        return this.conclude(record, command)
       case "Compare":
         return void fork(
-          Effect.map(watch.compare(id, record.claimed(oversight.supervised.isNote), command.hurried), (violations) =>
-            this.take({ _tag: "Compared", id, faults: violations.map((it) => this.raise(it)) }),
+          Effect.map(inspector.compare(id, record.claimed(isNote), command.hurried), (faults) =>
+            this.take({ _tag: "Compared", id, faults }),
           ),
         )
       case "End": {
         const fault = errorOf(command.faults)
         const outcome = fault ? Result.fail(fault) : outcomeOf(command.ending, idle)
-        const event = record.end(outcome, command.faults, watch.end(id, record.claimed(oversight.supervised.isNote)))
+        const event = record.end(outcome, command.faults, watch.end(id, record.claimed(isNote)))
         this.records.delete(id)
+        this.keepUntold(record.prompts.objections)
+        spending.end(id)
         journal.followers.leave()
         journal.emit(event)
         return void this.wakes.push(() => record.release(event))
@@ -388,19 +409,43 @@ export class Driver {
     }
   }
 
+  private conclude(record: TurnRecord, { id, ending, from }: Extract<Command, { readonly _tag: "Conclude" }>): void {
+    const { journal } = this
+    const { fork, inspector, spending } = this.parts
+    const outcome = outcomeOf(ending, this.setup.environment.options.deadlines?.idle)
+    if (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed")
+      journal.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
+    if (!this.turns.open.some(isAtAgent)) this.interruptTools()
+
+    const said = ending._tag === "Stopped" ? ending.outcome : { stopReason: "error" }
+    const conclusion = this.conclusion(said, from)
+    const review = record.conclude(conclusion, said.stopReason)
+    spending.stopped(id, conclusion.usage?.totalTokens, said.stopReason === "end_turn")
+    fork(
+      Effect.map(Effect.andThen(inspector.settled, review), (more) =>
+        this.take({ _tag: "Checked", id, more: more && spending.admits(id) }),
+      ),
+    )
+  }
+
   private send(link: Link, record: TurnRecord, repeat: boolean): void {
-    const { id, submission } = record
+    const { id, submission, prompts } = record
     const { adapter } = link
+    const { untold } = this
     const own = record.params(adapter, this.journal.family)
-    const preface = this.prefaced ? undefined : prefaceFor(this.setup.workspace, submission.prompt)
+    const preface = prefaceFor(untold, prompts.current)
     const params = preface ? { ...own, prompt: [...own.prompt, preface] } : own
-    if (!repeat) for (const change of adapter.opening(submission.prompt)) this.journal.apply(change)
+    if (!repeat) {
+      this.refused = undefined
+      if (!this.turns.open.some((turn) => turn.id !== id && isAtAgent(turn))) this.meter.start(this.journal.state.usage)
+      for (const change of adapter.opening(prompts.current)) this.journal.apply(change)
+    }
     const from = SessionState.position(this.journal.state)
     const answered = (result: Result.Result<Connection.ResultOf<"session/prompt">, CallError>) => {
       // The closure reaches the machine by itself, as `Lost` or `Ended`.
       if (Result.isFailure(result) && result.failure._tag === "ConnectionClosed") return undefined
       this.touch()
-      this.prefaced ||= preface !== undefined && Result.isSuccess(result)
+      if (preface && Result.isSuccess(result)) this.untold = this.untold.filter((it) => !untold.includes(it))
       const answer = Result.isSuccess(result)
         ? unmasked(link.profile?.dialect, adapter.answer(result.success), this.journal.state, from)
         : ({ _tag: "Refused", error: result.failure } as const)
@@ -427,57 +472,50 @@ export class Driver {
     }
   }
 
-  private heldBack(call: SessionState.ToolCall, before: SessionState.SessionState): void {
-    if (SessionState.toolCall(before, call.id)?.status === "failed") return
-    const { oversight, fork, checks } = this.parts
-    FiberSet.addUnsafe(checks, fork(Effect.ignore(oversight.inTime(call.title, reportHeldBack(oversight, call)))))
-  }
-
   private isInOwnSandbox({ profile }: Link): boolean {
     return profile?.ask?.ownSandbox === true && findOption(this.journal.state, "mode")?.value === profile.ask.mode
   }
 
-  private audit(call: SessionState.ToolCall, sessionId = this.setup.id): Fiber.Fiber<void> | undefined {
-    const { oversight, fork, checks, watch } = this.parts
-    if (oversight.allowsEverything() && !watch.isOn()) return undefined
-    const fiber = fork(
-      Effect.match(watch.check(sessionId, call), {
-        onFailure: (fault) => this.take({ _tag: "Faulted", fault }),
-        onSuccess: (violation) => violation && this.take({ _tag: "Faulted", fault: this.raise(violation) }),
-      }),
-    )
-    FiberSet.addUnsafe(checks, fiber)
-    return fiber
+  /** Their callers are woken only after the step. */
+  private interruptTools(): void {
+    const { tools } = this.setup
+    if (tools) this.wakes.push(() => tools.gate.interrupt())
   }
 
-  private raise(violation: Violation): UnpermittedChange {
-    this.emit({ _tag: "ChangedWithoutPermission", ...violation })
-    return new UnpermittedChange(violation)
+  private keepUntold(objections: ReadonlyArray<string>): void {
+    this.untold = [...this.untold, ...objections].slice(0, maxUntold)
+  }
+
+  private decided(event: PermissionDecided): void {
+    const { request, verdict, reason } = event
+    this.parts.inspector.decided(event)
+    if (verdict === "reject" && request.toolCallId !== undefined)
+      this.refused = { toolCallId: request.toolCallId, position: SessionState.position(this.journal.state) }
+    if (reason === undefined) return
+    const objection = objectionTo(request, reason)
+    const turn = this.turns.open.find((it) => isAtAgent(it) || it.phase._tag === "Checking")
+    if (turn === undefined) return this.keepUntold([objection])
+    const { objections } = this.records.get(turn.id)!.prompts
+    objections.push(objection)
+    // The agent gets its answer first.
+    this.parts.fork(
+      Effect.map(Effect.yieldNow, () => objections.length > 0 && this.take({ _tag: "Objected", id: turn.id })),
+    )
   }
 
   private emit(event: Emitted): void {
-    const { watch, fork, checks } = this.parts
-    if (event._tag === "PermissionDecided" && watch.isOn()) FiberSet.addUnsafe(checks, fork(watch.decided(event)))
-    if (event._tag === "PermissionDecided" && event.verdict === "reject" && event.request.toolCallId !== undefined)
-      this.refused = { toolCallId: event.request.toolCallId, position: SessionState.position(this.journal.state) }
+    if (event._tag === "PermissionDecided") this.decided(event)
     for (const record of this.records.values()) record.observe(event)
     this.journal.emit(event)
   }
 
   /** Once the last turn has ended, gives what is still being checked a moment to be reported. */
   private windUp(): Effect.Effect<void> {
-    const { oversight, checks } = this.parts
-    const { dismiss, reported } = oversight.supervised
+    const { oversight, inspector } = this.parts
     return Effect.gen({ self: this }, function* () {
       const error = yield* Deferred.await(this.finished)
-      yield* dismiss("Cancelled")
-      yield* waitAtMost(
-        Effect.andThen(
-          Effect.suspend(() => Fiber.awaitAll([...checks])),
-          reported,
-        ),
-        "2 seconds",
-      )
+      yield* oversight.supervised.dismiss("Cancelled")
+      yield* waitAtMost(inspector.settled, "2 seconds")
       this.journal.end(error)
     })
   }

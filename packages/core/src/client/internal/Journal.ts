@@ -11,8 +11,9 @@ import type { ConnectionClosed } from "../../transport/errors.ts"
 import type * as Session from "../Session.ts"
 import type { Environment } from "./environment.ts"
 import { Unattended } from "./Unattended.ts"
+import { type Emitted, Watchers } from "./Watchers.ts"
 
-export type Emitted = Exclude<Session.Event, Connection.Gap | Connection.Closed>
+export type { Emitted }
 
 /** How far a replay has come. */
 export interface Replay {
@@ -56,10 +57,15 @@ export class Journal {
   /** Set while the updates that arrive are history. */
   replay: Replay | undefined
   private readonly watched: Watched<Family.Family>
+  private readonly environment: Environment
+  /** From the first of them on. */
+  private watchers: Watchers | undefined
+  private error: ConnectionClosed | undefined
 
   constructor(environment: Environment, id: string, options: Session.Options) {
     const { demand, agentTime, context } = environment
     this.id = id
+    this.environment = environment
     this.followers = new Unattended(demand)
     this.watched = new Watched(Family.make(id, options.retain), this.followers)
     this.queue = new EventQueue(
@@ -97,9 +103,17 @@ export class Journal {
     )
   }
 
+  watch(options: Session.WatchOptions): Stream.Stream<Session.Sighting> {
+    return Stream.suspend(() => {
+      const watchers = (this.watchers ??= new Watchers(this.environment, similar, () => this.family))
+      if (this.error) watchers.end(this.error)
+      return watchers.watch(options)
+    })
+  }
+
   update({ sessionId, update, bytes }: Connection.Update, reader: Reader): Change {
     const change = reader.update(this.stateOf(sessionId), update)
-    this.queue.offer({ _tag: "Update", sessionId, update, change, replayed: this.replay !== undefined }, bytes)
+    this.offer({ _tag: "Update", sessionId, update, change, replayed: this.replay !== undefined }, bytes)
     if (this.replay) this.replay = extend(this.replay, change)
     this.fold(sessionId, change)
     return change
@@ -112,14 +126,23 @@ export class Journal {
   }
 
   emit(event: Emitted): void {
-    if (event._tag === "TurnEnded") this.queue.offerLive(event, event.report.text.length)
-    else if (event._tag === "Disconnected") this.queue.offerLive(event, 0)
-    else this.queue.offer(event, JSON.stringify(event).length)
+    if (event._tag === "TurnEnded") this.offer(event, event.report.text.length, true)
+    else if (event._tag === "Disconnected") this.offer(event, 0, true)
+    else this.offer(event, JSON.stringify(event).length)
   }
 
   end(error: ConnectionClosed): void {
     this.queue.end(error)
     this.watched.end()
+    this.error ??= error
+    this.watchers?.end(error)
+  }
+
+  /** A live event holds objects that would not survive a spill. */
+  private offer(event: Emitted, bytes: number, isLive = false): void {
+    if (isLive) this.queue.offerLive(event, bytes)
+    else this.queue.offer(event, bytes)
+    this.watchers?.offer(event, bytes, isLive)
   }
 
   private fold(sessionId: string, change: Change): void {

@@ -158,7 +158,10 @@ export class Link implements Handshaken {
 
   /** Waits two seconds at most, and not at all for an agent that has let such a wait run out and not answered since. */
   patiently<E>(effect: Effect.Effect<void, E>): Effect.Effect<void> {
-    const giveUp = Effect.map(sleepReal("2 seconds"), () => void (this.stuckAt = this.responses.value))
+    const giveUp = Effect.map(
+      this.environment.agent.quiet ?? sleepReal("2 seconds"),
+      () => void (this.stuckAt = this.responses.value),
+    )
     return Effect.suspend(() =>
       this.stuckAt === this.responses.value ? Effect.void : Effect.raceFirst(Effect.ignore(effect), giveUp),
     )

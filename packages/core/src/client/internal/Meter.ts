@@ -10,7 +10,7 @@ const counts = [
   "cachedWriteTokens",
 ] as const
 
-const plus = (a: TokenUsage, b: TokenUsage, sign = 1): TokenUsage => ({
+export const plus = (a: TokenUsage, b: TokenUsage, sign = 1): TokenUsage => ({
   ...a,
   ...Object.fromEntries(
     counts.flatMap((key) => (typeof a[key] === "number" ? [[key, a[key] + sign * (b[key] ?? 0)]] : [])),

@@ -8,6 +8,7 @@ import type { Authority } from "../../permission/authority.ts"
 import { Awaited } from "../../queue/Awaited.ts"
 import type { Demand } from "../../queue/Demand.ts"
 import type { Adapter, PromptParams } from "../../session/adapter/Adapter.ts"
+import type { Wanted } from "../../session/answer.ts"
 import { type Fault, PromptCancelled, type TurnError } from "../../session/errors.ts"
 import type { Block } from "../../session/Prompt.ts"
 import * as Family from "../../session/state/Family.ts"
@@ -18,11 +19,15 @@ import type * as Session from "../Session.ts"
 import { Tally } from "../Tally.ts"
 import { authoritiesIn } from "./authorities.ts"
 import type { Emitted } from "./Journal.ts"
+import { plus } from "./Meter.ts"
+import { Prompts } from "./Prompts.ts"
 import type { Claimed } from "./watch.ts"
 
 /** What a caller asks for. */
 export interface Submission extends Session.PromptOptions {
   readonly prompt: ReadonlyArray<Block>
+  readonly wanted: Wanted | undefined
+  readonly repairs?: number | undefined
   /** It may join running work. */
   readonly inserts: boolean
   readonly span: Tracer.Span
@@ -38,7 +43,24 @@ export interface Conclusion extends Pick<Session.Output, "usage" | "cost" | "cut
   readonly position: number
 }
 
+/** What the agent did between one prompt of the turn and the next. */
+type Round = Pick<Session.Output, "text" | "finalText" | "truncated" | "usage" | "cost">
+
 const maxCreated = 100_000
+const maxText = 16 << 20
+
+const joined = (first: Round, second: Round): Round => {
+  const text = [first.text, second.text].filter(Boolean).join("\n\n")
+  const usage = first.usage && second.usage ? plus(second.usage, first.usage) : (first.usage ?? second.usage)
+  const isPartial = [first, second].some((it) => it.usage === undefined || it.usage.partial)
+  return {
+    text: text.slice(-maxText),
+    finalText: second.finalText,
+    truncated: first.truncated || second.truncated || text.length > maxText,
+    usage: usage && isPartial ? { ...usage, partial: true } : usage,
+    cost: second.cost ? { ...second.cost, amount: second.cost.amount + (first.cost?.amount ?? 0) } : first.cost,
+  }
+}
 
 /** The files that a tool call says it has added or deleted. */
 const statusesIn = ({ kind, locations, content }: SessionState.ToolCall): Array<[string, Status]> => [
@@ -63,7 +85,11 @@ export class TurnRecord {
   readonly ended: Awaited<TurnEnded>
   /** What it failed with, once it has ended. */
   faults: ReadonlyArray<Fault> = []
+  readonly prompts: Prompts
+  private hasStarted = false
+  /** Of the latest prompt, once it has gone out. */
   private start: { readonly mark: Family.Mark; readonly params: PromptParams } | undefined
+  private earlier: { readonly round: Round; readonly claimed: Claimed } | undefined
   /** Where things stood when the agent's part was over. */
   private conclusion: Conclusion | undefined
   private readonly created = new Set<string>()
@@ -72,45 +98,58 @@ export class TurnRecord {
   constructor(id: number, submission: Submission, demand: Demand) {
     this.id = id
     this.submission = submission
+    this.prompts = new Prompts(submission.prompt, submission.wanted, submission.repairs)
     this.accepted = new Awaited(demand)
     this.ended = new Awaited(demand)
   }
 
   /** The supervisors around the call have a say from when the prompt goes out. */
   get authorities(): ReadonlyArray<Authority> {
-    return this.start ? authoritiesIn(this.submission.context) : []
+    return this.hasStarted ? authoritiesIn(this.submission.context) : []
   }
 
   /** The params to send, which are the same each time. The turn has started from the first call on. */
   params(adapter: Adapter, family: Family.Family) {
-    this.start ??= { mark: Family.mark(family), params: adapter.prompt(this.submission.prompt) }
+    this.hasStarted = true
+    this.start ??= { mark: Family.mark(family), params: adapter.prompt(this.prompts.current) }
     return { sessionId: family.rootId, ...this.start.params, _meta: this.submission.meta }
   }
 
   observe(event: Emitted): void {
-    if (!this.start) return
+    if (!this.hasStarted) return
     this.tally.observe(event)
     if (event._tag === "FileWritten" && event.created && this.created.size < maxCreated) this.created.add(event.path)
   }
 
-  conclude(conclusion: Conclusion): void {
+  /** Gives the wait for whether the turn has a further prompt. */
+  conclude(conclusion: Conclusion, stopReason: string | undefined): Effect.Effect<boolean> {
     this.conclusion = conclusion
+    return Effect.suspend(() => this.prompts.review(stopReason, () => this.latest()))
+  }
+
+  /** Puts the work so far aside, for the further prompt. */
+  continue(isNote: (file: string) => boolean): void {
+    this.earlier = { round: this.report(), claimed: this.claimed(isNote) }
+    this.start = this.conclusion = undefined
+    this.prompts.next()
   }
 
   /** What changed, going by the agent's word and our own writes. */
   claimed(isNote: (file: string) => boolean): Claimed {
-    if (!this.start || !this.conclusion) return new Map()
+    const earlier = this.earlier?.claimed ?? new Map<string, Status>()
+    if (!this.start || !this.conclusion) return earlier
     const { family, position } = this.conclusion
     const files = [...Family.changedFilesSince(family, { ...this.start.mark, position }), ...this.tally.changedFiles]
     const items = files.length === 0 ? [] : SessionState.timeline(Family.root(family), position)
     const said = new Map(
       items.flatMap((item) => (item._tag === "ToolCall" && item.status === "completed" ? statusesIn(item) : [])),
     )
-    return new Map(
-      files
-        .filter((file) => !isNote(file))
-        .map((file) => [file, said.get(file) ?? (this.created.has(file) ? "added" : "modified")]),
-    )
+    const statusOf = (file: string) =>
+      said.get(file) ?? earlier.get(file) ?? (this.created.has(file) ? "added" : "modified")
+    return new Map([
+      ...earlier,
+      ...files.filter((file) => !isNote(file)).map((file) => [file, statusOf(file)] as const),
+    ])
   }
 
   /** The turn's last event. */
@@ -122,7 +161,9 @@ export class TurnRecord {
     this.faults = faults
     const report = { ...this.report(), ...account }
     const { permissions: _permissions, firstUnanswered: _firstUnanswered, ...output } = report
-    const result = Result.map(outcome, ({ stopReason = "unknown" }) => ({ stopReason, ...output }))
+    const result = Result.flatMap(outcome, ({ stopReason = "unknown" }) =>
+      this.prompts.complete({ stopReason, ...output }),
+    )
     return { _tag: "TurnEnded", turnId: this.id, result, report }
   }
 
@@ -138,6 +179,11 @@ export class TurnRecord {
   }
 
   private report(): Session.Report {
+    const latest = this.latest()
+    return this.earlier ? { ...latest, ...joined(this.earlier.round, latest) } : latest
+  }
+
+  private latest(): Session.Report {
     if (!this.start || !this.conclusion) return this.tally.report(SessionState.make(), 0)
     const { family, position, ...rest } = this.conclusion
     return { ...this.tally.report(Family.root(family), position), ...rest }

@@ -76,7 +76,7 @@ export const continueSession = Effect.fnUntraced(function* (
     const message = `The agent cannot continue the session ${setup.id}: it answered with the session ${excerpt(other)}`
     return yield* new ResumeFailed({ sessionId: setup.id, message, truncated: false, cause: response })
   }
-  yield* setup.environment.demand.during(awaitQuiet(journal, link, atResponse))
+  yield* setup.environment.demand.during(setup.environment.agent.quiet ?? awaitQuiet(journal, link, atResponse))
   if (link.error) return yield* link.error
   endReplay()
 })

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
 import { notesOf } from "../../agents/home.ts"
 import type { Reading } from "../../agents/model.ts"
+import { mcpCall } from "../../agents/toolNames.ts"
 import { TimedOut } from "../../connection/errors.ts"
 import * as Host from "../../host/Host.ts"
 import { type Authority, hastiest } from "../../permission/authority.ts"
@@ -13,6 +14,7 @@ import type { Workspace } from "../../session/Workspace.ts"
 import { together } from "./authorities.ts"
 import type { Environment } from "./environment.ts"
 import type { Link } from "./Link.ts"
+import type { Offered } from "./offerTools.ts"
 
 /** The supervisors and the host services of one session. */
 export interface Oversight {
@@ -34,6 +36,7 @@ interface Setup {
   readonly environment: Environment
   readonly id: string
   readonly workspace: Workspace
+  readonly tools: Offered | undefined
   readonly link: Link
   /** Those of the session and of its turns, at this moment. */
   readonly authorities: () => ReadonlyArray<Authority>
@@ -50,7 +53,12 @@ export const makeOversight = Effect.fnUntraced(function* (
   const { info } = link.adapter
   const { profile } = link
   const servers = workspace.mcpServers.map(({ name }) => name)
-  const interpret: Oversight["interpret"] = (call, earlier) => profile?.dialect?.call?.(call, servers, earlier)
+  const interpret: Oversight["interpret"] = (call, earlier) => {
+    const reading = profile?.dialect?.call ? profile.dialect.call(call, servers, earlier) : mcpCall(call.name, servers)
+    const tool = setup.tools?.nameOf(reading?.tool)
+    if (tool === undefined) return reading
+    return { kind: "other", tool, purpose: "application", locations: [], rawInput: undefined }
+  }
   const authorities = () => together(environment, setup.authorities())
   const supervised = yield* superviseSession(
     {

@@ -3,7 +3,10 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import type * as Pull from "effect/Pull"
+import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
+import { wanted } from "../../session/answer.ts"
+import { checkBudget } from "../../session/budget.ts"
 import type { TurnError } from "../../session/errors.ts"
 import type * as Prompt from "../../session/Prompt.ts"
 import { promptBlocks } from "../../session/promptBlocks.ts"
@@ -23,6 +26,8 @@ interface Outside extends Pick<Session.Session, "fork">, Pick<Auth, "onDemand"> 
   /** Closes the session's Scope. */
   readonly dispose: Effect.Effect<void>
 }
+
+type Options = Session.AskOptions & Partial<Session.OutputOptions<Schema.Constraint>>
 
 type Pulled = Pull.Pull<Arr.NonEmptyReadonlyArray<Session.Event>, TurnError>
 
@@ -45,6 +50,8 @@ const withinTurn = (pull: Pulled, id: number) => {
 }
 
 const settled = ({ ended }: TurnRecord) => Effect.flatMap(ended.await, ({ result }) => Effect.fromResult(result))
+
+const reportOf = ({ ended }: TurnRecord) => Effect.map(ended.await, ({ report }) => report)
 
 /** The session as the application sees it. */
 export const sessionHandle = (driver: Driver, outside: Outside): Session.Session => {
@@ -77,20 +84,41 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
     }),
   })
 
-  const submit = Effect.fnUntraced(function* (input: Prompt.Input, inserts: boolean, options?: Session.PromptOptions) {
-    const prompt = yield* promptBlocks(input, outside.lifeline.latest().adapter.info.capabilities)
+  const submit = Effect.fnUntraced(function* (input: Prompt.Input, inserts: boolean, options: Options = {}) {
+    const { adapter, profile } = outside.lifeline.latest()
+    const prompt = yield* promptBlocks(input, adapter.info.capabilities)
+    yield* checkBudget(options.budget, "session/prompt", profile?.dialect?.reportsNoCost)
+    // The caller's type has asked for the services that decoding needs.
+    const value = options.output && (yield* wanted(options.output as Schema.Decoder<unknown>))
     yield* checkOpen
     const span = yield* Effect.makeSpan("acp turn", { attributes: { "acp.session.id": setup.id } })
-    return driver.submit({ ...options, prompt, inserts, span, context: yield* Effect.context() })
+    return driver.submit({
+      ...options,
+      prompt,
+      wanted: value,
+      inserts: inserts && !value,
+      span,
+      context: yield* Effect.context(),
+    })
   }, Effect.uninterruptible)
 
-  const ask: Session.Session["ask"] = Effect.fnUntraced(function* (input, options) {
+  const prompt = (input: Prompt.Input, options?: Options) =>
+    Effect.map(submit(input, true, options), (record): Session.Turn => ({
+      id: record.id,
+      accepted: record.accepted.await,
+      settled: settled(record),
+      report: reportOf(record),
+      cancel: Effect.sync(() => driver.cancel(record.id)),
+    }))
+
+  const ask = Effect.fnUntraced(function* (input: Prompt.Input, options?: Options) {
     // A consumer that was forked just before this gets to attach first.
     yield* Effect.yieldNow
     queue.expectNoConsumer()
-    return yield* Effect.acquireUseRelease(submit(input, false, options), settled, (record, exit) =>
-      Effect.sync(() => Exit.hasInterrupts(exit) && driver.abandon(record)),
-    )
+    return yield* Effect.acquireUseRelease(submit(input, false, options), settled, (record, exit) => {
+      if (Exit.hasInterrupts(exit)) driver.abandon(record)
+      return options?.onReport ? Effect.flatMap(reportOf(record), options.onReport) : Effect.void
+    })
   })
 
   // The prompt is submitted only once the stream has become the consumer of a queue that still takes events.
@@ -109,15 +137,10 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
     cwd: setup.workspace.cwd,
     events: queue.events,
     batches: queue.batches,
-    prompt: (input, options) =>
-      Effect.map(submit(input, true, options), (record) => ({
-        id: record.id,
-        accepted: record.accepted.await,
-        settled: settled(record),
-        report: Effect.map(record.ended.await, ({ report }) => report),
-        cancel: Effect.sync(() => driver.cancel(record.id)),
-      })),
-    ask,
+    watch: (options = {}) => journal.watch(options),
+    // With an `output` in the options, the result has one of its type.
+    prompt: prompt as Session.Session["prompt"],
+    ask: ask as Session.Session["ask"],
     stream,
     streamText: (input, options) =>
       Stream.suspend(() => {

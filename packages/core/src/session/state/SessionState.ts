@@ -27,6 +27,13 @@ export const timeline = (state: SessionState, from = 0): ReadonlyArray<Model.Ite
 /** The text blocks of some content, joined. */
 export const textOf: (content: ReadonlyArray<Model.ContentBlock>) => string = Body.textOf
 
+const answersSince = (state: SessionState, from: number) =>
+  [...itemsOf(state, state.store.answer, from), ...timeline(state, from)].filter(isAnswer)
+
+/** The last of the agent's messages from a position on that says anything. */
+export const finalTextSince = (state: SessionState, from: number): string =>
+  textOf(answersSince(state, from).findLast(({ content }) => textOf(content).trim() !== "")?.content ?? [])
+
 /**
  * The agent's messages from a position on, a blank line between them, and whether any of their content was dropped.
  * Those of the latest turn are there even when the timeline no longer has them.
@@ -35,7 +42,7 @@ export const textSince = (
   state: SessionState,
   from: number,
 ): { readonly text: string; readonly truncated: boolean } => {
-  const answers = [...itemsOf(state, state.store.answer, from), ...timeline(state, from)].filter(isAnswer)
+  const answers = answersSince(state, from)
   const texts = answers.map(({ content }) => textOf(content)).filter((text) => text !== "")
   return {
     text: texts.join("\n\n"),

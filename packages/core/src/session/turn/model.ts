@@ -19,8 +19,11 @@ export type Phase =
   | { readonly _tag: "Queued" }
   /** Has the session, and waits for the look at the disk that comes before the prompt. */
   | { readonly _tag: "Preparing" }
-  /** Goes out as soon as it may. `refused` is the attempt that led to a login, while the state still shows it. */
-  | { readonly _tag: "Ready"; readonly loggedIn: boolean; readonly refused?: Work | undefined }
+  /**
+   * Goes out as soon as it may: for the first time, after a login, or with a further prompt. `refused` is the attempt that
+   * led to a login, while the state still shows it.
+   */
+  | { readonly _tag: "Ready"; readonly after: "nothing" | "login" | "work"; readonly refused?: Work | undefined }
   | { readonly _tag: "Sent"; readonly work: Work }
   | { readonly _tag: "LoggingIn"; readonly refused: Work | undefined }
   | { readonly _tag: "Running"; readonly work: Work }
@@ -41,6 +44,8 @@ export interface Turn {
   readonly faults: ReadonlyArray<Fault>
   /** Its caller has left, and will not see the result. */
   readonly abandoned: boolean
+  /** It was told to stop, so it sends no further prompt. */
+  readonly stopped: boolean
 }
 
 /** Whether the session can reach the agent. */
@@ -96,7 +101,12 @@ export type Input =
   | { readonly _tag: "LoginEnded"; readonly id: number; readonly error: CallError | undefined }
   | { readonly _tag: "Changed"; readonly change: Change; readonly before: SessionState }
   | { readonly _tag: "Faulted"; readonly fault: Fault }
-  | { readonly _tag: "Checked"; readonly id: number }
+  /** A fault of one turn alone. */
+  | { readonly _tag: "Overspent"; readonly id: number; readonly fault: Fault }
+  /** A person has something to tell the agent, so its work is to stop and the turn is to go on. */
+  | { readonly _tag: "Objected"; readonly id: number }
+  /** With `more`, the turn has a further prompt to send. */
+  | { readonly _tag: "Checked"; readonly id: number; readonly more: boolean }
   | { readonly _tag: "Compared"; readonly id: number; readonly faults: ReadonlyArray<Fault> }
   | { readonly _tag: "Expired"; readonly id: number; readonly timer: Timer }
   | { readonly _tag: "Connected"; readonly overlap: boolean }
@@ -110,6 +120,8 @@ export type Command =
   /** Answered by `Prepared`. */
   | { readonly _tag: "Prepare"; readonly id: number }
   | { readonly _tag: "Start"; readonly id: number }
+  /** The further prompt takes the place of the last. */
+  | { readonly _tag: "Continue"; readonly id: number }
   /** Answered by `Written` and `Answered`. Unless it is a `repeat`, the state has yet to show the prompt. */
   | { readonly _tag: "Send"; readonly id: number; readonly repeat: boolean }
   | { readonly _tag: "Accept"; readonly id: number; readonly messageId: string | undefined }

@@ -16,6 +16,14 @@ const maxFaults = 256
 export const withFaults = (old: ReadonlyArray<Fault>, more: ReadonlyArray<Fault>): ReadonlyArray<Fault> =>
   [...new Set([...old, ...more])].slice(0, maxFaults)
 
+/** Keeps faults for the next turn, except a spent budget, which was this one's affair alone. */
+export const leaveUnclaimed = (draft: Draft, faults: ReadonlyArray<Fault>): void => {
+  draft.unclaimed = withFaults(
+    draft.unclaimed,
+    faults.filter(({ _tag }) => _tag !== "BudgetExceeded"),
+  )
+}
+
 export const cancelled: Ending = { _tag: "Stopped", outcome: { stopReason: "cancelled" } }
 
 /** What we did counts above what the agent says. Only a failure that is not the agent's answer still shows. */
@@ -35,7 +43,7 @@ export const enter = (draft: Draft, turn: Turn, phase: Phase): void => void amen
 
 export const end = (draft: Draft, { id, faults, abandoned }: Turn, ending: Ending): void => {
   draft.open = draft.open.filter((turn) => turn.id !== id)
-  if (abandoned) draft.unclaimed = withFaults(draft.unclaimed, faults)
+  if (abandoned) leaveUnclaimed(draft, faults)
   draft.commands.push({ _tag: "End", id, ending, faults })
 }
 
@@ -56,8 +64,9 @@ export const conclude = (draft: Draft, turn: Turn, given: Ending): void => {
 }
 
 /** Tells the agent to stop. It cannot stop one prompt's work and go on with another's. */
-export const cancelWork = (draft: Draft): void => {
-  for (const turn of draft.open.filter(isAtAgent)) enter(draft, turn, { _tag: "Cancelling", work: turn.phase.work })
+export const cancelWork = (draft: Draft, goingOn?: Turn): void => {
+  for (const turn of draft.open.filter(isAtAgent))
+    amend(draft, turn, { phase: { _tag: "Cancelling", work: turn.phase.work }, stopped: turn.id !== goingOn?.id })
   draft.commands.push({ _tag: "MarkCancelled" })
   if (draft.line._tag === "Up") draft.commands.push({ _tag: "Cancel" })
   else if (draft.line._tag === "Down") draft.line = { _tag: "Down", owesCancel: draft.overlap }
@@ -68,9 +77,9 @@ export const cancelWork = (draft: Draft): void => {
 export const cancelLocally = (draft: Draft, turn: Turn): void => {
   const { phase } = turn
   if (phase._tag === "Comparing") return
-  if (phase._tag !== "Checking") return conclude(draft, turn, cancelled)
+  if (phase._tag !== "Checking") return conclude(draft, { ...turn, stopped: true }, cancelled)
   const ending = phase.ending._tag === "Stopped" ? asCancelled(phase.ending) : phase.ending
-  enter(draft, turn, { _tag: "Checking", ending, hurried: true })
+  amend(draft, turn, { phase: { _tag: "Checking", ending, hurried: true }, stopped: true })
   if (!draft.open.some(isAtAgent)) draft.commands.push({ _tag: "Withdraw" })
 }
 
@@ -99,8 +108,9 @@ const admit = (draft: Draft, turn: Turn): void => {
     enter(draft, turn, { _tag: "Preparing" })
     draft.commands.push({ _tag: "Prepare", id })
   } else if (phase._tag === "Ready" && isClear(draft, turn)) {
-    const { loggedIn, refused } = phase
-    if (!loggedIn) draft.commands.push({ _tag: "Start", id })
+    const { after, refused } = phase
+    const loggedIn = after === "login"
+    if (after === "nothing") draft.commands.push({ _tag: "Start", id })
     if (refused) send(draft, turn, { ...refused, loggedIn, sends: refused.sends + 1 }, true)
     else send(draft, turn, Work.begin(draft.state, loggedIn), false)
   }

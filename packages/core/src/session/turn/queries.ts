@@ -4,7 +4,7 @@ import type { Phase, Timer, Turn, Turns } from "./model.ts"
 import { isDoubtful, type Work } from "./work.ts"
 
 export const isUnsent = ({ phase }: Turn): boolean =>
-  phase._tag === "Queued" || phase._tag === "Preparing" || (phase._tag === "Ready" && !phase.loggedIn)
+  phase._tag === "Queued" || phase._tag === "Preparing" || (phase._tag === "Ready" && phase.after === "nothing")
 
 export type AtAgent = Turn & { readonly phase: Extract<Phase, { readonly work: Work }> }
 
@@ -19,9 +19,18 @@ export const isBusy = ({ foreground: { status, reported } }: SessionState): bool
 /** Whether the turn may go out while other work runs. */
 export const joins = ({ overlap }: Turns, { inserts }: Turn): boolean => overlap && inserts
 
-/** In version 1, whatever the agent asks for between a cancel and its answer belongs to the cancelled work. */
-export const isDismissing = ({ overlap, open, leftover }: Turns): boolean =>
-  !overlap && (leftover !== undefined || open.some(({ phase }) => phase._tag === "Cancelling"))
+const isOverspent = (turn: Turn) => isAtAgent(turn) && turn.faults.some(({ _tag }) => _tag === "BudgetExceeded")
+
+/**
+ * Whether the agent's requests are turned away. In version 1, all that it asks for between a cancel and its answer belongs
+ * to the cancelled work. In version 2 that may be background work, which only a spent budget stops.
+ */
+export const isDismissing = (turns: Turns): boolean =>
+  turns.overlap ? turns.open.some(isOverspent) : isStopping(turns)
+
+/** Whether the agent has yet to confirm a cancel. */
+export const isStopping = (turns: Turns): boolean =>
+  turns.leftover !== undefined || turns.open.some(({ phase }) => phase._tag === "Cancelling")
 
 const timersOf = (turns: Turns, turn: Turn, state: SessionState): ReadonlyArray<Timer> => {
   const { phase } = turn

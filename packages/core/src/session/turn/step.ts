@@ -2,7 +2,7 @@
 import type { ConnectionClosed } from "../../transport/errors.ts"
 import type { Fault } from "../errors.ts"
 import type { SessionState } from "../state/SessionState.ts"
-import type { Answer, Command, Input, Timer, Turn, Turns } from "./model.ts"
+import type { Answer, Command, Ending, Input, Phase, Timer, Turn, Turns } from "./model.ts"
 import {
   advance,
   amend,
@@ -14,6 +14,7 @@ import {
   type Draft,
   end,
   enter,
+  leaveUnclaimed,
   send,
   withFaults,
 } from "./moves.ts"
@@ -31,6 +32,20 @@ const cancelAll = (draft: Draft) => {
 const cancel = (draft: Draft, turn: Turn) => {
   if (!isAtAgent(turn)) cancelLocally(draft, turn)
   else if (turn.phase._tag !== "Cancelling") cancelWork(draft)
+  else amend(draft, turn, { stopped: true })
+}
+
+const checked = (
+  draft: Draft,
+  turn: Turn,
+  { ending, hurried }: Extract<Phase, { _tag: "Checking" }>,
+  more: boolean,
+) => {
+  const isReachable = draft.line._tag === "Up" || draft.line._tag === "Down"
+  if (!more || !isReachable || turn.stopped || turn.abandoned || turn.faults.length > 0 || ending._tag !== "Stopped")
+    return compare(draft, turn, ending, hurried)
+  enter(draft, turn, { _tag: "Ready", after: "work" })
+  draft.commands.push({ _tag: "Continue", id: turn.id })
 }
 
 /** Work that another caller still waits for goes on. */
@@ -123,11 +138,14 @@ const closeRequested = (draft: Draft) => {
 }
 
 const ended = (draft: Draft, error: ConnectionClosed, now: boolean) => {
+  // Whoever closes a session has cancelled its work, whether or not the agent says so first.
+  const ending: Ending =
+    draft.line._tag === "Closing" && error.reason === "Shutdown" ? cancelled : { _tag: "Failed", error }
   if (draft.line._tag !== "Draining") draft.line = { _tag: "Draining", error }
   for (const turn of draft.open) {
     const { phase } = turn
     if (phase._tag === "Checking") enter(draft, turn, { ...phase, hurried: true })
-    else if (phase._tag !== "Comparing") conclude(draft, turn, { _tag: "Failed", error })
+    else if (phase._tag !== "Comparing") conclude(draft, turn, ending)
   }
   for (const turn of now ? draft.open : []) if ("ending" in turn.phase) end(draft, turn, turn.phase.ending)
 }
@@ -141,7 +159,7 @@ const aboutTurn = (draft: Draft, turn: Turn, input: Input) => {
     case "Abandoned":
       return abandon(draft, turn)
     case "Prepared":
-      if (phase._tag === "Preparing") enter(draft, turn, { _tag: "Ready", loggedIn: false })
+      if (phase._tag === "Preparing") enter(draft, turn, { _tag: "Ready", after: "nothing" })
       return
     case "Written":
       if (!draft.overlap && isAtAgent(turn)) accept(draft, turn, turn.phase.work)
@@ -152,9 +170,14 @@ const aboutTurn = (draft: Draft, turn: Turn, input: Input) => {
     case "LoginEnded":
       if (phase._tag !== "LoggingIn") return
       if (input.error) return conclude(draft, turn, { _tag: "Failed", error: input.error })
-      return enter(draft, turn, { _tag: "Ready", loggedIn: true, refused: phase.refused })
+      return enter(draft, turn, { _tag: "Ready", after: "login", refused: phase.refused })
+    case "Overspent":
+      return cancel(draft, amend(draft, turn, { faults: withFaults(turn.faults, [input.fault]) }))
     case "Checked":
-      if (phase._tag === "Checking") compare(draft, turn, phase.ending, phase.hurried)
+      if (phase._tag === "Checking") checked(draft, turn, phase, input.more)
+      return
+    case "Objected":
+      if (isAtAgent(turn) && phase._tag !== "Cancelling") cancelWork(draft, turn)
       return
     case "Compared":
       if (phase._tag === "Comparing")
@@ -172,7 +195,7 @@ const take = (draft: Draft, input: Input): void => {
   switch (input._tag) {
     case "Submitted": {
       const { id, inserts } = input
-      const turn: Turn = { id, inserts, phase: { _tag: "Queued" }, faults: [], abandoned: false }
+      const turn: Turn = { id, inserts, phase: { _tag: "Queued" }, faults: [], abandoned: false, stopped: false }
       draft.open = [...draft.open, turn]
       if (reachable || draft.unclaimed.length > 0) return
       return end(draft, turn, "error" in line ? { _tag: "Failed", error: line.error } : cancelled)
@@ -197,8 +220,8 @@ const take = (draft: Draft, input: Input): void => {
   const turn = find(draft, input.id)
   if (turn) aboutTurn(draft, turn, input)
   if (input._tag === "Answered" && !draft.overlap && draft.leftover === input.id) draft.leftover = undefined
-  if (input._tag === "Abandoned" && !turn) draft.unclaimed = withFaults(draft.unclaimed, input.unseen)
-  if (input._tag === "Compared" && !turn) draft.unclaimed = withFaults(draft.unclaimed, input.faults)
+  if (input._tag === "Abandoned" && !turn) leaveUnclaimed(draft, input.unseen)
+  if (input._tag === "Compared" && !turn) leaveUnclaimed(draft, input.faults)
   if (input._tag === "Cancelled" && input.id === undefined) {
     cancelAll(draft)
     if (reachable) cancelWork(draft)

@@ -1,0 +1,79 @@
+/** A typed answer: how it is asked for, found in a message, and asked for again. */
+import * as Effect from "effect/Effect"
+import * as Result from "effect/Result"
+import * as Schema from "effect/Schema"
+
+const maxProblemLength = 2000
+
+/** A value that a turn is to end with. */
+export interface Wanted<A = unknown> {
+  /** Goes after the prompt. */
+  readonly request: string
+  /** Fails with what to tell the agent. */
+  readonly read: (message: string) => Effect.Effect<A, string>
+}
+
+const parse = (text: string) => Result.try((): unknown => JSON.parse(text))
+
+/** Where the object or array that ends at `end` begins. Read backwards, prose before it cannot unbalance it. */
+const startOf = (text: string, end: number) => {
+  let [depth, inString] = [0, false]
+  for (let at = end; at >= 0; at--) {
+    const char = text[at]
+    if (char === '"') {
+      let slashes = 0
+      while (text[at - slashes - 1] === "\\") slashes++
+      if (slashes % 2 === 0) inString = !inString
+    } else if (inString) continue
+    else if (char === "}" || char === "]") depth++
+    else if ((char === "{" || char === "[") && --depth === 0) return at
+  }
+  return undefined
+}
+
+/** The message as a whole, or else its last fenced block, or else its last object or array. */
+const candidatesIn = (message: string): ReadonlyArray<string> => {
+  const fenced = [...message.matchAll(/^[ \t]*(`{3,})[^`\n]*\n([^]*?)^[ \t]*\1[ \t]*\r?$/gm)].at(-1)?.[2]
+  const balanced = ["}", "]"].flatMap((closer) => {
+    const end = message.lastIndexOf(closer)
+    const start = end === -1 ? undefined : startOf(message, end)
+    return start === undefined ? [] : [{ start, end }]
+  })
+  // One inside the other is a part of the answer, which might fit the schema by chance.
+  const outermost = balanced.filter((it) => !balanced.some(({ start, end }) => start < it.start && end > it.end))
+  const latestFirst = outermost.toSorted((a, b) => b.end - a.end).map(({ start, end }) => message.slice(start, end + 1))
+  return fenced !== undefined && Result.isSuccess(parse(fenced)) ? [fenced] : latestFirst
+}
+
+/** The JSON Schema of the values that a schema decodes from JSON. */
+const jsonSchemaOf = (schema: Schema.Constraint) => {
+  const { schema: root, definitions } = Schema.toJsonSchemaDocument(schema)
+  return Object.keys(definitions).length === 0 ? root : { ...root, $defs: definitions }
+}
+
+export const wanted = Effect.fnUntraced(function* <S extends Schema.Constraint>(schema: S) {
+  const services = yield* Effect.context<S["DecodingServices"]>()
+  const decode = Schema.decodeUnknownEffect(Schema.toCodecJson(schema), { errors: "all" })
+  const read = (message: string) => {
+    const whole = parse(message)
+    const parsed = Result.isSuccess(whole) ? [whole] : candidatesIn(message).map(parse)
+    const values = parsed.filter(Result.isSuccess).map(({ success }) => decode(success))
+    const syntax = parsed.find(Result.isFailure)?.failure
+    const none = syntax instanceof Error ? `It is not valid JSON: ${syntax.message}` : "It holds no JSON value"
+    return values.length === 0
+      ? Effect.fail(none)
+      : Effect.mapError(Effect.firstSuccessOf(values), ({ message }) => message.slice(0, maxProblemLength))
+  }
+  const result: Wanted<S["Type"]> = {
+    request: `\n\nWhen you are done, your last message must be one JSON value and nothing else. It must fit this JSON Schema:\n${JSON.stringify(jsonSchemaOf(schema))}`,
+    read: (message) =>
+      Effect.provideContext(
+        Effect.suspend(() => read(message)),
+        services,
+      ),
+  }
+  return result
+})
+
+export const repairOf = ({ request }: Wanted, problem: string): string =>
+  `Your last message could not be used. ${problem}\n\nDo no further work; only give the answer again.${request}`
