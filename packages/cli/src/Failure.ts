@@ -9,6 +9,7 @@ const exitCodes = {
   limit: 1,
   unconfirmed: 1,
   output: 1,
+  conflict: 1,
   internal: 1,
   usage: 2,
   timeout: 3,

@@ -38,17 +38,23 @@ export const protectionOf = ({ client, policy, cwd, settings, unwitnessed }: Fac
   const changing: Finding = !sandbox.canChange(cwd)
     ? ["prevented", "The sandbox makes the workspace read-only."]
     : unwitnessed === undefined
-      ? ["noticed", `${asking} A snapshot shows what it changed unasked, except in files that git ignores.`]
+      ? [
+          "noticed",
+          `${asking} A snapshot shows every change outside ignored folders. The turn fails if an unasked edit or command that it reported made one.`,
+        ]
       : ["neither", `${asking} ${unwitnessed} Only an edit that it reports is noticed.`]
   const changingDenied: Finding =
     isEnforced && changing[0] !== "prevented"
       ? [
           "prevented",
-          "The sandbox makes those that exist at the start read-only. A new one counts as any other change.",
+          "The sandbox makes those that exist at the start read-only. A new one counts as any other change, which an allowed command may make.",
         ]
       : changing
   const readingDenied: Finding = isEnforced
-    ? ["prevented", "The sandbox hides those that exist at the start. Git's history may hold a copy."]
+    ? [
+        "prevented",
+        "The sandbox hides those that exist at the start. One that you replace during a turn is open until its end. Git's history may hold a copy.",
+      ]
     : [
         "neither",
         `${told?.reads ? "Its reading tools are told to refuse. " : ""}A read that it reports fails the turn; one by a command goes unseen.`,

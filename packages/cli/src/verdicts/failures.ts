@@ -9,7 +9,7 @@ const failureOf = (error: Refusal): Failure => {
   if (error._tag === "Failure" || error._tag === "SandboxUnavailable") return explain(error)
   const message = exact(error.message)
   if (error._tag === "Conflict")
-    return new Failure({ kind: "output", message, hint: "Put those files right, and try again." })
+    return new Failure({ kind: "conflict", message, hint: "Put those files right, and try again." })
   return error.reason === "NotFound" || error.reason === "Invalid"
     ? usage(message)
     : new Failure({ kind: "output", message })

@@ -104,7 +104,7 @@ export const closingRows = (screen: Screen, summary: Summary, cwd: string): Read
   const facts = [
     failure ? (endings[failure.kind] ?? "Failed") : "Done",
     agent.length > 0 && oneLine(`changed ${listOf(agent, 5)}`),
-    others.length > 0 && oneLine(`others changed ${listOf(others)}`),
+    others.length > 0 && oneLine(`also changed meanwhile: ${listOf(others)}`),
     permissions.rejected > 0 && `${permissions.rejected} rejected`,
     durationMs < 10_000 ? `${(durationMs / 1000).toFixed(1)}s` : elapsed(durationMs),
     tokens

@@ -24,6 +24,13 @@ const family: Family = {
 }
 const checkout = checkoutOf(family)
 
+const home = homeNamed("kilo")
+// With the first it skips a migration that would write `bash: allow` into settings that a strict sandbox keeps read-only.
+const moreState = [
+  `${home.state[0]}/.bash-permission-migrated`,
+  "${XDG_STATE_HOME:-~/.local/state}/kilo-sandbox-policy",
+]
+
 export const kilo: Profile = {
   names: ["kilo", "kilocode"],
   reports: "Kilo",
@@ -32,7 +39,7 @@ export const kilo: Profile = {
   args: ["acp"],
   tried: true,
 
-  home: homeNamed("kilo"),
+  home: { ...home, state: [...home.state, ...moreState] },
   checkout: { ...checkout, settings: [...checkout.settings, ".kilo/mcp.json", ".kilocode/mcp.json", ".kilocodemodes"] },
   tell: tellOpenCode(family),
   dialect,

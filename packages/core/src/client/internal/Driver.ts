@@ -48,6 +48,7 @@ export interface Setup {
   readonly tools: Offered | undefined
   /** It has no earlier use. */
   readonly isNew: boolean
+  readonly sandbox: { readonly renew: Effect.Effect<void>; readonly warnIfOpen: Effect.Effect<void> }
   /** Succeeds if a login was made. */
   readonly login: (error: LoginRequired) => Effect.Effect<void, CallError>
 }
@@ -366,9 +367,14 @@ export class Driver {
       case "Prepare":
         if (!spending.admits(id, record.submission.budget)) return
         return void fork(
-          Effect.andThen(
-            setup.tools?.ready ?? Effect.void,
-            Effect.map(watch.prepare(id), () => this.take({ _tag: "Prepared", id })),
+          Effect.map(
+            // A session cannot be resumed before it has had a prompt.
+            Effect.all([
+              setup.tools?.ready ?? Effect.void,
+              id > 1 ? setup.sandbox.renew : Effect.void,
+              watch.prepare(id),
+            ]),
+            () => this.take({ _tag: "Prepared", id }),
           ),
         )
       case "Start":
@@ -391,8 +397,9 @@ export class Driver {
         return this.conclude(record, command)
       case "Compare":
         return void fork(
-          Effect.map(inspector.compare(id, record.claimed(isNote), command.hurried), (faults) =>
-            this.take({ _tag: "Compared", id, faults }),
+          Effect.map(
+            Effect.tap(inspector.compare(id, record.claimed(isNote), command.hurried), setup.sandbox.warnIfOpen),
+            (faults) => this.take({ _tag: "Compared", id, faults }),
           ),
         )
       case "End": {

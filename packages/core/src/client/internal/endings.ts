@@ -8,8 +8,7 @@ type State = SessionState.SessionState
 /** The answer, with the failure that the agent passes off as the end of its turn. */
 export const unmasked = (dialect: Dialect | undefined, answer: Answer, state: State, from: number): Answer => {
   if (!dialect?.failure || answer._tag !== "Stopped" || answer.outcome.stopReason !== "end_turn") return answer
-  const last = SessionState.timeline(state, from).findLast((item) => item._tag === "Message" && item.role === "agent")
-  const error = dialect.failure(state, last?._tag === "Message" ? SessionState.textOf(last.content) : "")
+  const error = dialect.failure(state, SessionState.finalTextSince(state, from))
   return error ? { _tag: "Stopped", outcome: { ...answer.outcome, stopReason: "error", error } } : answer
 }
 

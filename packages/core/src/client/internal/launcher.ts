@@ -6,6 +6,7 @@ import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Equal from "effect/Equal"
 import * as FileSystem from "effect/FileSystem"
+import * as Option from "effect/Option"
 import * as Path from "effect/Path"
 import * as Semaphore from "effect/Semaphore"
 import { brief, type Briefing, type Job } from "../../agents/briefing.ts"
@@ -35,6 +36,8 @@ interface Launch {
   readonly sandbox: Sandbox.Sandbox
   /** Absent unless the agent is a process of ours. */
   readonly remake: Remake | undefined
+  /** Which file each of the sandbox's closed paths in the roots was, at the start. */
+  readonly closed?: ReadonlyMap<string, string | undefined>
 }
 
 export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, context, policy }: Setup) {
@@ -92,6 +95,26 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
     return mayWrite(outline) && !outline.deny.some(({ paths }) => paths) ? Sandbox.none(mode) : sandbox
   })
 
+  const identityOf = (file: string) =>
+    Effect.match(fs.stat(file), {
+      onFailure: () => undefined,
+      onSuccess: ({ ino, birthtime }) => `${Option.getOrNull(ino)} ${Option.getOrNull(birthtime)?.getTime()}`,
+    })
+
+  const closedIn = Effect.fnUntraced(function* ({ status }: Sandbox.Sandbox, roots: ReadonlyArray<string>) {
+    const files = stage
+      ? []
+      : [...status.hidden, ...status.readOnly].filter((it) => roots.some((root) => root !== it && isWithin(root, it)))
+    return new Map(yield* Effect.forEach(files, (file) => Effect.map(identityOf(file), (it) => [file, it] as const)))
+  })
+
+  /** A sandbox closes a file and not its name, so these, which were replaced from outside as editors do, are open. */
+  const reopened = Effect.suspend(() =>
+    Effect.filter(current.closed?.keys() ?? [], (file) =>
+      Effect.map(identityOf(file), (now) => now !== undefined && now !== current.closed?.get(file)),
+    ),
+  )
+
   /** The Scope is that of the process. */
   const start = Effect.fnUntraced(function* (profile: Profile | undefined) {
     const { roots } = next
@@ -107,7 +130,7 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
         ).pipe(Effect.map((made) => (confined = made).launch)),
       )
       const sandbox = confined?.sandbox ?? without ?? (yield* unconfined(hide))
-      current = { roots, briefing, sandbox, remake: confined?.remake }
+      current = { roots, briefing, sandbox, remake: confined?.remake, closed: yield* closedIn(sandbox, roots) }
       return transport
     })
     return yield* Effect.mapError(connecting, (error) => {
@@ -190,6 +213,7 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
     start,
     recognise,
     admit,
+    reopened,
     sandboxForCommand,
     sandbox: () => current.sandbox,
     briefing: () => current.briefing,

@@ -45,6 +45,19 @@ const settingsOf = ({ model, mode, config }: Options) =>
 
 /** The ways to open a session. Each gives it a Scope of its own within the caller's. */
 export const sessionOpeners = ({ environment, sessions, asides }: Destinations, lifeline: Lifeline, auth: Auth) => {
+  const warnIfOpen = Effect.flatMap(environment.launcher.reopened, (files) => {
+    const message = `The sandbox no longer covers ${files.join(", ")}, which was replaced while the agent was running`
+    return (files.length > 0 && asides.report("unconfined", message)) || Effect.void
+  })
+
+  /** Starts the agent again if its sandbox has lapsed, and that disturbs nobody. */
+  const renewSandbox = Effect.gen(function* () {
+    if ((yield* environment.launcher.reopened).length === 0) return
+    const { load, resume } = lifeline.latest().adapter.info.capabilities
+    const mayRestart = (load || resume) && sessions.drivers.length === 1 && !sessions.drivers.some((it) => it.isAtWork)
+    yield* mayRestart ? Effect.ignore(lifeline.restart) : warnIfOpen
+  })
+
   /** What a session is set up with, and a connection to an agent that was launched to fit it. */
   const admit = Effect.fnUntraced(function* ({ tools: toolkit, ...options }: Options, isNew: boolean) {
     const { launcher, onPlatform } = environment
@@ -60,7 +73,18 @@ export const sessionOpeners = ({ environment, sessions, asides }: Destinations, 
     yield* (problem && asides.report("unconfined", problem)) || Effect.void
     const line = yield* lifeline.line
     const workspace = yield* briefSession(launcher.briefing(), job, given, capabilities, isNew)
-    return { ...line, setup: { environment, options, workspace, tools, isNew, login: auth.recover } }
+    return {
+      ...line,
+      setup: {
+        environment,
+        options,
+        workspace,
+        tools,
+        isNew,
+        login: auth.recover,
+        sandbox: { renew: renewSandbox, warnIfOpen },
+      },
+    }
   })
 
   const start = (setup: Setup, link: Link, scope: Scope.Closeable) =>

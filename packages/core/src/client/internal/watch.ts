@@ -21,7 +21,7 @@ import { attribute, type Attribution } from "../../workspace/attribution.ts"
 import { fileOf } from "../../workspace/change/delta.ts"
 import { addEntry } from "../../workspace/change/entries.ts"
 import { markOpen } from "../../workspace/change/openTurn.ts"
-import { makeLedger } from "../../workspace/ledger.ts"
+import { type Ledger, makeLedger } from "../../workspace/ledger.ts"
 import { postNotice } from "../../workspace/notices.ts"
 import type { Status } from "../../workspace/snapshot/compare.ts"
 import { nameFrom, nameInside } from "../../workspace/snapshot/names.ts"
@@ -34,7 +34,7 @@ import type { Oversight } from "./oversight.ts"
 export type Claimed = ReadonlyMap<string, Status>
 
 export interface Watch {
-  /** Whether there is a snapshot, so that every tool call is evidence, finished or not. */
+  /** Whether there is a snapshot to compare with, so that every tool call is evidence, finished or not. */
   readonly isOn: () => boolean
   readonly prepare: (turn: number) => Effect.Effect<void>
   readonly decided: (event: PermissionDecided) => Effect.Effect<void>
@@ -58,6 +58,8 @@ interface Watched {
   account?: Account
 }
 
+/** Stands for work that no turn is open for. */
+const noTurn = -1
 const unfinished = "The turn ended before the disk was compared."
 const hurriedPatience = "2 seconds"
 
@@ -135,9 +137,8 @@ export const makeWatch = Effect.fnUntraced(function* ({
   const turns = new Map<number, Watched>()
 
   /** Turns that overlap share their work, and so the evidence too. */
-  const beginStretch = Effect.fnUntraced(function* (before: Witness.Snapshot) {
+  const beginStretch = Effect.fnUntraced(function* (before: Witness.Snapshot, ledger: Ledger = makeLedger()) {
     const own = yield* Scope.fork(scope)
-    const ledger = makeLedger()
     const claims = () => {
       const allowed = ledger.deeds().filter((deed) => deed.allowed)
       const roots = allowed.some(({ anywhere }) => anywhere) ? before.pictures.map(({ root }) => root) : []
@@ -169,6 +170,9 @@ export const makeWatch = Effect.fnUntraced(function* ({
   }, onDisk)
   let stretch: Effect.Success<ReturnType<typeof beginStretch>> | undefined
 
+  /** Between turns: how the last one left the disk, and what has been allowed since it began. */
+  let idle: { readonly after: Witness.Snapshot; readonly ledger: Ledger } | undefined
+
   const prepare: Watch["prepare"] = Effect.fnUntraced(function* (id) {
     const turn: Watched = { problem: unfinished }
     turns.set(id, turn)
@@ -181,8 +185,8 @@ export const makeWatch = Effect.fnUntraced(function* ({
   })
 
   const decided: Watch["decided"] = Effect.fnUntraced(function* ({ request, verdict }) {
-    stretch?.ledger.answered(request, verdict === "allow")
-    const fill = verdict === "allow" ? stretch?.note(request.id) : undefined
+    ;(stretch ?? idle)?.ledger.answered(request, verdict === "allow")
+    const fill = verdict === "allow" ? (stretch?.note ?? idle?.ledger.reserve)?.(request.id) : undefined
     const deed = fill && (yield* supervised.deedOf(request))
     fill?.({ deeds: deed ? [deed] : [] })
     if (deed && stretch) yield* stretch.mark
@@ -203,10 +207,34 @@ export const makeWatch = Effect.fnUntraced(function* ({
     })
   })
 
+  const oneLateCheck = Semaphore.makeUnsafe(1)
+
+  /** An unasked command that ends between turns is set against the disk as the last turn left it. */
+  const checkLate = Effect.fnUntraced(
+    function* (key: string, call: ToolCall): Effect.fn.Return<Violation | undefined, TimedOut> {
+      if (idle === undefined || (call.status !== "completed" && call.status !== "failed")) return undefined
+      const { after, ledger } = idle
+      const { deed, command } = yield* oversight.inTime(call.title, supervised.weigh(call))
+      ledger.reserve(key)({ deeds: deed ? [deed] : [], command, completed: call.status === "completed" })
+      if (turns.size > 0 || !ledger.deeds().some(({ allowed, toolCallId }) => !allowed && toolCallId === call.id))
+        return undefined
+      turns.set(noTurn, { before: after, problem: unfinished })
+      stretch = yield* beginStretch(after, ledger)
+      const found = yield* Effect.ensuring(
+        compare(noTurn, new Map(), false),
+        Effect.sync(() => end(noTurn, new Map())),
+      )
+      const paths = found.flatMap((it) => it.paths)
+      return paths.length > 0 ? { toolCallId: call.id, title: call.title ?? call.kind, paths } : undefined
+    },
+    (checking) => oneLateCheck.withPermit(checking),
+  )
+
   const check: Watch["check"] = Effect.fnUntraced(function* (sessionId, call) {
     const current = stretch
     const fill = current?.note(`${sessionId} ${call.position}`)
     const found = yield* audit(call)
+    if (!current && !found) return yield* checkLate(`${sessionId} ${call.position}`, call)
     const weighed = fill && (yield* oversight.inTime(call.title, supervised.weigh(call)))
     const note = (...deeds: Array<Deed>) =>
       fill?.({ deeds, command: weighed?.command, completed: call.status === "completed" })
@@ -272,11 +300,12 @@ export const makeWatch = Effect.fnUntraced(function* ({
     const [turn, current] = [turns.get(id), stretch]
     if (turn?.before === undefined || current === undefined) return []
     const { before } = turn
-    const comparing = witness.since(before)
-    const now = yield* hurried
-      ? Effect.raceFirst(comparing, Effect.as(sleepReal(hurriedPatience), undefined))
-      : comparing
-    if (now === undefined) return []
+    const after = yield* hurried
+      ? Effect.raceFirst(witness.snapshot, Effect.as(sleepReal(hurriedPatience), undefined))
+      : witness.snapshot
+    idle = after?._tag === "Snapshot" ? { after, ledger: current.ledger } : undefined
+    if (after === undefined) return []
+    const now = witness.between(before, after)
 
     const deeds = current.ledger.deeds()
     const matters = now.changes.length > 0 && deeds.length > 0
@@ -330,5 +359,5 @@ export const makeWatch = Effect.fnUntraced(function* ({
     return turn?.account ?? fromClaims(claimed, turn?.problem ?? unfinished)
   }
 
-  return { isOn: () => stretch !== undefined, prepare, decided, check, compare, end }
+  return { isOn: () => (stretch ?? idle) !== undefined, prepare, decided, check, compare, end }
 })

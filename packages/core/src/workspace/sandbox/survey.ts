@@ -8,6 +8,7 @@ import { mayWrite } from "../../permission/outline.ts"
 import { locate } from "../snapshot/store.ts"
 import type { Options } from "./model.ts"
 import { type Facts, isOpen, isWithin, makePlan, type Region, runtimeFolder } from "./plan.ts"
+import { surroundingsOf } from "./repositories.ts"
 import { findDenied } from "./search.ts"
 
 const secrets = [
@@ -33,12 +34,12 @@ const boundSockets = Effect.gen(function* () {
   )
 })
 
-const strictFacts = Effect.fnUntraced(function* (options: Options) {
+const strictFacts = Effect.fnUntraced(function* (options: Options, git: ReadonlyArray<string>) {
   const home = yield* variable("HOME")
   const named = [...(options.readable ?? []), home, "/etc/resolv.conf", ...(yield* variable("PATH")).split(":")]
   const running = named.filter((path) => isWithin(runtimeFolder, path))
   return {
-    writable: yield* existing(options.writable),
+    writable: [...(yield* existing(options.writable)), ...git],
     // Some systems keep links to their programs among the sockets.
     readable: [
       ...(yield* existing(named)),
@@ -68,14 +69,25 @@ export const survey = Effect.fnUntraced(function* (options: Options) {
   const [stores] = yield* Effect.partition([undefined, options.store], locate)
   for (const folder of [...ours, ...stores, ...(strict ? state : [])])
     yield* Effect.ignore(fs.makeDirectory(folder, { recursive: true, mode: 0o700 }))
-  const obeyed = [...settings, ...roots.flatMap((root) => [`${root}/.git/hooks`, `${root}/.git/config`])]
+  const home = yield* variable("HOME")
+  // A stage has a repository of its own.
+  const around = standIn
+    ? []
+    : (yield* Effect.forEach(roots, (root) => surroundingsOf(root, home))).filter((it) => it !== undefined)
+  const frozen = facts.mayWrite ? [] : around.flatMap(({ all }) => all)
+  const git = facts.mayWrite ? around.flatMap((it) => it.git) : []
+  const obeyed = [
+    ...settings,
+    ...roots.flatMap((root) => [`${root}/.git/hooks`, `${root}/.git/config`]),
+    ...around.flatMap((it) => it.obeyed),
+  ]
   const plan = makePlan({
     ...facts,
-    ...(strict && (yield* strictFacts(options))),
+    ...(strict && (yield* strictFacts(options, git))),
     state: yield* existing(state),
     temporary: yield* existing(["/tmp", "/var/tmp", strict ? "" : yield* variable("TMPDIR")]),
     conceal: yield* existing(stores),
-    protect: yield* existing([...ours, ...(options.protect ?? []), ...(strict ? obeyed : [])]),
+    protect: yield* existing([...ours, ...(options.protect ?? []), ...frozen, ...(strict ? obeyed : [])]),
   })
   return { plan, roots, problem }
 })

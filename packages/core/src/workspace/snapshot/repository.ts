@@ -84,7 +84,7 @@ export const stateOf = Effect.fnUntraced(function* ({ top, gitDir, commonDir }: 
   )
   const single = [
     ...["HEAD", "config.worktree", "commondir"].map(own),
-    ...["config", "info/attributes", "info/exclude", "reftable/tables.list"].map(shared),
+    ...["config", "info/attributes", "info/exclude", "refs/stash", "reftable/tables.list"].map(shared),
   ]
   const files = [path.join(top, ".git"), ...single, ...hooks.filter((file) => !file.endsWith(".sample"))]
   const refs = looseRefs.flat().filter((file) => !file.endsWith(".lock"))

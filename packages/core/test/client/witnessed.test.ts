@@ -1,0 +1,70 @@
+/** Snapshots and the sandbox around the turns of a session that lasts. */
+import { Client, Policy, Supervisor } from "@acp-effect/core"
+import { Sim } from "@acp-effect/testkit"
+import { expect, it } from "@effect/vitest"
+import { Effect, Fiber } from "effect"
+import { renameSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { noBubblewrap } from "../fixtures/bubblewrap.ts"
+import { onNode, workspace } from "../permission/harness.ts"
+import { eventsUntil, opened } from "./harness.ts"
+
+const writes = (cwd: string, ask = false) =>
+  Sim.tool(
+    { title: "Build", kind: "execute", input: { command: "make" }, ask },
+    Effect.sync(() => writeFileSync(join(cwd, "a"), "new")),
+  )
+
+const witnessed = (cwd: string, script: Parameters<typeof opened>[0], supervisor?: Supervisor.Options) =>
+  opened(script, { witness: { store: join(cwd, "../store") } }, { cwd, supervisor })
+
+it.live("an unasked command that changes a file between turns fails the next one", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const { sim, session } = yield* witnessed(cwd, {})
+    yield* Effect.andThen(session.ask("1"), sim.perform(writes(cwd)))
+    yield* eventsUntil(session, "ChangedWithoutPermission")
+    expect(yield* Effect.flip(session.ask("2"))).toMatchObject({ _tag: "UnpermittedChange", paths: [join(cwd, "a")] })
+    expect((yield* session.ask("3")).changes).toEqual([])
+  }).pipe(onNode),
+)
+
+it.live("an allowed one does not, nor does what the user saves between turns", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const { sim, session } = yield* witnessed(cwd, {}, { reviewer: () => Effect.succeed("allow") })
+    yield* Effect.andThen(session.ask("1"), sim.perform(writes(cwd, true)))
+    writeFileSync(join(cwd, "mine"), "")
+    yield* sim.quiet
+    for (const text of ["2", "3"]) expect((yield* session.ask(text)).changes).toEqual([])
+  }).pipe(onNode),
+)
+
+it.live("a turn whose session is closed under it is still compared", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const { session } = yield* witnessed(cwd, { prompt: Effect.all([writes(cwd), Sim.run("ls"), Sim.hang]) })
+    const asking = yield* Effect.forkChild(Effect.flip(session.ask("1")))
+    yield* Effect.andThen(eventsUntil(session, "PermissionDecided"), session.close)
+    expect(yield* Fiber.join(asking)).toMatchObject({ _tag: "UnpermittedChange", paths: [join(cwd, "a")] })
+  }).pipe(onNode),
+)
+
+it.live.skipIf(noBubblewrap)(
+  "with bubblewrap, a denied file that the user has saved anew is hidden again in the next turn",
+  () =>
+    Effect.gen(function* () {
+      const cwd = yield* workspace({ ".env": "OLD" })
+      const scenario = { version: 1, adoptSessions: true, prompt: [{ readFile: ".env" }, { say: "read: {{result}}" }] }
+      writeFileSync(join(cwd, "../agent.json"), JSON.stringify(scenario))
+      const bin = join(import.meta.dirname, "../../../cli/src/bin.ts")
+      const agent = `"${process.execPath}" --conditions=acp-effect-source "${bin}" sim "${cwd}/../agent.json"`
+      const supervisor = Supervisor.layer({ policy: Policy.make({ rules: [Policy.deny({ paths: [".env"] })] }) })
+      const client = yield* Effect.provide(Client.connect(agent, { witness: false, workspace: { cwd } }), supervisor)
+      const session = yield* client.newSession({ cwd })
+      expect((yield* session.ask("1")).text).toMatch(/^read: error/)
+      writeFileSync(join(cwd, "saved"), "NEW")
+      renameSync(join(cwd, "saved"), join(cwd, ".env"))
+      expect((yield* session.ask("2")).text).toMatch(/^read: error/)
+    }).pipe(onNode),
+)
