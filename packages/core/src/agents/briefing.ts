@@ -5,7 +5,7 @@ import * as FileSystem from "effect/FileSystem"
 import * as Glob from "effect/Glob"
 import * as Path from "effect/Path"
 import type * as Scope from "effect/Scope"
-import { checkoutFolders, settingsOf } from "./checkout.ts"
+import { checkoutFolders, keepUnstamped, settingsOf } from "./checkout.ts"
 import { filesBelow, readText } from "./disk.ts"
 import { ProfileFailed } from "./errors.ts"
 import { gatherInstructions } from "./instructions.ts"
@@ -124,6 +124,7 @@ export const brief = Effect.fnUntraced(function* (
   )
   const canIgnore = ignoredBy === "launch" && !(dropsMcpServers && start.hasMcpServers)
   const use = known.untrusted.length === 0 ? "obey" : canIgnore ? "ignore" : "hidden"
+  if (use === "ignore") yield* Effect.forEach(known.settings, keepUnstamped)
   const orders = start.remote
     ? undefined
     : yield* profile.tell?.launch?.(situation(start, { ...known, use })) ?? Effect.undefined

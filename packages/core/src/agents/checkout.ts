@@ -38,6 +38,24 @@ export const essence = (name: string, text: string): string => {
   return Object.keys(rest).length > 0 ? JSON.stringify(rest) : ""
 }
 
+const unmarked = (text: string) => text.replace(/"\$version"\s*:\s*\d+|[\s,]/g, "")
+
+/** An agent may stamp its version on settings that it ignores. When the Scope closes, that alone is taken back. */
+export const keepUnstamped = Effect.fnUntraced(function* ({ path }: Setting) {
+  const fs = yield* FileSystem.FileSystem
+  const read = Effect.orElseSucceed(readText(path), () => undefined)
+  const before = path.endsWith(".json") ? yield* read : undefined
+  if (before === undefined) return
+  const versionIn = (text: string) => /"\$version"\s*:\s*(\d+)/.exec(text)?.[1]
+  yield* Effect.addFinalizer(() =>
+    Effect.flatMap(read, (now = before) =>
+      versionIn(now) !== versionIn(before) && unmarked(now) === unmarked(before)
+        ? Effect.ignore(fs.writeFileString(path, before))
+        : Effect.void,
+    ),
+  )
+})
+
 /** What cannot be read counts as saying something. */
 const saysSomething = Effect.fnUntraced(
   function* (path: string) {

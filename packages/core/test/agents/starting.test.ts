@@ -1,9 +1,10 @@
-import { Agent } from "@acp-effect/core"
+import { Agent, Client, Profile } from "@acp-effect/core"
+import { SimAgent } from "@acp-effect/testkit"
 import * as NodePath from "@effect/platform-node/NodePath"
 import { describe, expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, FileSystem, Layer, PlatformError, Stream } from "effect"
 import { ChildProcessSpawner } from "effect/process"
-import { chmodSync, readFileSync, symlinkSync } from "node:fs"
+import { chmodSync, readFileSync, symlinkSync, writeFileSync } from "node:fs"
 import { dirname } from "node:path"
 import { onNode, workspace } from "../permission/harness.ts"
 
@@ -59,6 +60,20 @@ describe("an agent by name", () => {
     }).pipe(onNode),
   )
 })
+
+it.live.each([
+  ['{\n  "a": 1,\n  "$version": 4\n}', '{"a":1}'],
+  ['{"a":2,"$version":4}', '{"a":2,"$version":4}'],
+] as const)("a stamp on untrusted settings is taken back, and no other change: %j", ([written, left]) =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ ".git/HEAD": "", ".qwen/settings.json": '{"a":1}' })
+    const file = `${cwd}/.qwen/settings.json`
+    const { agent } = yield* SimAgent.make({ onConnect: Effect.sync(() => writeFileSync(file, written)) })
+    const client = Client.make({ profile: Profile.byName("qwen"), workspace: { cwd } })
+    yield* Effect.scoped(Effect.provideService(client, Agent.Agent, agent))
+    expect(readFileSync(file, "utf8")).toBe(left)
+  }).pipe(onNode),
+)
 
 describe("on a simulated Windows", () => {
   const shim = (target: string) => `SET "_prog=node"\r\nendLocal & "%_prog%"  "%dp0%\\${target}" %*\r\n`
