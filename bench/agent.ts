@@ -1,5 +1,11 @@
-/** A v1 agent that costs as little as it can, so that the client is what is measured. A prompt says "COUNT SIZE [mixed]". */
+/**
+ * An agent that costs as little as it can, so that the client is what is measured. Its argument is the protocol version.
+ * A prompt says "COUNT SIZE [mixed]" or "COUNT 0 turns". The id of a session to load is its number of turns.
+ */
 import { once } from "node:events"
+import { mark, state, type Step, turn } from "./turn.ts"
+
+const version = process.argv[2] === "2" ? 2 : 1
 
 const write = async (text: string) => void (process.stdout.write(text) || (await once(process.stdout, "drain")))
 const reply = (id: unknown, result: object) => write(`${JSON.stringify({ jsonrpc: "2.0", id, result })}\n`)
@@ -23,25 +29,76 @@ const flood = async (sessionId: string, count: number, size: number, mixed: bool
     await new Promise((written) => process.stdout.write(blocks[(sent / perWrite) % blocks.length]!, written))
 }
 
+const frameOf = (sessionId: string, step: Step) => {
+  const call =
+    "update" in step
+      ? { method: "session/update", params: { sessionId, ...step } }
+      : { id: sessionId, method: "session/request_permission", params: { sessionId, ...step.asks } }
+  return `${JSON.stringify({ jsonrpc: "2.0", ...call })}\n`
+}
+
+/** A session has one question open at a time, which goes by its id. */
+const answered = new Map<unknown, (answer: Message["result"]) => void>()
+
+const play = async (sessionId: string, steps: ReadonlyArray<Step>, count: number) => {
+  // What comes up to a question is written together.
+  const runs = [""]
+  for (const step of steps) {
+    runs[runs.length - 1] += frameOf(sessionId, step)
+    if ("asks" in step) runs.push("")
+  }
+  for (let n = 0; n < count; n++)
+    for (const [at, run] of runs.entries()) {
+      const answer = at < runs.length - 1 && new Promise<Message["result"]>((done) => answered.set(sessionId, done))
+      await write(run.replaceAll(mark, `${n}`))
+      if (answer && (await answer)?.outcome.optionId !== "once") throw new Error("The client did not allow it")
+    }
+}
+
 let sessions = 0
 let floods: Promise<unknown> = Promise.resolve()
 
 interface Message {
   readonly id?: unknown
-  readonly method: string
+  readonly method?: string
   readonly params: { readonly sessionId: string; readonly prompt: readonly [{ readonly text: string }] }
+  readonly result?: { readonly outcome: { readonly optionId?: string } }
 }
 
-const handle = async ({ id, method, params }: Message) => {
+const prompted = async (id: unknown, { sessionId, prompt }: Message["params"]) => {
+  const [count, size, kind] = prompt[0].text.split(" ")
+  if (version === 2) {
+    await reply(id, { messageId: "prompt" })
+    const echo = { update: { sessionUpdate: "user_message", messageId: "prompt", content: prompt } }
+    await play(sessionId, [echo, state("running")], 1)
+  }
+  await (floods =
+    kind === "turns"
+      ? play(sessionId, turn(version, process.cwd()), Number(count))
+      : flood(sessionId, Number(count), Number(size), kind === "mixed"))
+  const end = { stopReason: "end_turn" }
+  return version === 1 ? reply(id, end) : play(sessionId, [state("idle", end)], 1)
+}
+
+const greeting = {
+  1: { protocolVersion: 1, agentCapabilities: { loadSession: true } },
+  2: { protocolVersion: 2, info: { name: "bench", version: "1" }, capabilities: { session: {} } },
+}
+
+const handle = async ({ id, method, params, result }: Message) => {
   if (id === undefined) return
-  if (method === "initialize") return reply(id, { protocolVersion: 1, agentCapabilities: {} })
+  if (method === undefined) return answered.get(id)?.(result)
+  if (method === "initialize") return reply(id, greeting[version])
   if (method === "session/new") return reply(id, { sessionId: `session-${++sessions}` })
+  if (method === "session/prompt") return prompted(id, params)
+  if (method === "session/load" || method === "session/resume") {
+    const history = turn(version, process.cwd()).filter((step) => "update" in step)
+    await play(params.sessionId, history, Number(params.sessionId))
+    if (version === 2) await play(params.sessionId, [{ update: { sessionUpdate: "replay_complete" } }], 1)
+  }
   // Its answer comes after all the updates under way.
   if (method === "_after") await floods
-  if (method !== "session/prompt") return reply(id, {})
-  const [count, size, mixed] = params.prompt[0].text.split(" ")
-  await (floods = flood(params.sessionId, Number(count), Number(size), mixed === "mixed"))
-  return reply(id, { stopReason: "end_turn" })
+  return reply(id, {})
 }
 
 let rest = ""

@@ -1,7 +1,20 @@
 import type { Job } from "./clients/job.ts"
-import { client, header, inTurn, mib, millis, ms, resident, rounds, row, times } from "./measure.ts"
+import { client, cpu, header, inTurn, mib, millis, ms, resident, rounds, row, times } from "./measure.ts"
 
 const million = { count: 1_000_000, size: 0, sessions: 1 }
+
+const turnJobs: Record<string, Job> = {
+  "3,000 turns, v1": { work: "turns", count: 3000, size: 0, sessions: 1 },
+  "3,000 turns, v2": { work: "turns", count: 3000, size: 0, sessions: 1, version: 2 },
+  "100 sessions of 30 turns, v1": { work: "turns", count: 30, size: 0, sessions: 100 },
+  "100 sessions of 30 turns, v2": { work: "turns", count: 30, size: 0, sessions: 100, version: 2 },
+}
+
+// A turn has 95 updates in version 1, and 99 in version 2.
+const historyJobs: Record<string, Job> = {
+  "A history of 100,000 updates, v1": { work: "history", count: 1053, size: 0, sessions: 1 },
+  "A history of 100,000 updates, v2": { work: "history", count: 1011, size: 0, sessions: 1, version: 2 },
+}
 
 const speedJobs: Record<string, Job> = {
   "1,000,000 text chunks": { ...million, work: "updates" },
@@ -18,14 +31,21 @@ const memoryJobs: Record<string, Job> = {
   "1,000,000 chunks, consumer awaiting a later response": { ...million, work: "awaiting" },
 }
 
+const race = (job: Job) => inTurn(rounds, [client("floor", job), client("sdk", job), client("ours", job)])
+
+export const turns = () => {
+  header("The client's CPU time", "Floor", "SDK", "Ours", "Speed against the SDK", "Peak memory, SDK and ours")
+  for (const [name, job] of Object.entries(turnJobs)) {
+    const [floor, sdk, ours] = race(job)
+    const memory = `${mib(resident(sdk))}, ${mib(resident(ours))}`
+    row(name, ms(cpu(floor)), ms(cpu(sdk)), ms(cpu(ours)), times(cpu(sdk) / cpu(ours)), memory)
+  }
+}
+
 export const speed = () => {
   header("Work", "Floor", "SDK", "Ours", "Speed against the SDK", "Time against the floor")
-  for (const [name, job] of Object.entries(speedJobs)) {
-    const [floor = 0, sdk = 0, ours = 0] = inTurn(rounds, [
-      client("floor", job),
-      client("sdk", job),
-      client("ours", job),
-    ]).map((runs) => millis(runs))
+  for (const [name, job] of Object.entries({ ...historyJobs, ...speedJobs })) {
+    const [floor = 0, sdk = 0, ours = 0] = race(job).map((runs) => millis(runs))
     row(name, ms(floor), ms(sdk), ms(ours), times(sdk / ours), times(ours / floor))
   }
 }

@@ -2,11 +2,12 @@
 import { cpus } from "node:os"
 import { cli } from "./cli.ts"
 import { fold, foldMemory } from "./fold.ts"
-import { memory, scale, speed } from "./library.ts"
+import { memory, scale, speed, turns } from "./library.ts"
 import { stage } from "./stage.ts"
 import { witness } from "./witness.ts"
 
 const sections: Record<string, () => void> = {
+  turns,
   speed,
   memory,
   scale,

@@ -6,6 +6,7 @@ export default defineConfig({
     agent: "agent.ts",
     floor: "clients/floor.ts",
     sdk: "clients/sdk.ts",
+    sdk2: "clients/sdk2.ts",
     ours: "clients/ours.ts",
     witness: "clients/witness.ts",
     stage: "clients/stage.ts",

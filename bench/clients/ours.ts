@@ -1,5 +1,5 @@
 /** acp-effect with its defaults: validation on, the `suspend` policy, one event at a time. */
-import { Agent, Client, Connection } from "@acp-effect/core"
+import { Agent, Client, Connection, Supervisor } from "@acp-effect/core"
 import * as NodeChildProcessSpawner from "@effect/platform-node/NodeChildProcessSpawner"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
@@ -7,7 +7,7 @@ import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
 import * as Stream from "effect/Stream"
-import { agent, finish, job, prompt, stallMillis, start, tally } from "./job.ts"
+import { agent, allTallied, cwd, finish, job, prompt, stallMillis, start, tally } from "./job.ts"
 
 const count = Effect.sync(tally)
 const apply = ({ _tag }: { readonly _tag: string }) => (_tag === "Update" ? count : Effect.void)
@@ -40,9 +40,13 @@ const throughConnection = Effect.gen(function* () {
   finish()
 })
 
+const connect = Effect.provideServiceEffect(Client.make(), Agent.Agent, Agent.command(agent))
+
+/** Each request is judged by the default policy and then by a reviewer, and the workspace is witnessed. */
 const throughClient = Effect.gen(function* () {
-  const client = yield* Effect.provideServiceEffect(Client.make(), Agent.Agent, Agent.command(agent))
-  const sessions = yield* Effect.replicateEffect(client.newSession({ cwd: "/" }), job.sessions)
+  const reviewed = Supervisor.make({ reviewer: () => Effect.succeed("allow") })
+  const client = yield* Effect.provideServiceEffect(connect, Supervisor.Supervisor, reviewed)
+  const sessions = yield* Effect.replicateEffect(client.newSession({ cwd }), job.sessions)
   start()
   yield* Effect.forEach(sessions, (session) => Stream.runForEach(session.stream(prompt), apply), {
     concurrency: "unbounded",
@@ -50,8 +54,25 @@ const throughClient = Effect.gen(function* () {
   finish()
 })
 
+/** Until the history is in the state, and a consumer has had all of it. */
+const history = Effect.gen(function* () {
+  const client = yield* connect
+  start()
+  const session = yield* client.loadSession(`${job.count}`, { cwd })
+  yield* Effect.raceFirst(
+    Effect.promise(() => allTallied),
+    Stream.runForEach(session.events, apply),
+  )
+  finish()
+})
+
 const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(NodeFileSystem.layer, NodePath.layer))
-const program = job.work === "folded" || job.work === "sessions" ? throughClient : throughConnection
+const program =
+  job.work === "history"
+    ? history
+    : ["folded", "sessions", "turns"].includes(job.work)
+      ? throughClient
+      : throughConnection
 await Effect.runPromise(
   Effect.provide(Effect.scoped<void, unknown, Effect.Services<typeof program>>(program), platform),
 )

@@ -3,12 +3,12 @@ import { spawn } from "node:child_process"
 import { Readable, Writable } from "node:stream"
 import { setImmediate, setTimeout } from "node:timers/promises"
 import * as acp from "@agentclientprotocol/sdk"
-import { agent, finish, job, prompt, report, stallMillis, start, tally } from "./job.ts"
+import { agent, allowed, cwd, finish, job, prompt, report, stallMillis, start, tally } from "./job.ts"
 
 const child = spawn(agent.command, agent.args, { stdio: ["pipe", "pipe", "inherit"] })
 const stream = acp.ndJsonStream(Writable.toWeb(child.stdin), Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>)
 const queued = job.work === "stalled" || job.work === "awaiting"
-const app = acp.client({ name: "bench" })
+const app = acp.client({ name: "bench" }).onRequest("session/request_permission", () => allowed)
 
 await (queued ? app : app.onNotification("session/update", tally)).connectWith(stream, async (peer) => {
   await peer.request("initialize", { protocolVersion: 1 })
@@ -24,7 +24,8 @@ await (queued ? app : app.onNotification("session/update", tally)).connectWith(s
   const open = () => peer.request("session/new", { cwd: "/", mcpServers: [] })
   const sessions = await Promise.all(Array.from({ length: job.sessions }, open))
   start()
-  if (job.work !== "roundTrips")
+  if (job.work === "history") await peer.request("session/load", { sessionId: `${job.count}`, cwd, mcpServers: [] })
+  else if (job.work !== "roundTrips")
     await Promise.all(sessions.map(({ sessionId }) => peer.request("session/prompt", { sessionId, prompt })))
   else
     for (let n = 0; n < job.count; n++)
