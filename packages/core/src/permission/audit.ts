@@ -20,6 +20,14 @@ export interface Violation {
   readonly reads?: ReadonlyArray<string>
 }
 
+/** A tool call as evidence. */
+export interface Weighed {
+  readonly deed?: Deed | undefined
+  readonly command?: string | undefined
+  /** Whether it was allowed when it asked, which may be after it was weighed. */
+  readonly answer?: (() => boolean | undefined) | undefined
+}
+
 /** Judges what an agent has done, after the fact. */
 export interface Audit {
   /** Checks a completed tool call. `undefined` if it changed only what it was allowed to, and did nothing that a rule denies. */
@@ -29,7 +37,7 @@ export interface Audit {
   /** What an allowed request can do to files, if anything. */
   readonly deedOf: (request: PermissionRequest) => Effect.Effect<Deed | undefined>
   /** The same for a tool call. A completed edit counts as allowed here, since `audit` tells where it was not. */
-  readonly weigh: (toolCall: ToolCall) => Effect.Effect<{ deed?: Deed | undefined; command?: string | undefined }>
+  readonly weigh: (toolCall: ToolCall) => Effect.Effect<Weighed>
   /** Of these changes, the files of those that the policy lets through without a question. */
   readonly permitted: (
     changes: ReadonlyArray<{ readonly file: string; readonly status: string }>,
@@ -122,10 +130,12 @@ export const makeAudit = ({ cwd, platform, grants, read, judge, describe }: Audi
 
   const weigh: Audit["weigh"] = Effect.fnUntraced(function* (toolCall) {
     const input = inputOf(toolCall)
+    const { callKey, toolCallId, command } = input
+    const answer = () => grants.wasAllowed({ callKey, toolCallId, command })
     if (input.purpose === "delegation") {
       // Where it is not free to do anything, a subagent that cannot ask was told to change nothing.
       const { request } = yield* describe({ ...input, kinds: ["other"] })
-      return (yield* judge(request)).verdict === "allow" ? { deed: yield* deedOf(request) } : {}
+      return (yield* judge(request)).verdict === "allow" ? { deed: yield* deedOf(request), answer } : {}
     }
     const isEdit = input.kinds.some(isChanging)
     // An edit fails when the user has just saved the file, so one that failed is no evidence.
@@ -134,7 +144,7 @@ export const makeAudit = ({ cwd, platform, grants, read, judge, describe }: Audi
     const deed = yield* deedOf(request)
     if (deed === undefined || (isEdit && toolCall.status === "completed")) return { deed }
     const allowed = (yield* judge(request)).verdict === "allow"
-    return { deed: { ...deed, allowed, kind: isEdit ? "attempt" : "run" }, command: input.command }
+    return { deed: { ...deed, allowed, kind: isEdit ? "attempt" : "run" }, command, answer }
   })
 
   const permitted: Audit["permitted"] = Effect.fnUntraced(function* (changes) {

@@ -2,7 +2,15 @@ import * as Hash from "effect/Hash"
 import { unwrap } from "./commands/parse.ts"
 import { applyEdit, bare, type Described, type ShownEdit } from "./describe.ts"
 import { setsOnly } from "./matching.ts"
-import { type Decision, isChanging, isRemoving, mayChangeFiles, type PermissionRequest, type Target } from "./model.ts"
+import {
+  type Decision,
+  type Input,
+  isChanging,
+  isRemoving,
+  mayChangeFiles,
+  type PermissionRequest,
+  type Target,
+} from "./model.ts"
 import { plainWords, toLine } from "./shell.ts"
 
 const lifetimeMillis = 10 * 60 * 1000
@@ -71,6 +79,8 @@ const remember = (set: Set<string>, key: string) => {
   for (const oldest of set) if (set.size <= maxRemembered || !set.delete(oldest)) break
 }
 
+const digestOf = (command: string | undefined) => (command === undefined ? undefined : Hash.string(unwrap(command)))
+
 const heldLength = (grants: ReadonlyArray<Grant>) =>
   grants.flatMap(({ unwritten }) => [...unwritten.values()]).reduce((sum, text = "") => sum + text.length, 0)
 
@@ -85,6 +95,8 @@ export const makeGrants = () => {
   const unclaimed = new Set<string>()
   /** Tool calls that were asked about, with their commands. */
   const answered = { allow: new Set<string>(), refuse: new Set<string>() }
+  /** The latest answer to each tool call. A command that only mentions a call is known by the call's bare id. */
+  const latest = new Map<string, { readonly allowed: boolean; readonly command: number | undefined }>()
 
   const key = (callKey: string | undefined, path: string) => JSON.stringify([callKey, path])
   const runKey = ({ callKey, request }: Described) => key(callKey, `${Hash.string(request.command ?? "")}`)
@@ -96,6 +108,10 @@ export const makeGrants = () => {
     const removes = kinds.some(isRemoving)
     const paths = request.paths.flatMap(({ path, named }) => (removes ? [path, named] : [path]))
     if (callKey !== undefined) remember(verdict === "allow" ? answered.allow : answered.refuse, runKey(described))
+    if (request.toolCallId !== undefined) {
+      latest.set(callKey ?? request.toolCallId, { allowed: verdict === "allow", command: digestOf(command) })
+      if (latest.size > maxRemembered) latest.delete(latest.keys().next().value!)
+    }
     if (verdict !== "allow") {
       if (request.source !== "agent") return
       for (const path of [...paths, ""]) permitted.delete(key(callKey, path))
@@ -175,5 +191,17 @@ export const makeGrants = () => {
   const answerTo = (described: Described) =>
     (["allow", "refuse"] as const).find((answer) => answered[answer].has(runKey(described)))
 
-  return { record, redeem, account, answerTo, revoke: () => void (grants = []) }
+  /** Whether a tool call was allowed or refused. Leave to run one command says nothing of another. */
+  const wasAllowed = ({
+    callKey = "",
+    toolCallId = "",
+    command,
+  }: Pick<Input, "callKey" | "toolCallId" | "command">) => {
+    const answer = latest.get(callKey) ?? latest.get(toolCallId)
+    if (answer === undefined) return undefined
+    const same = command === undefined || answer.command === undefined || answer.command === digestOf(command)
+    return same || (!answer.allowed && latest.has(callKey)) ? answer.allowed : undefined
+  }
+
+  return { record, redeem, account, answerTo, wasAllowed, revoke: () => void (grants = []) }
 }

@@ -1,11 +1,11 @@
+import type { Weighed } from "../permission/audit.ts"
 import { unwrap } from "../permission/commands/parse.ts"
 import type { Deed } from "../permission/deeds.ts"
 import type { PermissionRequest } from "../permission/model.ts"
 
 /** What one report of a tool call amounts to. */
-export interface Reported {
+export interface Reported extends Omit<Weighed, "deed"> {
   readonly deeds: ReadonlyArray<Deed>
-  readonly command?: string | undefined
   /** Absent for what a request was allowed, which no later answer alters. */
   readonly completed?: boolean
 }
@@ -15,20 +15,18 @@ const maxEntries = 10_000
 /** What the agent did, and what it was allowed and refused, while turns were open. */
 export const makeLedger = () => {
   const entries = new Map<unknown, { reported: Reported }>()
-  const answers = new Map<string, boolean>()
   const commands = new Set<string>()
   /** Past the limit, one allowed deed and one unasked stand for all the rest. */
   const surplus = new Map<boolean, Deed>()
 
-  const answered = ({ toolCallId, command }: PermissionRequest, allowed: boolean) => {
-    if (toolCallId !== undefined) answers.set(toolCallId, allowed)
+  const answered = ({ command }: PermissionRequest, allowed: boolean) => {
     if (allowed && command !== undefined) commands.add(unwrap(command))
-    for (const list of [answers, commands]) if (list.size > maxEntries) list.delete(list.keys().next().value!)
+    if (commands.size > maxEntries) commands.delete(commands.keys().next().value!)
   }
 
-  const withAnswers = ({ deeds, command, completed }: Reported) =>
+  const withAnswers = ({ deeds, command, completed, answer: answerNow }: Reported) =>
     deeds.flatMap((deed): Array<Deed> => {
-      const answer = answers.get(deed.toolCallId)
+      const answer = answerNow?.()
       if (completed === undefined) return [deed]
       if (answer === false && !completed) return []
       if (deed.kind !== "run") return [deed]

@@ -7,7 +7,7 @@ import { renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { noBubblewrap } from "../fixtures/bubblewrap.ts"
 import { onNode, workspace } from "../permission/harness.ts"
-import { eventsUntil, opened } from "./harness.ts"
+import { eventsUntil, opened, versions } from "./harness.ts"
 
 const writes = (cwd: string, ask = false) =>
   Sim.tool(
@@ -67,4 +67,37 @@ it.live.skipIf(noBubblewrap)(
       renameSync(join(cwd, "saved"), join(cwd, ".env"))
       expect((yield* session.ask("2")).text).toMatch(/^read: error/)
     }).pipe(onNode),
+)
+
+it.live.each(versions)("in v%d, a command inherits no answer from another call with its id", (protocol) =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const call = (command: string, ask: boolean, work: Sim.Scenario = Effect.void) =>
+      Sim.tool({ id: "same", title: command, kind: "execute", input: { command }, ask }, work)
+    const write = Effect.sync(() => writeFileSync(join(cwd, "a"), crypto.randomUUID()))
+    const swap = Sim.update({ sessionUpdate: "tool_call_update", toolCallId: "same", rawInput: { command: "make" } })
+    const prompt = [
+      Effect.andThen(call("ls", true), call("make", false, write)),
+      Effect.andThen(call("make", false, write), call("ls", true)),
+      call("ls", true, Effect.andThen(swap, write)),
+    ]
+    const { session } = yield* opened({ prompt }, { protocol, witness: { store: join(cwd, "../store") } }, { cwd })
+    for (const _ of prompt)
+      expect(yield* Effect.flip(session.ask("Go"))).toMatchObject({
+        _tag: "UnpermittedChange",
+        paths: [join(cwd, "a")],
+      })
+  }).pipe(onNode),
+)
+
+it.live.each(versions)("in v%d, a refused command stays refused when its id comes again", (protocol) =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const call = (command: string) =>
+      Sim.tool({ id: "same", title: command, kind: "execute", input: { command }, ask: true })
+    const userSaves = Effect.sync(() => writeFileSync(join(cwd, "a"), "mine"))
+    const prompt = Effect.all([call("make"), call("ls"), userSaves])
+    const { session } = yield* opened({ prompt }, { protocol, witness: { store: join(cwd, "../store") } }, { cwd })
+    expect(yield* session.ask("Go")).toMatchObject({ changes: [{ path: "a" }], changedFiles: [] })
+  }).pipe(onNode),
 )

@@ -214,8 +214,8 @@ export const makeWatch = Effect.fnUntraced(function* ({
     function* (key: string, call: ToolCall): Effect.fn.Return<Violation | undefined, TimedOut> {
       if (idle === undefined || (call.status !== "completed" && call.status !== "failed")) return undefined
       const { after, ledger } = idle
-      const { deed, command } = yield* oversight.inTime(call.title, supervised.weigh(call))
-      ledger.reserve(key)({ deeds: deed ? [deed] : [], command, completed: call.status === "completed" })
+      const { deed, ...rest } = yield* oversight.inTime(call.title, supervised.weigh(call))
+      ledger.reserve(key)({ ...rest, deeds: deed ? [deed] : [], completed: call.status === "completed" })
       if (turns.size > 0 || !ledger.deeds().some(({ allowed, toolCallId }) => !allowed && toolCallId === call.id))
         return undefined
       turns.set(noTurn, { before: after, problem: unfinished })
@@ -237,7 +237,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     if (!current && !found) return yield* checkLate(`${sessionId} ${call.position}`, call)
     const weighed = fill && (yield* oversight.inTime(call.title, supervised.weigh(call)))
     const note = (...deeds: Array<Deed>) =>
-      fill?.({ deeds, command: weighed?.command, completed: call.status === "completed" })
+      fill?.({ deeds, command: weighed?.command, answer: weighed?.answer, completed: call.status === "completed" })
     const deed = weighed?.deed
     if (deed && current) yield* current.mark
     const isAboutEdit = found !== undefined && (found.paths.length > 0 || !(found.command ?? found.reads))
