@@ -31,16 +31,31 @@ const startOf = (text: string, end: number) => {
   return undefined
 }
 
+const textBefore = (text: string, at: number) => text.slice(Math.max(0, at - 200), at)
+
+/** The last object or array. A citation such as `[1]`, or a checkbox, within a line of prose is none. */
+const lastEndingWith = (text: string, closer: string) => {
+  for (let end = text.length; end > 0 && (end = text.lastIndexOf(closer, end - 1)) !== -1;) {
+    const mark = /\[([ x]|\^?\d+)\]$/.exec(textBefore(text, end + 1))?.[0]
+    if (mark !== undefined && !/(^|[\n:`])[ \t]*$/.test(textBefore(text, end + 1 - mark.length))) continue
+    const start = startOf(text, end)
+    return start === undefined ? [] : [{ start, end }]
+  }
+  return []
+}
+
+/** What stands before a value that is inside another. */
+const leadsToMember = /(\[|"\s*:|([\]}"\d]|true|false|null)\s*,)\s*$/
+
 /** The message as a whole, or else its last fenced block, or else its last object or array. */
 const candidatesIn = (message: string): ReadonlyArray<string> => {
   const fenced = [...message.matchAll(/^[ \t]*(`{3,})[^`\n]*\n([^]*?)^[ \t]*\1[ \t]*\r?$/gm)].at(-1)?.[2]
-  const balanced = ["}", "]"].flatMap((closer) => {
-    const end = message.lastIndexOf(closer)
-    const start = end === -1 ? undefined : startOf(message, end)
-    return start === undefined ? [] : [{ start, end }]
-  })
-  // One inside the other is a part of the answer, which might fit the schema by chance.
-  const outermost = balanced.filter((it) => !balanced.some(({ start, end }) => start < it.start && end > it.end))
+  const balanced = ["}", "]"].flatMap((closer) => lastEndingWith(message, closer))
+  // One inside the other is a part of the answer, which might fit the schema by chance. So is one inside a value that
+  // was never closed.
+  const outermost = balanced
+    .filter((it) => !balanced.some(({ start, end }) => start < it.start && end > it.end))
+    .filter(({ start }) => !leadsToMember.test(textBefore(message, start)))
   const latestFirst = outermost.toSorted((a, b) => b.end - a.end).map(({ start, end }) => message.slice(start, end + 1))
   return fenced !== undefined && Result.isSuccess(parse(fenced)) ? [fenced] : latestFirst
 }

@@ -33,6 +33,22 @@ it.effect.each([
   }),
 )
 
+it.effect.each([
+  ['{"approved":false,"parts":[{"approved":true}, ', "InvalidOutput"],
+  ['{"approved":false,"parts":[{"approved":false}, {"approved":true}', "InvalidOutput"],
+  ['{"approved":false,"style": {"approved":true}', "InvalidOutput"],
+  ['{"approved":false,"lines":[7, 8]', "InvalidOutput"],
+  ["[7, 8]\n- [ ] Fix them\n- [x] Find them", [7, 8]],
+  ["They are [7, 8], as the guide says [1][2].", [7, 8]],
+  ["The lines: [7]", [7]],
+] as const)("a part of a broken value, or a mark in prose, is no answer: %j", ([message, expected]) =>
+  Effect.gen(function* () {
+    const { session } = yield* opened({ prompt: Sim.say(message) })
+    const asking = session.ask("Review", { output: Schema.Union([Verdict, Schema.Array(Schema.Int)]), repairs: 0 })
+    expect(yield* Effect.match(asking, { onSuccess: (it) => it.output, onFailure: (it) => it._tag })).toEqual(expected)
+  }),
+)
+
 describe.each(versions)("v%d", (protocol) => {
   it.effect("a wrong answer is asked for again within one turn, before another caller's", () =>
     Effect.gen(function* () {
