@@ -126,7 +126,8 @@ const judge = Effect.fnUntraced(function* (
     if (verdict === "deny") return open.settle(rejection(options, by))
     if (verdict === "allow") allowedBy = by
     const unsure = open.input.incomplete && !authority.policy.allowsEverything
-    if (!unsure && (verdict !== "ask" || cover !== undefined)) continue
+    const asks = verdict === "ask" || (open.input.needsApproval && by._tag === "Mode" && by.mode !== "allow-all")
+    if (!unsure && (!asks || cover !== undefined)) continue
     const earlier = unsure ? undefined : court.always(authority).recall(request)
     if (earlier === "reject") return open.settle(rejection(options, { _tag: "Always" }))
     if (earlier === "allow") allowedBy = { _tag: "Always" }

@@ -14,7 +14,7 @@ import { toLine } from "./shell.ts"
 
 /** A call to one of the host services. */
 export type HostCall =
-  | { readonly _tag: "Tool"; readonly tool: string; readonly input: unknown }
+  | { readonly _tag: "Tool"; readonly tool: string; readonly input: unknown; readonly needsApproval?: boolean }
   | { readonly _tag: "Read"; readonly path: string }
   | {
       readonly _tag: "Write"
@@ -261,6 +261,7 @@ export const fromHostCall = (call: HostCall): Input => {
         paths: [],
         tool: call.tool,
         rawInput: call.input,
+        needsApproval: call.needsApproval,
         options,
       }
     case "Read":

@@ -198,6 +198,8 @@ export interface Input {
   readonly content?: string | undefined
   /** Part of what it would do is unknown, so only a person or a policy that allows everything may allow it. */
   readonly incomplete?: boolean | undefined
+  /** It is a call to a tool that we serve, and giving that tool was not meant to allow it. */
+  readonly needsApproval?: boolean | undefined
   /** Some of its paths, or its command, were too large to keep, so nobody can judge it. */
   readonly factsLost?: boolean | undefined
   readonly options: ReadonlyArray<Option>

@@ -144,3 +144,25 @@ it("the tools' handlers and services are in the requirements", () => {
   >()
   expectTypeOf<Effect.Services<ReturnType<typeof without>>>().toEqualTypeOf<Scope.Scope>()
 })
+
+it.effect.each([
+  ["a person", true, {}, ["rm", "ls"], "rm"],
+  ["a person, for the calls that it picks", ({ command }: { command: string }) => command === "rm", {}, ["rm"], "rm"],
+  ["a person, if it cannot say", () => Effect.die("Broken"), {}, ["rm", "ls"], "rm"],
+  ["nobody if a rule allows it", true, { rules: [Policy.allow({ tools: ["app/note"] })] }, [], undefined],
+  ["nobody in allow-all", true, { mode: "allow-all" }, [], undefined],
+] as const)("a tool that needs approval asks %s", ([, needsApproval, policy, asked, refused]) =>
+  Effect.gen(function* () {
+    const careful = Toolkit.make(Tool.make("note", { parameters, success: Schema.String, needsApproval }))
+    const [seen, ran]: [Array<unknown>, Array<string>] = [[], []]
+    const reviewer = ({ input }: { readonly input?: string }) =>
+      Effect.sync(() => (seen.push(input), input?.includes("rm") ? ("reject" as const) : ("allow" as const)))
+    const { client } = yield* connected({ prompt: Effect.all([calls({ command: "rm" }), calls({ command: "ls" })]) })
+    const session = yield* client
+      .newSession({ cwd, tools: careful, supervisor: { policy: Policy.make(policy), reviewer } })
+      .pipe(Effect.provide(careful.toLayer({ note: ({ command }) => Effect.sync(() => (ran.push(command), "")) })))
+    yield* session.ask("go")
+    expect(seen).toEqual(asked.map((command) => `command: "${command}"`))
+    expect(ran).toEqual(["rm", "ls"].filter((command) => command !== refused))
+  }),
+)

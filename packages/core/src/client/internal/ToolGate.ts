@@ -30,12 +30,12 @@ export class ToolGate {
     Deferred.doneUnsafe(stop, Effect.fail(stopped))
   }
 
-  readonly pass: Gate = ({ name, input }, handler) =>
+  readonly pass: Gate = ({ name, ...about }, handler) =>
     Effect.suspend(() => {
       const { keeper, stop } = this
       if (keeper === undefined || keeper.isStopping()) return Effect.fail(keeper ? stopped : "The session is not open")
       const call = Effect.gen(function* () {
-        const asking = Effect.succeed({ _tag: "Tool", tool: `${serverName}/${name}`, input } as const)
+        const asking = Effect.succeed({ _tag: "Tool", tool: `${serverName}/${name}`, ...about } as const)
         const { verdict } = yield* keeper.supervised.authorize(asking)
         return yield* verdict === "allow" ? handler : Effect.fail(`Permission to call ${name} was refused`)
       })

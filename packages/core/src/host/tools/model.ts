@@ -19,6 +19,8 @@ export const wireName = "acpeffectapp"
 export interface Call {
   readonly name: string
   readonly input: unknown
+  /** The tool says so of this call. */
+  readonly needsApproval: boolean
 }
 
 /** Runs the handler of a call, or fails with what to tell the model instead. */

@@ -17,6 +17,7 @@ import * as Latch from "effect/Latch"
 import * as Layer from "effect/Layer"
 import * as Predicate from "effect/Predicate"
 import * as Redacted from "effect/Redacted"
+import * as Schema from "effect/Schema"
 import { sleepReal } from "../../transport/realTime.ts"
 import { loopback } from "./loopback.ts"
 import { type Setup, type Tools, wireName } from "./model.ts"
@@ -38,6 +39,21 @@ const declared = (tool: Tool.Any) =>
     "anthropic/alwaysLoad": true,
     ...Context.getOrUndefined(tool.annotations, Tool.Meta),
   })
+
+/** A tool that cannot say needs it. The conversation is the agent's, so there are no messages to show. */
+const needsApproval = (tool: Tool.Any | undefined, input: unknown): Effect.Effect<boolean> => {
+  const needs = tool?.needsApproval ?? false
+  if (typeof needs === "boolean") return Effect.succeed(needs)
+  // The server runs with the services that decoding needs.
+  const parameters = Schema.toCodecJson(tool?.parametersSchema as Schema.Codec<unknown, unknown>)
+  return Schema.decodeUnknownEffect(parameters)(input ?? {}).pipe(
+    Effect.flatMap((params) => {
+      const answer = needs(params, { toolCallId: crypto.randomUUID(), messages: [] })
+      return typeof answer === "boolean" ? Effect.succeed(answer) : answer
+    }),
+    Effect.catchCause(() => Effect.succeed(true)),
+  )
+}
 
 /** The handlers, and the services that they need, are those in the context. */
 export const serve = Effect.fnUntraced(function* ({ toolkit, gate }: Setup<Tools>) {
@@ -67,7 +83,10 @@ export const serve = Effect.fnUntraced(function* ({ toolkit, gate }: Setup<Tools
               Effect.flatMap(() => keepAlive(progress + 1)),
             )
       const input = Predicate.hasProperty(payload, "arguments") ? payload.arguments : undefined
-      return Effect.raceFirst(gate({ name: target, input }, handle), keepAlive(1)).pipe(
+      const passing = Effect.flatMap(needsApproval(toolkit.tools[target], input), (needs) =>
+        gate({ name: target, input, needsApproval: needs }, handle),
+      )
+      return Effect.raceFirst(passing, keepAlive(1)).pipe(
         Effect.mapError((error) =>
           typeof error === "string" ? new McpSchema.InvalidRequest({ message: error }) : error,
         ),
