@@ -13,7 +13,7 @@ import { makeChangeSet } from "./change/describe.ts"
 import type { ChangeSet } from "./ChangeSet.ts"
 import { compose, fileOf } from "./change/delta.ts"
 import { removeTree } from "./change/disk.ts"
-import { writeRecord } from "./change/entries.ts"
+import { hasEntry, writeRecord } from "./change/entries.ts"
 import { type Home, homeOf } from "./change/home.ts"
 import { leaveNote } from "./change/notes.ts"
 import { transact } from "./change/transaction.ts"
@@ -114,6 +114,10 @@ export interface Stage extends About {
     line: string,
     options?: CheckOptions,
   ) => Effect.Effect<Checked, WorkspaceError | Sandbox.SandboxUnavailable>
+  /** Names the copy as it is now. The name holds for as long as the stage waits, in any process. */
+  readonly checkpoint: Effect.Effect<string, WorkspaceError>
+  /** Puts the copy back as it was at a checkpoint, but for its ignored folders and its repository. */
+  readonly rollBack: (checkpoint: string) => Effect.Effect<void, WorkspaceError>
   /** Gives up what has not been applied. The copy goes when the Scope closes. */
   readonly discard: Effect.Effect<void>
   /** Internal: what a client needs of it. */
@@ -144,6 +148,11 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
   let discarded = false
   const update = (change: (record: StageRecord) => Partial<StageRecord>) =>
     oneAtATime.withPermit(Effect.suspend(() => writeRecord(folder, (record = { ...record, ...change(record) }))))
+  const noteApplied = (step: StageRecord["applied"]) =>
+    update(({ applied }) => ({ applied: compose(applied, step), applying: undefined, files: undefined }))
+  // A process that was killed just after its last write has left that to be noted.
+  const { applying } = found
+  if (applying && (yield* hasEntry(home.store, workspace, applying.id))) yield* noteApplied(applying.step)
   const pending = Effect.suspend(() =>
     discarded ? Effect.succeed({ deltas: [], omitted: [] }) : progress.pending(record.applied),
   )
@@ -175,8 +184,9 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
           undoes: [],
           objects,
           steps: [step],
+          announce: (id) => update(() => ({ applying: { id, step }, files: undefined })),
         })
-        yield* update(({ applied }) => ({ applied: compose(applied, step), files: undefined }))
+        yield* noteApplied(step)
         return written
       },
       failingTo(`apply the stage ${name}`),
@@ -218,6 +228,8 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
       failingTo(`run the check in the stage ${name}`),
       onDisk,
     ),
+    checkpoint: Effect.map(progress.take, ({ id }) => id).pipe(failingTo(`read the stage ${name}`), onDisk),
+    rollBack: (checkpoint) => progress.returnTo(checkpoint).pipe(failingTo(`roll back the stage ${name}`), onDisk),
     discard: Effect.gen(function* () {
       const lost =
         record.sessions.length === 0

@@ -155,6 +155,14 @@ describe("halfway", () => {
     expect(place.sh("cat a d z")).toBe("A\nfile\nZ\n")
   })
 
+  it("an apply that is killed after its last write is not done again", async () => {
+    const { place } = await staged()
+    killAt(place, 4)
+    place.sh("echo a > a")
+    expect(await inPlace(place, apply(place))).toEqual([])
+    expect(place.sh("cat a d z")).toBe("a\nfile\nZ\n")
+  })
+
   it("what the user has written since the kill is kept", async () => {
     const { place } = await staged()
     killAt(place, 2)

@@ -198,3 +198,18 @@ it("edits in a stage need no question, unless a rule asks or the file is protect
     }).pipe(Effect.provide(SimAgent.layer(Effect.all(edits)))),
   )
 })
+
+it("goes back to a checkpoint that an earlier Scope took", async () => {
+  const place = project()
+  const inCopy = <A, E>(line: string, then: (stage: Stage.Stage) => Effect.Effect<A, E>) =>
+    inPlace(
+      place,
+      Effect.flatMap(openCopy(place), (stage) => (place.sh(`cd ${stage.cwd}; ${line}`), then(stage))),
+    )
+  const checkpoint = await inCopy("echo kept > a", (stage) => stage.checkpoint)
+  const later = "echo half > a; rm new; echo out >> .gitignore; mkdir out; echo half > out/b"
+  await inCopy(later, (stage) => stage.rollBack(checkpoint))
+  expect(pathsOf(await inCopy("grep -q kept a", (stage) => stage.changes))).toEqual(["modified a"])
+  const refused = await inCopy("true", (stage) => Effect.flip(stage.rollBack("../other")))
+  expect(refused.message).toMatch(/has no checkpoint/)
+})

@@ -66,6 +66,9 @@ export const enter = Effect.fnUntraced(function* <E, R>(
   yield* trim(folder)
 })
 
+export const hasEntry = (store: string, workspace: string, id: string) =>
+  FileSystem.FileSystem.use((fs) => Effect.flatMap(folderOf(store, workspace), (it) => fs.exists(`${it}/${id}`)))
+
 export const addEntry = (store: string, draft: Draft, id = newId()) =>
   enter(store, draft.workspace, id, (folder) =>
     FileSystem.FileSystem.use((fs) =>

@@ -5,6 +5,7 @@
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
+import type { PlatformError } from "effect/PlatformError"
 import * as Result from "effect/Result"
 import { byPath, type Change, statusOf } from "../account.ts"
 import { Conflict, failingTo, WorkspaceError } from "../errors.ts"
@@ -70,11 +71,13 @@ export const takeOver = Effect.fnUntraced(function* (store: string) {
 export interface Transaction extends Pick<Draft, "kind" | "workspace" | "label" | "sessions" | "undoes" | "objects"> {
   readonly store: string
   readonly steps: ReadonlyArray<ReadonlyArray<Delta>>
+  /** Gets the id that the entry will have in the history, before the first write. */
+  readonly announce?: (id: string) => Effect.Effect<void, PlatformError, FileSystem.FileSystem>
 }
 
 /** Gives the files that it wrote. */
 export const transact = Effect.fnUntraced(
-  function* ({ store, steps, ...about }: Transaction) {
+  function* ({ store, steps, announce, ...about }: Transaction) {
     const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
     const { workspace } = about
     const stuck = (yield* takeOver(store)).find((it) => it.workspace === workspace && it.problem !== undefined)
@@ -101,6 +104,7 @@ export const transact = Effect.fnUntraced(
     yield* objects.store(into, ids.map(objects.fileOf))
     const deltas = slots.map(({ root, name, before, after }) => ({ root, name, before, after }))
     yield* writeRecord(folder, { ...about, deltas, uncovered: [], objects: [] } satisfies Draft)
+    if (announce) yield* announce(id)
     yield* write(id, slots, objects).pipe(
       Effect.andThen(enter(store, workspace, id, (place) => fs.rename(folder, place))),
       Effect.uninterruptible,

@@ -88,5 +88,18 @@ export const followProgress = (setting: Setting, record: StageRecord) => {
     yield* write(Store.newId(), slots, opened)
   }, Effect.scoped)
 
-  return { objects, take, look, pending, restore }
+  /** As `restore`, to a snapshot on the disk, and it fails rather than leave a file as it is. */
+  const returnTo = Effect.fnUntraced(function* (id: string) {
+    const old = /^\w[\w-]*$/.test(id) ? yield* Store.read(series, tree, id) : undefined
+    if (old === undefined) return yield* new NoSnapshot({ reason: `It has no checkpoint ${JSON.stringify(id)}` })
+    const contents = { ...old.contents, leftOut: new Set([...old.contents.leftOut, ...record.leftOut]) }
+    const changed = since(tree, contents, yield* look)
+    const lost = changed.find(({ before }) => isLarge(before))
+    if (lost) return yield* new NoSnapshot({ reason: `${lost.name} has changed, and was too large to keep` })
+    if (changed.length > 0) yield* restore(contents)
+    // What the newer rules ignored has only now come into view.
+    if (changed.some(({ name }) => name.endsWith(".gitignore"))) yield* restore(contents)
+  })
+
+  return { objects, take, look, pending, restore, returnTo }
 }

@@ -40,6 +40,8 @@ const recordSchema = () =>
       protect: Schema.Array(Schema.String),
       /** What has been applied so far. */
       applied: Schema.Array(deltaSchema()),
+      /** An apply that had begun. It took place if the history has an entry with this id. */
+      applying: Schema.optional(Schema.Struct({ id: Schema.String, step: Schema.Array(deltaSchema()) })),
       sessions: Schema.Array(Schema.String),
       /** How many files waited when it was last closed. */
       files: Schema.optional(Schema.Int),
