@@ -17,6 +17,12 @@ importers:
       '@effect/platform-node':
         specifier: 4.2.2
         version: 4.2.2(effect@4.2.2)(redis@6.4.0)
+      '@effect/sql-pg':
+        specifier: 4.2.2
+        version: 4.2.2(effect@4.2.2)
+      '@effect/sql-sqlite-node':
+        specifier: 4.2.2
+        version: 4.2.2(effect@4.2.2)
       '@effect/tsgo':
         specifier: 0.67.5
         version: 0.67.5
@@ -174,6 +180,16 @@ packages:
     peerDependencies:
       effect: ^4.2.2
       redis: '>=5.1.0 <7.0.0'
+
+  '@effect/sql-pg@4.2.2':
+    resolution: {integrity: sha512-TV/WWBHvUZEfY9sPCDDi/+I08vxo9AVnK3eREOc5XC2AnWJT2SZ27X5A+AZnox2ZNvDqSqxDlGWskGIkv8zp4Q==}
+    peerDependencies:
+      effect: ^4.2.2
+
+  '@effect/sql-sqlite-node@4.2.2':
+    resolution: {integrity: sha512-lsYytaC/NWWtFsWT1qH6eFfMb4mqt9fpJJpdYRkhoX8+jz4vNKQHWYketAZyWoqt28E0gLB6owPuZvif5FklnA==}
+    peerDependencies:
+      effect: ^4.2.2
 
   '@effect/tsgo-linux-arm64@0.67.5':
     resolution: {integrity: sha512-xF2gZnrN8kH7iasqiX9cyHrn0RusiXsZIMDZPDDbwai50tMUfeyaMu86Djxj/7tPjT8CUjKq22NRvqd5ADTjqw==}
@@ -1467,6 +1483,14 @@ snapshots:
     transitivePeerDependencies:
       - bufferutil
       - utf-8-validate
+
+  '@effect/sql-pg@4.2.2(effect@4.2.2)':
+    dependencies:
+      effect: 4.2.2
+
+  '@effect/sql-sqlite-node@4.2.2(effect@4.2.2)':
+    dependencies:
+      effect: 4.2.2
 
   '@effect/tsgo-linux-arm64@0.67.5':
     optional: true

@@ -150,7 +150,7 @@ const output = {
       thoughtTokens: optional(Schema.NullOr(Finite)),
       cachedReadTokens: optional(Schema.NullOr(Finite)),
       cachedWriteTokens: optional(Schema.NullOr(Finite)),
-      partial: maybe(Schema.Literal(true)),
+      partial: optional(Schema.Literal(true)),
     }),
   ),
   cost: orUndefined(Struct({ amount: Finite, currency: Text })),

@@ -10,6 +10,7 @@ import * as Result from "effect/Result"
 import { byPath, type Change, statusOf } from "../account.ts"
 import { Conflict, failingTo, WorkspaceError } from "../errors.ts"
 import * as Lock from "../Lock.ts"
+import { postNotice } from "../notices.ts"
 import { nameFrom } from "../snapshot/names.ts"
 import { namesIn } from "../snapshot/repository.ts"
 import { journalIn, newId } from "../snapshot/store.ts"
@@ -18,7 +19,7 @@ import { removeTree } from "./disk.ts"
 import { type Draft, enter, readEntry, writeRecord } from "./entries.ts"
 import { openObjects } from "./objects.ts"
 import { plan } from "./plan.ts"
-import { rollBack, write } from "./write.ts"
+import { rollBack, touchedBy, write } from "./write.ts"
 
 /** An undo or an apply that was killed halfway. */
 export interface Recovery {
@@ -97,6 +98,10 @@ export const transact = Effect.fnUntraced(
       return yield* new Conflict({
         files: Array.from(conflicts, ([file, reason]) => ({ path: pathOf(file), reason })).toSorted(byPath),
       })
+
+    // A turn that is under way in this workspace must not be blamed for these files.
+    const notice = yield* postNotice(store, () => ({ files: touchedBy(id, slots), roots: [] }))
+    notice.renew()
 
     // The entry outlives the stage or the snapshots that its content came from.
     const ids = slots.flatMap(({ after }) => after?.id ?? [])

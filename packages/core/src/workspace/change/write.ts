@@ -12,6 +12,17 @@ import type { Objects } from "./objects.ts"
 
 const draftPrefix = (id: string) => `.acpe-${id}-`
 
+const writesOf = (id: string, slots: ReadonlyArray<Slot>) =>
+  slots.flatMap((slot, at) =>
+    slot.after ? [{ slot, after: slot.after, file: `${slot.found.folder}/${draftPrefix(id)}${at}` }] : [],
+  )
+
+/** All the files that a `write` touches, its drafts included. */
+export const touchedBy = (id: string, slots: ReadonlyArray<Slot>): ReadonlyArray<string> => [
+  ...slots.map(fileOf),
+  ...writesOf(id, slots).map(({ file }) => file),
+]
+
 const draft = Effect.fnUntraced(function* (file: string, source: string, { mode }: Kept, { found }: Slot) {
   const fs = yield* FileSystem.FileSystem
   if (mode === linkMode) return yield* fs.symlink(decodeName(yield* fs.readFile(source)), file)
@@ -36,9 +47,7 @@ const confirm = (slot: Slot) =>
 /** All the content is put beside its place first, so a full disk stops it before anything has changed. */
 export const write = Effect.fnUntraced(function* (id: string, slots: ReadonlyArray<Slot>, objects: Objects) {
   const fs = yield* FileSystem.FileSystem
-  const writes = slots.flatMap((slot, at) =>
-    slot.after ? [{ slot, after: slot.after, file: `${slot.found.folder}/${draftPrefix(id)}${at}` }] : [],
-  )
+  const writes = writesOf(id, slots)
   yield* objects.extract(writes.map(({ after }) => after.id))
   // One that is interrupted could still make its file after the sweep.
   yield* Effect.forEach(

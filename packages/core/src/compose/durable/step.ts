@@ -1,0 +1,110 @@
+/** A step is a named piece of a run, made of activities. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import type * as Latch from "effect/Latch"
+import type * as Schema from "effect/Schema"
+import * as Semaphore from "effect/Semaphore"
+import * as Activity from "effect/workflow/Activity"
+import type { WorkflowInstance } from "effect/workflow/WorkflowEngine"
+import { RunError, StepError } from "./model.ts"
+import type { Records, Traces } from "./records.ts"
+import type { Runner } from "./runner.ts"
+import type { Place } from "./tables.ts"
+
+/** The run that a step belongs to. `Durable.toLayer` provides it. */
+export class CurrentRun extends Context.Service<
+  CurrentRun,
+  {
+    readonly key: string
+    readonly instance: WorkflowInstance["Service"]
+    readonly runner: Runner
+    readonly records: Records
+    /** Of the steps so far, in this pass through the workflow's code. */
+    readonly names: Set<string>
+    /** Opened when a cancelled run comes to a step that it has not done. */
+    readonly caughtUp: Latch.Latch
+  }
+>()("@acp-effect/core/Durable/CurrentRun") {}
+
+/** So that a step which kills its runner does not do so for ever. */
+const maxStarts = 10
+
+/** An agent or a check outlives its killed runner by this much at most, and may write until then. */
+const orphanTime = "6 seconds"
+
+/** A turn or a check is `long`. */
+interface Part<S> {
+  readonly part: string
+  readonly success: S
+  readonly long?: boolean
+}
+
+/** What an activity knows of its conversation. */
+export interface Scene extends Traces {
+  readonly note: (traces: Parameters<Records["note"]>[1]) => Effect.Effect<unknown>
+}
+
+/** Makes the steps of one conversation, which take turns. It is known by the name of the first. */
+export const makeSteps = Effect.fnUntraced(function* (stage?: Place) {
+  const { instance, runner, records, names, caughtUp } = yield* CurrentRun
+  const inOrder = Semaphore.makeUnsafe(1)
+  let first: string | undefined
+
+  const claim = Effect.fnUntraced(function* (given: string) {
+    if (!/^[^\p{C}#]{1,100}$/u.test(given)) {
+      const message = `A step's name is 1 to 100 printable characters other than #, not ${JSON.stringify(given)}`
+      return yield* new RunError({ reason: "Invalid", message })
+    }
+    const attempt = yield* Activity.CurrentAttempt
+    const name = attempt === 1 ? given : `${given}#${attempt}`
+    if (names.has(name))
+      return yield* new RunError({ reason: "DuplicateName", message: `This run already has a step named ${name}` })
+    names.add(name)
+    return name
+  })
+
+  const perform = Effect.fnUntraced(function* <A, R>(
+    { id, name, part, long }: { id: string; name: string; part: string; long: boolean },
+    execute: (scene: Scene) => Effect.Effect<A, StepError, R>,
+  ) {
+    const state = yield* records.move("running", { step: name })
+    // The cancel is on its way here. Only a compensation may still work.
+    if (state === "cancelling" && !instance.interrupted) return yield* Effect.andThen(caughtUp.open, Effect.never)
+    const traces = yield* records.begin(id, `${part}/${name}`, stage)
+    if (traces.starts > maxStarts)
+      return yield* new RunError({
+        reason: "TooManyStarts",
+        message: `The step ${name} was cut off ${maxStarts} times`,
+      })
+    if (long && traces.starts > 1) yield* Effect.sleep(orphanTime)
+    return yield* Effect.scoped(execute({ ...traces, note: (it) => records.note(id, it) }))
+  })
+
+  const stepOf = (id: string, name: string) => ({
+    /** As it was given, with the number of the attempt under `Activity.retry`. */
+    name,
+    activity: <S extends Schema.Constraint, R>(
+      { part, success, long = false }: Part<S>,
+      execute: (scene: Scene) => Effect.Effect<S["Type"], StepError, R>,
+    ) => {
+      const inPlace = long
+        ? runner.withPlace({ isNew: id === name, onWait: records.move("queued", { step: name }) })
+        : runner.withDisk
+      return Activity.make({
+        name: `acp/1/${part}/${name}`,
+        success,
+        error: StepError,
+        execute: runner.withConversation(instance.executionId, id)(inPlace(perform({ id, name, part, long }, execute))),
+      })
+    },
+  })
+
+  return <A, E, R>(given: string, body: (step: ReturnType<typeof stepOf>) => Effect.Effect<A, E, R>) =>
+    Effect.flatMap(claim(given), (name) =>
+      inOrder.withPermit(Effect.suspend(() => body(stepOf((first ??= name), name)))),
+    )
+})
+
+export type Steps = Effect.Success<ReturnType<typeof makeSteps>>
+
+export type Step = Parameters<Parameters<Steps>[1]>[0]
