@@ -5,7 +5,7 @@ import * as Layer from "effect/Layer"
 import type { Change } from "./account.ts"
 import { makeChangeSet, playable } from "./change/describe.ts"
 import type { ChangeSet } from "./ChangeSet.ts"
-import { compose, invert, isLarge } from "./change/delta.ts"
+import { compose, invert, isLarge, largeMoves } from "./change/delta.ts"
 import { entriesInEffect, type Stored } from "./change/entries.ts"
 import { homeOf } from "./change/home.ts"
 import { leaveNote, readNotes } from "./change/notes.ts"
@@ -97,11 +97,13 @@ export const make = Effect.fn("History.make")(function* (
         (sessionId === undefined || entry.sessions.includes(sessionId)) &&
         (kind === "redo" || entry.uncovered.length > 0 || entry.deltas.some(({ foreign }) => others || !foreign))
       const entries = (yield* entriesInEffect(home.store, home.workspace)).filter(isWanted).slice(0, count)
-      const parts = entries.map(({ deltas }) =>
-        playable(deltas, ({ foreign, before }) =>
-          foreign && !others ? "is not the agent's work" : isLarge(before) ? "was too large to keep" : undefined,
-        ),
-      )
+      const parts = entries.map(({ deltas }) => {
+        const moves = largeMoves(deltas.filter(({ foreign }) => others || !foreign))
+        return playable(deltas, (delta) => {
+          if (delta.foreign && !others) return "is not the agent's work"
+          return isLarge(delta.before) && !moves.has(delta) ? "was too large to keep" : undefined
+        })
+      })
       const objects = [...new Set(entries.flatMap((entry) => entry.objects))]
       const { changeSet } = yield* makeChangeSet({
         ...home,

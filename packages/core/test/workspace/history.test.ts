@@ -72,6 +72,30 @@ describe("undo", () => {
     )
   })
 
+  it("moves a large file back, and names an ignored folder that is gone", () => {
+    const place = new Place({ ".gitignore": "deps\n", "deps/x": "x" }).commit().put({ big: new Uint8Array(11 << 20) })
+    const sum = place.sh("cksum < big")
+    return inPlace(
+      place,
+      Effect.gen(function* () {
+        yield* turn(place, "mv big second; mv deps vendor")
+        yield* turn(place, "mv second third")
+        const past = yield* lastTurns(place, { count: 2 })
+        expect(past.omitted).toEqual([{ path: "deps", reason: "is not kept in snapshots" }])
+        place.sh("mv third away")
+        expect((yield* Effect.flip(past.undo)).message).toMatch("third has been deleted since")
+        place.sh("mv away third")
+        yield* past.undo
+        expect(place.sh("ls; cksum < big")).toBe(`big\n${sum}`)
+        yield* (yield* lastUndo(place)).undo
+        expect(place.sh("ls; cksum < third")).toBe(`third\nvendor\n${sum}`)
+        yield* undo(place)
+        yield* undo(place)
+        expect(place.sh("ls; cksum < big")).toBe(`big\n${sum}`)
+      }),
+    )
+  })
+
   it("leaves a note for the session, until it is delivered", () => {
     const place = new Place({ a: "a" })
     return inPlace(

@@ -213,3 +213,22 @@ it("goes back to a checkpoint that an earlier Scope took", async () => {
   const refused = await inCopy("true", (stage) => Effect.flip(stage.rollBack("../other")))
   expect(refused.message).toMatch(/has no checkpoint/)
 })
+
+it("a stage has the empty folders, and its changes to large files can be applied", () => {
+  const names = ["0", "1", "2", "3"].map((it) => `${it}.db`)
+  const place = new Place({ ".gitignore": "*.db\ndeps\n", "only/deps/x": "x" }).commit()
+  place.put(Object.fromEntries(names.map((name) => [name, new Uint8Array(2 << 20)])))
+  place.sh(`mkdir -p logs/old; ${names.map((name, at) => `touch -d @1798877656.24${at + 1}5 ${name}`).join("; ")}`)
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const stage = yield* openCopy(place)
+      place.sh(`cd '${stage.cwd}'; cat only/deps/x > logs/old/new; rm 0.db; for f in *.db; do echo x >> $f; done`)
+      expect(listed({ changes: yield* (yield* stage.changes).apply() })).toEqual([
+        "deleted 0.db",
+        ...names.slice(1).map((name) => `modified ${name}`),
+        "added logs/old/new",
+      ])
+    }),
+  )
+})

@@ -268,7 +268,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
   /** Puts what the turn did to real files in the workspace's history. */
   const remember = Effect.fnUntraced(
     function* (
-      { store }: Witness.Snapshot,
+      { store, pictures }: Witness.Snapshot,
       { content }: Witness.Comparison,
       seen: ReadonlyArray<{ readonly file: string; readonly by: Attribution }>,
     ) {
@@ -276,6 +276,14 @@ export const makeWatch = Effect.fnUntraced(function* ({
       if (real.length === 0) return
       const fs = yield* FileSystem.FileSystem
       const byFile = new Map(content.deltas.map((delta) => [fileOf(delta), delta]))
+      // What an ignored folder held may now be among the added files, so an undo must not pass over its loss in silence.
+      const unseen = stage
+        ? []
+        : pictures.flatMap(({ root, contents }) => Array.from(contents.leftOut, (name) => fileOf({ root, name })))
+      const isOwnWork = real.some(({ by }) => by !== "foreign")
+      const gone = yield* Effect.filter(isOwnWork ? unseen : [], (file) => Effect.isFailure(fs.lstat(file)), {
+        concurrency: 32,
+      })
       yield* addEntry(store, {
         kind: "turn",
         workspace: stage?.workspace ?? (yield* fs.realPath(cwd)),
@@ -285,7 +293,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
         deltas: real.flatMap(({ file, by }) =>
           byFile.has(file) ? [{ ...byFile.get(file)!, foreign: by === "foreign" }] : [],
         ),
-        uncovered: real.flatMap(({ file, by }) => (byFile.has(file) || by === "foreign" ? [] : [file])),
+        uncovered: [...real.flatMap(({ file, by }) => (byFile.has(file) || by === "foreign" ? [] : [file])), ...gone],
         objects: content.objects.filter(
           (folder) => stage === undefined || !folder.startsWith(`${stage.backstage.folder}/`),
         ),

@@ -7,6 +7,8 @@ import { type Contents, isUnder } from "../snapshot/model.ts"
 export interface Kept {
   readonly id: string
   readonly mode: number
+  /** When it was modified, for a file that snapshots know by its stamp and must know again once it is put back. */
+  readonly time?: number | undefined
 }
 
 /** A file at one moment. One that was too large to keep is known by its stamp. */
@@ -26,7 +28,10 @@ export interface Delta {
 
 export const deltaSchema = () => {
   const id = Schema.String.check(Schema.isPattern(/^[\da-f]{40}$/))
-  const side = Schema.Union([Schema.Struct({ id, mode: Schema.Int }), Schema.Struct({ stamp: Schema.String })])
+  const side = Schema.Union([
+    Schema.Struct({ id, mode: Schema.Int, time: Schema.optional(Schema.Finite) }),
+    Schema.Struct({ stamp: Schema.String }),
+  ])
   return Schema.Struct({
     root: Schema.String,
     name: Schema.String,
@@ -49,6 +54,22 @@ export const fileOf = ({ root, name }: Pick<Delta, "root" | "name">): string => 
 export const gitModeOf = ({ mode }: Kept): string => (mode === linkMode ? "120000" : mode & 0o100 ? "100755" : "100644")
 
 const essenceOf = (side: Side | undefined) => side && (isKept(side) ? `${gitModeOf(side)} ${side.id}` : side.stamp)
+
+/** For each file that was too large to keep and has only been moved, the delta of its new place. */
+export const largeMoves = (deltas: ReadonlyArray<Delta>): ReadonlyMap<Delta, Delta> => {
+  const byStamp = (side: "before" | "after") =>
+    Map.groupBy(
+      deltas.filter((it) => isLarge(it[side])),
+      (it) => essenceOf(it[side]),
+    )
+  const arrivals = byStamp("after")
+  return new Map(
+    [...byStamp("before")].flatMap(([stamp, [from, ...others]]) => {
+      const [to, ...rivals] = arrivals.get(stamp) ?? []
+      return from && to && others.length + rivals.length === 0 ? [[from, to]] : []
+    }),
+  )
+}
 
 export const invert = (deltas: ReadonlyArray<Delta>): Array<Delta> =>
   deltas.map((delta) => ({ ...delta, before: delta.after, after: delta.before }))

@@ -48,6 +48,12 @@ export const lookAt = Effect.fnUntraced(function* (
 export const fingerprintOf = (info: FileSystem.File.Info | undefined): string | undefined =>
   info && info.type !== "Directory" ? `${Option.getOrUndefined(info.ino)} ${info.mode} ${stampOf(info)}` : undefined
 
+/** A whole millisecond is stored as a hair less half the time, which would alter the file's stamp. */
+export const setTime = (file: string, millis: number) => {
+  const seconds = (Math.max(0, millis) + 0.25) / 1000
+  return FileSystem.FileSystem.use((fs) => fs.utimes(file, seconds, seconds))
+}
+
 /** A folder and those in it, the innermost first, unless it holds a file that is to stay. */
 export const hollow = Effect.fnUntraced(function* (folder: string, goes: (file: string) => boolean) {
   const fs = yield* FileSystem.FileSystem

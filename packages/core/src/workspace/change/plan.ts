@@ -2,10 +2,11 @@
 import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
+import * as Option from "effect/Option"
 import { foldCase } from "../../permission/paths.ts"
 import { encodeName } from "../snapshot/names.ts"
 import { stampOf } from "../snapshot/repository.ts"
-import { type Delta, fileOf, isKept, isLarge, type Kept, linkMode, type Side } from "./delta.ts"
+import { type Delta, fileOf, isKept, isLarge, type Kept, largeMoves, linkMode, type Side } from "./delta.ts"
 import { fingerprintOf, foldersOf, type Found, hollow, lookAt, type Place, refusalOf } from "./disk.ts"
 import { isText, merge } from "./merge.ts"
 import type { Objects } from "./objects.ts"
@@ -74,7 +75,7 @@ const forgetAliases = (slots: ReadonlyMap<string, Slot>, step: ReadonlyArray<Del
   }
 }
 
-/** Each step is played on the result of the one before. Every `after` in them is kept or absent. */
+/** Each step is played on the result of the one before. Every `after` in them is kept, absent or moved. */
 export const plan = Effect.fnUntraced(function* (steps: ReadonlyArray<ReadonlyArray<Delta>>, options: Options) {
   const fs = yield* FileSystem.FileSystem
   const { objects, into, exact = false } = options
@@ -90,9 +91,21 @@ export const plan = Effect.fnUntraced(function* (steps: ReadonlyArray<ReadonlyAr
   }
   const slots = yield* survey([...places.values()], options)
 
+  // The stamps of large files go by their content, which an earlier step may have moved.
+  const stamped = new Map<string, Set<string>>()
+  const stamps = new Set(
+    steps.flat().flatMap(({ before, after }) => [before, after].filter(isLarge).map((it) => it.stamp)),
+  )
+  for (const slot of slots.values()) {
+    const { info } = slot.found
+    if (!slot.before || !info || !stamps.has(stampOf(info))) continue
+    slot.before = slot.after = { ...slot.before, time: Option.getOrUndefined(info.mtime)?.getTime() }
+    stamped.set(slot.before.id, (stamped.get(slot.before.id) ?? new Set<string>()).add(stampOf(info)))
+  }
+
   const isAt = (slot: Slot, side: Side | undefined) =>
     isLarge(side)
-      ? slot.found.info !== undefined && slot.after === slot.before && stampOf(slot.found.info) === side.stamp
+      ? slot.after !== undefined && stamped.get(slot.after.id)?.has(side.stamp) === true
       : holdsSame(slot.after, side)
 
   /** Gives the merged content, or why there is none. */
@@ -137,11 +150,18 @@ export const plan = Effect.fnUntraced(function* (steps: ReadonlyArray<ReadonlyAr
           now === undefined ? "has been deleted since" : base === undefined ? "exists already" : "has changed since",
         )
     }
+    // The content of a large file that is moved comes from where it is now.
+    const moved = Array.from(largeMoves(step), ([from, to]) => ({ from, to, content: slotOf(from).after })).filter(
+      ({ to }) => !isAt(slotOf(to), to.after),
+    )
+    for (const { from } of moved)
+      if (!diverged.has(from) && !isAt(slotOf(from), from.before)) conflicts.set(fileOf(from), "has been deleted since")
     for (const delta of step) {
       const [slot, { before, after }] = [slotOf(delta), delta]
       if (!diverged.has(delta) && !isLarge(after))
-        slot.after = after && { id: after.id, mode: modeAfter(before, slot.after, after) }
+        slot.after = after && { ...after, mode: modeAfter(before, slot.after, after) }
     }
+    for (const { to, content } of moved) slotOf(to).after = content
 
     yield* objects.extract(merges.flatMap(({ sides }) => sides.map(({ id }) => id)))
     for (const { from, to, sides } of merges) {

@@ -6,7 +6,7 @@ import { WorkspaceError } from "../errors.ts"
 import { decodeName } from "../snapshot/names.ts"
 import { namesIn } from "../snapshot/repository.ts"
 import { type Delta, fileOf, invert, type Kept, linkMode } from "./delta.ts"
-import { fingerprintOf, foldersOf, hollow, lookAt, type Place } from "./disk.ts"
+import { fingerprintOf, foldersOf, hollow, lookAt, type Place, setTime } from "./disk.ts"
 import { type Options, plan, type Slot } from "./plan.ts"
 import type { Objects } from "./objects.ts"
 
@@ -23,7 +23,7 @@ export const touchedBy = (id: string, slots: ReadonlyArray<Slot>): ReadonlyArray
   ...writesOf(id, slots).map(({ file }) => file),
 ]
 
-const draft = Effect.fnUntraced(function* (file: string, source: string, { mode }: Kept, { found }: Slot) {
+const draft = Effect.fnUntraced(function* (file: string, source: string, { mode, time }: Kept, { found }: Slot) {
   const fs = yield* FileSystem.FileSystem
   if (mode === linkMode) return yield* fs.symlink(decodeName(yield* fs.readFile(source)), file)
   // The copy starts with the rights of its source.
@@ -34,6 +34,7 @@ const draft = Effect.fnUntraced(function* (file: string, source: string, { mode 
   // Only root may give a file away.
   yield* Effect.ignore(fs.chown(file, Option.getOrUndefined(uid) ?? -1, Option.getOrUndefined(gid) ?? -1))
   yield* fs.chmod(file, mode)
+  if (time !== undefined) yield* setTime(file, time)
 })
 
 /** Looks once more, at the last moment. */

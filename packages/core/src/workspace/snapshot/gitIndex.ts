@@ -41,7 +41,7 @@ export const idOf = ({ view, at }: Entry): string => {
 }
 
 export const stampOf = (entry: Entry): string =>
-  stamp(sizeOf(entry), read(entry, field.seconds) * 1e3 + read(entry, field.nanos) / 1e6)
+  stamp(sizeOf(entry), read(entry, field.seconds) * 1e3 + Math.floor(read(entry, field.nanos) / 1e6))
 
 /** Not a submodule, a conflict, or a file that git was told to overlook or to add later. */
 export const isPlain = (entry: Entry): boolean =>

@@ -4,6 +4,7 @@ import * as FileSystem from "effect/FileSystem"
 import * as Option from "effect/Option"
 import type { PlatformError } from "effect/PlatformError"
 import * as Semaphore from "effect/Semaphore"
+import { setTime } from "../change/disk.ts"
 import { NoSnapshot } from "../snapshot/model.ts"
 
 const maxGibibytes = 8
@@ -28,7 +29,8 @@ export const makeCopier = Effect.gen(function* () {
       if ((left -= ByteSize.toNumberUnsafe(size)) < 0)
         return yield* new NoSnapshot({ reason: `Its ignored and large files pass ${maxGibibytes} GiB at ${from}.` })
       yield* fs.copyFile(from, to)
-      if (Option.isSome(mtime)) yield* fs.utimes(to, mtime.value, mtime.value)
+      if (Option.isSome(mtime))
+        yield* Effect.provideService(setTime(to, mtime.value.getTime()), FileSystem.FileSystem, fs)
       return []
     },
     Effect.catchIf(
