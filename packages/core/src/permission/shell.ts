@@ -14,8 +14,35 @@ interface Line {
   readonly plain: boolean
 }
 
-/** Splits a POSIX shell line into the commands in it. Whatever it does not understand makes the line not plain. */
-const split = (line: string): Line => {
+const documentHead = /^<<[ \t]*(['"]?)(\w+)\1(?:[ \t]+>>?[ \t]*[\w./~-]+)?[ \t]*\n/
+
+/** Where a here-document ends, if every shell agrees on that and takes all of it as text. */
+const endOfDocument = (line: string, at: number): number | undefined => {
+  const [head, quote, name] = documentHead.exec(line.slice(at)) ?? []
+  if (head === undefined || name === undefined) return undefined
+  const start = at + head.length - 1
+  const last = line.indexOf(`\n${name}`, start)
+  const end = last + 1 + name.length
+  const isText = quote !== "" || !/[$`\\]/.test(line.slice(start, end))
+  return last !== -1 && isText && (line[end] ?? "\n") === "\n" ? end : undefined
+}
+
+/** The text of `$(cat <<EOF … EOF)`, which is how models write a commit message, and where that ends. */
+const quotedDocument = (line: string, at: number) => {
+  const start = at + (/^\$\(cat[ \t]*(?=<<[^>\n]*\n)/.exec(line.slice(at, at + 100))?.[0].length ?? 0)
+  const end = start > at ? endOfDocument(line, start) : undefined
+  const closer = end === undefined ? undefined : /^\n[ \t]*\)/.exec(line.slice(end))?.[0]
+  if (end === undefined || closer === undefined) return undefined
+  let last = line.lastIndexOf("\n", end - 1)
+  while (line[last - 1] === "\n") last--
+  return { text: line.slice(line.indexOf("\n", start) + 1, last), end: end + closer.length }
+}
+
+/**
+ * Splits a POSIX shell line into the commands in it. Whatever it does not understand makes the line not plain. With
+ * `skipsText`, it passes over the here-documents that `cat` and `tee` are given.
+ */
+const split = (line: string, skipsText = false): Line => {
   const commands: Array<Array<string>> = []
   const outer: Array<{ words: Array<string>; word: string | undefined; quoted: boolean; closer: string }> = []
   let words: Array<string> = []
@@ -52,7 +79,14 @@ const split = (line: string): Line => {
   for (let at = 0; at < line.length; at++) {
     const char = line.charAt(at)
     const next = line.charAt(at + 1)
-    if (char === "\\") {
+    // In arithmetic `<<` is a shift, and within backquotes a document has other rules.
+    if (char === "`" || (char === "(" && (next === "(" || line[at - 1] === "("))) skipsText = false
+    const document = skipsText && quoted && char === "$" ? quotedDocument(line, at) : undefined
+    if (document !== undefined) {
+      add(document.text)
+      at = document.end - 1
+      plain = false
+    } else if (char === "\\") {
       if (next !== "\n") add(quoted && !'$`"\\'.includes(next) ? char + next : next)
       at++
     } else if (char === outer.at(-1)?.closer && !quoted) close()
@@ -61,6 +95,7 @@ const split = (line: string): Line => {
       open(")")
       at++
     } else if (char === "$") {
+      skipsText &&= !"{['".includes(next)
       plain = false
       add(unknown)
     } else if (char === '"') {
@@ -77,6 +112,16 @@ const split = (line: string): Line => {
       plain = false
       while (at + 1 < line.length && line.charAt(at + 1) !== "\n") at++
     } else if ("<>".includes(char)) {
+      if (skipsText && char === "<" && next === "<") {
+        const end = /^(cat|tee)$/.test(words[0] ?? word ?? "") ? endOfDocument(line, at) : undefined
+        // After one that is read as commands, where the next begins is anyone's guess.
+        skipsText = end !== undefined
+        if (end !== undefined) {
+          at = end - 1
+          plain = false
+          continue
+        }
+      }
       if (/^\d+$/.test(word ?? "")) word = undefined
       endWord()
       if (next === "&" || next === "|") at++
@@ -152,9 +197,20 @@ const launchers =
 const maxDepth = 4
 const maxLaunchedWords = 256
 
+/** A here-document is text, unless the line has something that could run it. */
+const commandsOf = (line: string) => {
+  const { commands } = split(line, true)
+  const couldRun = (words: Words) => {
+    const program = words.find((word) => !prefix.test(word)) ?? ""
+    const name = programName(program)
+    return /^(\.|source)$|[/\0]/.test(program) || shells.test(name) || launchers.test(name)
+  }
+  return line.includes("<<") && commands.some(couldRun) ? split(line).commands : commands
+}
+
 /** Every command that a line may start, those handed to a shell or a launcher included. */
 const reachable = (line: string, depth: number): ReadonlyArray<Words> =>
-  split(line).commands.flatMap((all) => {
+  commandsOf(line).flatMap((all) => {
     const start = all.findIndex((word) => !prefix.test(word))
     if (start === -1) return []
     const words = all.slice(start)
@@ -170,6 +226,25 @@ const reachable = (line: string, depth: number): ReadonlyArray<Words> =>
   })
 
 const isShortFlags = (word: string) => /^-[a-z]+$/i.test(word)
+
+/** Spellings of the flags that rules most often name. */
+const synonyms: ReadonlyArray<readonly [programs: RegExp, long: string, short: string]> = [
+  [/^(rm|cp)$/, "--recursive", "-r"],
+  [/^(chmod|chown|chgrp)$/, "--recursive", "-R"],
+  [/^(rm|cp|mv|ln|git|npm)$/, "--force", "-f"],
+  [/^git$/, "--delete", "-d"],
+  [/^(npm|pnpm)$/, "--global", "-g"],
+]
+
+const respelled = (program: string, args: Words): Words => {
+  const own = synonyms.filter(([programs]) => programs.test(program))
+  if (own.length === 0) return args
+  return args.map((arg) =>
+    /^(rm|cp)$/.test(program) && isShortFlags(arg)
+      ? arg.replaceAll("R", "r")
+      : (own.find(([, long]) => long === arg)?.[2] ?? arg),
+  )
+}
 
 /** A command that a line may start. */
 export interface Candidate {
@@ -193,14 +268,14 @@ const windowsSyntax = /[\^`$\u2018-\u201E]|%[^%\s]+%|![^!\s]+!|(^|\s)-e(c|nc\w*)
 
 /** The line as cmd and PowerShell may read it: `\` is part of a path, `#` is text, and to cmd so is `'`. */
 const windowsReadings = (line: string) => {
-  const text = slashed(line).replace(/[\^`]/g, "").replaceAll("#", "_")
+  const text = slashed(line).replace(/[\^`]/g, "").replaceAll("#", "_").replaceAll("<<", "<")
   return [text, text.replaceAll("'", "").replace(/(^|[\s&|(])@/g, "$1")]
 }
 
 /** Every command that a line may start. On Windows, in any of the shells that may be given it. */
 export const commandsIn = (line: string, onWindows: boolean): ReadonlyArray<Candidate> => {
   const unread = onWindows && (windowsSyntax.test(line) || /[(){},]/.test(line.replace(/"[^"]*"/g, "")))
-  const readings = [line, ...(onWindows ? windowsReadings(line) : [])].map((it) => reachable(it, 0))
+  const readings = (onWindows ? [line, ...windowsReadings(line)] : [line]).map((it) => reachable(it, 0))
   return [...readings.flat(), ...(unread ? [[unknown]] : [])].map(([program = "", ...args]) => {
     const name = programName(program)
     const pattern = program.includes(unknown) ? "*" : name.replace(/\?|\[[^[\]]+\]|\{[^{}]+\}/g, "*")
@@ -216,11 +291,14 @@ export const runsCommand = (
   texts: ReadonlyArray<string>,
 ): ((line: ReadonlyArray<Candidate>) => "yes" | "maybe" | "no") => {
   const patterns = [...new Set(texts.flatMap((text) => [text, slashed(text)]))].flatMap((text) => {
-    const [name, ...parts] = plainWords(text) ?? []
+    const [name, ...given] = plainWords(text) ?? []
+    if (name === undefined) return []
+    const program = programName(name)
+    const parts = respelled(program, given)
     const wanted = parts.filter((part) => part !== "*" && !isShortFlags(part))
     // `-rf`, `-fr` and `-r -f` are the same.
     const flags = parts.filter(isShortFlags).join("").split("")
-    return name === undefined ? [] : [{ program: programName(name), wanted, flags }]
+    return [{ program, wanted, flags }]
   })
   return (line) => {
     let found: "maybe" | "no" = "no"
@@ -228,7 +306,7 @@ export const runsCommand = (
       for (const { program, wanted, flags } of patterns) {
         if (expandsTo !== undefined && fits(expandsTo, program)) found = "maybe"
         if (!fits(program, name)) continue
-        const letters = args.filter(isShortFlags).join("")
+        const letters = [...args, ...respelled(program, args)].filter(isShortFlags).join("")
         const matched = args.reduce(
           (count, arg) => (count < wanted.length && fits(wanted[count] ?? "", arg) ? count + 1 : count),
           0,

@@ -111,6 +111,37 @@ describe("command rules", () => {
     }),
   )
 
+  it.effect("deny a common flag in any of its spellings", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under("allow-all", Policy.deny({ commands: ["rm -rf", "git push --force"] }))
+      yield* expectAll(verdict, "reject", ["rm -Rf a", "rm --recursive --force a", "git push -uf", "git push --force"])
+      yield* expectAll(verdict, "allow", ["rm --force a", "git push --follow-tags"])
+    }),
+  )
+
+  it.effect("read a here-document as text, unless something could run it", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under("allow-all", Policy.deny({ commands: ["git push"] }))
+      yield* expectAll(verdict, "allow", [
+        `git add . && git commit -m "$(cat <<'EOF'\nDon't \`git push\` (yet)\nEOF\n)"`,
+        "cat > a.md <<'EOF'\ngit push\nEOF",
+        "cat <<EOF >> a.md\ngit push\nEOF\nls",
+      ])
+      yield* expectAll(verdict, "reject", [
+        "cat <<'EOF'\nit's\nEOF\ngit push",
+        `git "$(cat <<'EOF'\npush\n\nEOF\n)"`,
+        "cat <<EOF\n$(git push)\nEOF",
+        "sh <<'EOF'\ngit push\nEOF",
+        "cat <<'EOF' | sh\ngit push\nEOF",
+        "cat > a <<'EOF'\ngit push\nEOF\nsh a",
+        `eval "$(cat <<'EOF'\ngit push\nEOF\n)"`,
+        "echo $(cat <<'EOF'\nEOF)\ngit push\nEOF",
+        "((cat <<2\n))\ngit push\n2",
+        "true <<'A'\ncat <<'B'\nA\ngit push\nB",
+      ])
+    }),
+  )
+
   it.effect("never take a title for the command", () =>
     Effect.gen(function* () {
       const policy = Policy.make({ rules: [Policy.allow({ commands: ["npm test"] })] })
