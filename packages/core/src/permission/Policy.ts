@@ -254,7 +254,7 @@ export const make = <R = never>(
     return { objections, ruling: step.fed ? stricterOf(asRun, asLook) : asRun }
   })
 
-  return {
+  const policy: Policy<R> = {
     allowsEverything: mode === "allow-all" && rules.length === 0,
     outline,
     doubts,
@@ -276,6 +276,8 @@ export const make = <R = never>(
       return ask === undefined ? ruling : stricterOf(ask, ruling)
     }),
   }
+  if (!outline.opaque && outline.deny.length === 0) Outlines.withoutDenials.add(policy.judge)
+  return policy
 }
 
 // A policy that was made by hand does not know that a command can be a read.
@@ -286,7 +288,7 @@ const doubtsOf = <R>(policy: Policy<R>) =>
 export const stricter = <R1, R2>(self: Policy<R1>, that: Policy<R2>): Policy<R1 | R2> => {
   const doubts = (request: PermissionRequest, step: Step) =>
     doubtsOf(self)(request, step) || doubtsOf(that)(request, step)
-  return {
+  const policy: Policy<R1 | R2> = {
     allowsEverything: self.allowsEverything && that.allowsEverything,
     outline: Outlines.stricter(outlineOf(self), outlineOf(that)),
     doubts,
@@ -298,6 +300,8 @@ export const stricter = <R1, R2>(self: Policy<R1>, that: Policy<R2>): Policy<R1 
       )
     },
   }
+  if ([self, that].every(({ judge }) => Outlines.withoutDenials.has(judge))) Outlines.withoutDenials.add(policy.judge)
+  return policy
 }
 
 /** What is left of allow rules when they may not let an edit, a move or a deletion through. */

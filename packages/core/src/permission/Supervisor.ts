@@ -8,6 +8,7 @@ import type * as Scope from "effect/Scope"
 import { platformIn } from "../transport/platform.ts"
 import type { Authority } from "./authority.ts"
 import type { Answer, PermissionRequest } from "./model.ts"
+import { withoutDenials } from "./outline.ts"
 import * as Policy from "./Policy.ts"
 import { type Session, type SessionOptions, superviseSession } from "./supervisedSession.ts"
 import { type Answerer, type Desk, type Limits, makeWaitingRoom } from "./waitingRoom.ts"
@@ -52,6 +53,7 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
   const policy = options.policy ?? Policy.make({ mode: options.mode })
   const authority: Authority = {
     policy: { ...policy, judge: (request) => Effect.provideContext(policy.judge(request), context) },
+    hasDenials: !withoutDenials.has(policy.judge),
     room: makeWaitingRoom<PermissionRequest, Answer, R>(options.reviewer, context, options),
     protect: options.protect ?? [],
     deadline: Duration.fromInputUnsafe(options.deadline ?? Infinity),
@@ -65,7 +67,8 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
     allowsEverything: policy.allowsEverything,
     outline: Policy.outlineOf(policy),
     authorities,
-    session: (session) => superviseSession(session, () => authorities),
+    session: (session) =>
+      superviseSession({ ...session, onEvent: (event) => session.onEvent?.(event) }, () => authorities),
   })
 })
 

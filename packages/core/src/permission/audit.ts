@@ -1,9 +1,10 @@
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { ToolCall } from "../session/state/model.ts"
-import { type Deed, footprintOf } from "./deeds.ts"
+import { type Deed, deedOf } from "./deeds.ts"
 import type { Described } from "./describe.ts"
 import type { makeGrants } from "./grants.ts"
+import { type Look, lookAt } from "./look.ts"
 import { type Input, isChanging, isLooking, mayChangeFiles, type PermissionRequest } from "./model.ts"
 import type { Platform } from "./paths.ts"
 import type { Ruling } from "./Policy.ts"
@@ -20,7 +21,7 @@ export interface Violation {
   readonly reads?: ReadonlyArray<string>
 }
 
-/** A tool call as evidence. */
+/** What a tool call can do to files. A completed edit counts as allowed here, since the audit tells where it was not. */
 export interface Weighed {
   readonly deed?: Deed | undefined
   readonly command?: string | undefined
@@ -28,16 +29,20 @@ export interface Weighed {
   readonly answer?: (() => boolean | undefined) | undefined
 }
 
+/** One report of a tool call. An Effect is absent where the call and the policy alone show that it would find nothing. */
+export interface Examination {
+  /** Its command, if it does no more than run the one that it asked for and was allowed. */
+  readonly granted: string | undefined
+  /** For a completed call: what it changed without permission, or did although a rule denies it. */
+  readonly audit: Effect.Effect<Violation | undefined> | undefined
+  readonly weigh: Effect.Effect<Weighed> | undefined
+}
+
 /** Judges what an agent has done, after the fact. */
 export interface Audit {
-  /** Checks a completed tool call. `undefined` if it changed only what it was allowed to, and did nothing that a rule denies. */
-  readonly audit: (toolCall: ToolCall) => Effect.Effect<Violation | undefined>
+  readonly examine: (toolCall: ToolCall) => Examination
   /** Whether a command that the agent did not ask about is one that the policy leaves to a person. */
   readonly needsPerson: (toolCall: ToolCall) => Effect.Effect<boolean>
-  /** What an allowed request can do to files, if anything. */
-  readonly deedOf: (request: PermissionRequest) => Effect.Effect<Deed | undefined>
-  /** The same for a tool call. A completed edit counts as allowed here, since `audit` tells where it was not. */
-  readonly weigh: (toolCall: ToolCall) => Effect.Effect<Weighed>
   /** Of these changes, the files of those that the policy lets through without a question. */
   readonly permitted: (
     changes: ReadonlyArray<{ readonly file: string; readonly status: string }>,
@@ -50,8 +55,13 @@ interface Auditor {
   readonly grants: ReturnType<typeof makeGrants>
   readonly read: (toolCall: ToolCall) => Input
   readonly judge: (request: PermissionRequest) => Effect.Effect<Ruling>
-  readonly describe: (input: Input) => Effect.Effect<Described>
+  /** Whether a rule could deny anything. */
+  readonly hasDenials: () => boolean
+  readonly describe: (look: Look, input: Input) => Effect.Effect<Described>
 }
+
+/** Describes a call with some of its input changed, or as it is. */
+type Describe = (changed?: Partial<Input>) => Effect.Effect<Described>
 
 const isDenial = ({ verdict, by }: Ruling) => verdict === "deny" && by._tag === "Rule"
 
@@ -60,16 +70,33 @@ const hasExited = ({ rawOutput }: ToolCall) =>
   Predicate.isObject(rawOutput) &&
   Object.entries(rawOutput).some(([key, value]) => /^exit_?code$/i.test(key) && value === 0)
 
-export const makeAudit = ({ cwd, platform, grants, read, judge, describe }: Auditor): Audit => {
-  const inputOf = (toolCall: ToolCall): Input => {
-    const { edits: _edits, diffs: _diffs, omitted: _omitted, ...input } = read(toolCall)
-    return input
+const isRun = ({ kinds, tool }: Input) => kinds.includes("execute") || tool !== undefined
+const isRead = ({ kinds, paths }: Input) => isLooking(kinds[0]) && paths.length > 0
+
+export const makeAudit = ({ cwd, platform, grants, read, judge, hasDenials, describe }: Auditor): Audit => {
+  const inputOf = (toolCall: ToolCall): Input => ({
+    ...read(toolCall),
+    edits: undefined,
+    diffs: undefined,
+    omitted: undefined,
+  })
+
+  const describer = (input: Input): Describe => {
+    let look: Look | undefined
+    let whole: Described | undefined
+    return (changed) => {
+      look ??= lookAt(platform)
+      if (changed) return describe(look, { ...input, ...changed })
+      return whole ? Effect.succeed(whole) : Effect.map(describe(look, input), (it) => (whole = it))
+    }
   }
 
-  const unallowedChange = Effect.fnUntraced(function* ({ cwd: _cwd, ...input }: Input) {
-    if (!input.kinds.some(isChanging)) return undefined
+  const unallowedChange = Effect.fnUntraced(function* (input: Input, describe: Describe) {
+    const named = input.paths.length > 0
     // A change that names no file is judged as one to the workspace.
-    const described = yield* describe({ ...input, paths: input.paths.length === 0 ? [cwd] : input.paths })
+    const described = yield* named && input.cwd === undefined
+      ? describe()
+      : describe({ cwd: undefined, paths: named ? input.paths : [cwd] })
     const { request } = described
     if (request.own) return undefined
     const unallowed = new Set<string>()
@@ -79,84 +106,93 @@ export const makeAudit = ({ cwd, platform, grants, read, judge, describe }: Audi
       const verdict = grant === "refused" ? "deny" : (yield* judge({ ...request, paths: [target] })).verdict
       if (verdict === "deny" || (verdict === "ask" && grant === undefined)) unallowed.add(target.path)
     }
-    return unallowed.size === 0 ? undefined : { paths: input.paths.length === 0 ? [] : [...unallowed] }
+    return unallowed.size === 0 ? undefined : { paths: named ? [...unallowed] : [] }
   })
 
   // Agents run harmless commands unasked in every mode, so only a rule counts against one.
-  const deniedCommand = Effect.fnUntraced(function* (input: Input, toolCall: ToolCall) {
-    if (!input.kinds.includes("execute") && input.tool === undefined) return undefined
-    const described = yield* describe(input)
-    const answer = grants.answerTo(described)
-    if (described.request.own || answer === "allow" || (answer === "refuse" && !hasExited(toolCall))) return undefined
+  const deniedCommand = Effect.fnUntraced(function* (input: Input, describe: Describe, toolCall: ToolCall) {
+    const answer = grants.answerTo(input)
+    if (answer === "allow" || (answer === "refuse" && !hasExited(toolCall))) return undefined
+    const { request } = yield* describe()
     const command = input.tool ?? input.command ?? input.title
-    return isDenial(yield* judge(described.request)) ? { command } : undefined
+    return !request.own && isDenial(yield* judge(request)) ? { command } : undefined
   })
 
   // They read unasked too.
-  const deniedRead = Effect.fnUntraced(function* ({ cwd: _cwd, command: _command, ...input }: Input) {
-    if (!isLooking(input.kinds[0]) || input.paths.length === 0) return undefined
-    const described = yield* describe({ ...input, kinds: [input.kinds[0]] })
-    const { request } = described
-    if (request.own || grants.answerTo(described) === "refuse") return undefined
+  const deniedRead = Effect.fnUntraced(function* ({ callKey, kinds }: Input, describe: Describe) {
+    const { request } = yield* describe({ cwd: undefined, command: undefined, kinds: [kinds[0]] })
+    if (request.own || grants.answerTo({ callKey }) === "refuse") return undefined
     const denied = yield* Effect.filter(request.paths, (it) => Effect.map(judge({ ...request, paths: [it] }), isDenial))
     return denied.length === 0 ? undefined : { reads: [...new Set(denied.map(({ path }) => path))] }
   })
 
-  const audit: Audit["audit"] = Effect.fnUntraced(function* (toolCall) {
-    const input = inputOf(toolCall)
-    const [change, command, reads] = [
-      yield* unallowedChange(input),
-      yield* deniedCommand(input, toolCall),
-      yield* deniedRead(input),
-    ]
+  const audit = (toolCall: ToolCall, input: Input, describe: Describe): Examination["audit"] => {
+    const changes = input.kinds.some(isChanging)
+    const denies = (isRun(input) || isRead(input)) && hasDenials()
     // What it acted on is unknown, so nothing shows that it was allowed.
-    const found = change ?? command ?? reads ?? (input.factsLost && input.kinds.some(mayChangeFiles) ? {} : undefined)
-    return found && { toolCallId: toolCall.id, title: input.title, paths: [], ...change, ...command, ...reads }
-  })
-
-  const needsPerson: Audit["needsPerson"] = Effect.fnUntraced(function* (toolCall) {
-    const described = yield* describe(inputOf(toolCall))
-    const { request } = described
-    return request.command !== undefined && !grants.answerTo(described) && (yield* judge(request)).verdict === "ask"
-  })
-
-  const deedOf: Audit["deedOf"] = (request) =>
-    Effect.map(footprintOf(platform, request), (footprint) => {
-      const { toolCallId = "", title, kinds } = request
-      return (
-        footprint && { ...footprint, toolCallId, title, allowed: true, kind: kinds.some(isChanging) ? "edit" : "run" }
-      )
+    const unknown = input.factsLost && input.kinds.some(mayChangeFiles)
+    if (!changes && !denies && !unknown) return undefined
+    return Effect.gen(function* () {
+      const change = changes ? yield* unallowedChange(input, describe) : undefined
+      const command = denies && isRun(input) ? yield* deniedCommand(input, describe, toolCall) : undefined
+      const reads = denies && isRead(input) ? yield* deniedRead(input, describe) : undefined
+      if (!(change ?? command ?? reads ?? unknown)) return undefined
+      return { toolCallId: toolCall.id, title: input.title, paths: [], ...change, ...command, ...reads }
     })
+  }
 
-  const weigh: Audit["weigh"] = Effect.fnUntraced(function* (toolCall) {
-    const input = inputOf(toolCall)
+  // Made here, so that it holds on to nothing else of the call.
+  const answerFor = (call: Parameters<typeof grants.wasAllowed>[0]) => () => grants.wasAllowed(call)
+
+  // Where it is not free to do anything, a subagent that cannot ask was told to change nothing.
+  const weighDelegation = Effect.fnUntraced(function* (
+    describe: Describe,
+    answer: Weighed["answer"],
+  ): Effect.fn.Return<Weighed> {
+    const { request, look } = yield* describe({ kinds: ["other"] })
+    return (yield* judge(request)).verdict === "allow" ? { deed: yield* deedOf(look, request), answer } : {}
+  })
+
+  const weigh = ({ status }: ToolCall, input: Input, describe: Describe): Examination["weigh"] => {
     const { callKey, toolCallId, command } = input
-    const answer = () => grants.wasAllowed({ callKey, toolCallId, command })
-    if (input.purpose === "delegation") {
-      // Where it is not free to do anything, a subagent that cannot ask was told to change nothing.
-      const { request } = yield* describe({ ...input, kinds: ["other"] })
-      return (yield* judge(request)).verdict === "allow" ? { deed: yield* deedOf(request), answer } : {}
-    }
+    const answer = answerFor({ callKey, toolCallId, command })
+    if (input.purpose === "delegation") return weighDelegation(describe, answer)
     const isEdit = input.kinds.some(isChanging)
     // An edit fails when the user has just saved the file, so one that failed is no evidence.
-    if (isEdit ? toolCall.status === "failed" : !input.kinds.some((it) => it === "execute" || it === "other")) return {}
-    const { request } = yield* describe(input)
-    const deed = yield* deedOf(request)
-    if (deed === undefined || (isEdit && toolCall.status === "completed")) return { deed }
-    const allowed = (yield* judge(request)).verdict === "allow"
-    return { deed: { ...deed, allowed, kind: isEdit ? "attempt" : "run" }, command, answer }
+    if (isEdit ? status === "failed" : !input.kinds.some((it) => it === "execute" || it === "other")) return undefined
+    return Effect.gen(function* (): Effect.fn.Return<Weighed> {
+      const { request, look } = yield* describe()
+      const deed = yield* deedOf(look, request)
+      if (deed === undefined || (isEdit && status === "completed")) return { deed }
+      const allowed = (yield* judge(request)).verdict === "allow"
+      return { deed: { ...deed, allowed, kind: isEdit ? "attempt" : "run" }, command, answer }
+    })
+  }
+
+  const examine: Audit["examine"] = (toolCall) => {
+    const input = inputOf(toolCall)
+    const describe = describer(input)
+    const onlyRuns = input.tool === undefined && input.kinds.every((kind) => kind === "execute")
+    const granted = onlyRuns && grants.wasAllowed(input) ? input.command : undefined
+    return { granted, audit: audit(toolCall, input, describe), weigh: weigh(toolCall, input, describe) }
+  }
+
+  const needsPerson: Audit["needsPerson"] = Effect.fnUntraced(function* (toolCall) {
+    const input = inputOf(toolCall)
+    if (input.command === undefined || grants.answerTo(input)) return false
+    return (yield* judge((yield* describer(input)()).request)).verdict === "ask"
   })
 
   const permitted: Audit["permitted"] = Effect.fnUntraced(function* (changes) {
     const allowed = new Set<string>()
     for (const [kind, group] of Map.groupBy(changes, ({ status }) => (status === "deleted" ? "delete" : "edit"))) {
       const paths = group.map(({ file }) => file)
-      const { request } = yield* describe({ source: "agent", title: kind, kinds: [kind], paths, options: [] })
+      const { request } = yield* describer({ source: "agent", title: kind, kinds: [kind], paths, options: [] })()
       for (const target of request.paths)
         if ((yield* judge({ ...request, paths: [target] })).verdict === "allow") allowed.add(target.named)
     }
     return allowed
   })
 
-  return { audit, needsPerson, deedOf, weigh, permitted }
+  return { examine, needsPerson, permitted }
 }

@@ -8,6 +8,8 @@ import type { WaitingRoom } from "./waitingRoom.ts"
 /** One supervisor's say. Where a session has several, each must agree. */
 export interface Authority {
   readonly policy: Policy.Policy
+  /** Whether a rule of the policy could deny anything. */
+  readonly hasDenials: boolean
   readonly room: WaitingRoom<PermissionRequest, Answer>
   readonly protect: ReadonlyArray<string>
   readonly deadline: Duration.Duration

@@ -2,11 +2,12 @@
 import * as Effect from "effect/Effect"
 import { onlyLooks } from "./commands/looking.ts"
 import { parse } from "./commands/parse.ts"
+import type { Look } from "./look.ts"
 import { isChanging, type PermissionRequest } from "./model.ts"
-import { anchor, follow, type Platform } from "./paths.ts"
+import { anchor, follow } from "./paths.ts"
 
 /** The files that something can change. Paths are real and absolute, and a folder stands for all that it holds. */
-export interface Footprint {
+interface Footprint {
   readonly files: ReadonlyArray<string>
   /** It can change others too. */
   readonly anywhere: boolean
@@ -46,8 +47,8 @@ const targetsIn = (line: string): Footprint => {
 }
 
 /** `undefined` if it changes no file. */
-export const footprintOf = Effect.fnUntraced(function* (
-  platform: Platform,
+const footprintOf = Effect.fnUntraced(function* (
+  platform: Look,
   { kinds, paths, command, cwd, input, own, tool }: PermissionRequest,
 ): Effect.fn.Return<Footprint | undefined> {
   if (own) return undefined
@@ -76,3 +77,12 @@ export const footprintOf = Effect.fnUntraced(function* (
   const isTool = kinds.includes("other") && !input?.startsWith("todos: ")
   return isTool || kinds.includes("execute") ? { files: [], anywhere: true } : undefined
 })
+
+/** What an allowed request can do to files, if anything. */
+export const deedOf = (look: Look, request: PermissionRequest): Effect.Effect<Deed | undefined> =>
+  Effect.map(footprintOf(look, request), (footprint) => {
+    if (footprint === undefined) return undefined
+    const { toolCallId = "", title, kinds } = request
+    const { files, anywhere } = footprint
+    return { files, anywhere, toolCallId, title, allowed: true, kind: kinds.some(isChanging) ? "edit" : "run" }
+  })

@@ -10,6 +10,7 @@ import * as Record from "effect/Record"
 import type { PermissionOutcome } from "../connection/events.ts"
 import type { Always } from "./always.ts"
 import { type Authority, hastiest, policyOf } from "./authority.ts"
+import { type Deed, deedOf } from "./deeds.ts"
 import { type Described, pastLimit } from "./describe.ts"
 import type { Basis, makeGrants, Redeemed } from "./grants.ts"
 import type { Answer, Decider, Decision, Input, Option, PermissionEvent, PermissionRequest } from "./model.ts"
@@ -32,7 +33,8 @@ export interface Court {
   readonly always: (authority: Authority) => Always
   readonly clock: Clock.Clock
   readonly describe: (input: Input) => Effect.Effect<Described>
-  readonly report: (event: PermissionEvent) => void
+  /** A decision comes with what the request can do to files. */
+  readonly report: (event: PermissionEvent, deed?: Effect.Effect<Deed | undefined>) => void
 }
 
 /** The decision on a call to a host service, and the request that it was made about. */
@@ -159,7 +161,10 @@ export const deliberate = Effect.fnUntraced(function* (
 
   const report = (about: Described, decision: Decision) => {
     grants.record(about, decision, clock.currentTimeMillisUnsafe())
-    court.report({ _tag: "PermissionDecided", request: forLogs(about, decision), ...decision })
+    court.report(
+      { _tag: "PermissionDecided", request: forLogs(about, decision), ...decision },
+      deedOf(about.look, about.request),
+    )
   }
   const conclude = (decision: Decision) => {
     decided = decision

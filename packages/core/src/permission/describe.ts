@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { stepsOf, targetsOf } from "./commands/steps.ts"
 import { linksOf } from "./links.ts"
+import type { Look } from "./look.ts"
 import { type Diff, type Edit, type Input, isLooking, mayWrite, type Option, type PermissionRequest } from "./model.ts"
 import { isAboutNotes, type Notes } from "./notes.ts"
 import type { Outline } from "./outline.ts"
@@ -36,6 +37,8 @@ export interface Described {
   readonly held: ReadonlyMap<string, string | undefined>
   /** The diffs that hold nothing but the agent's own words. */
   readonly ownDiffs: ReadonlyArray<Diff>
+  /** The disk as it was described. */
+  readonly look: Look
 }
 
 const maxPaths = 4096
@@ -62,10 +65,11 @@ const allowOption = (options: ReadonlyArray<Option>, plainIds: ReadonlyArray<str
   return wanted.length === 1 ? wanted[0] : wanted.find(({ optionId }) => plainIds.includes(optionId))
 }
 
+/** The path has been followed, so a link is one that leads nowhere known. */
 const textOnDisk = Effect.fnUntraced(
   function* ({ fs }: Platform, path: string) {
     if (fs === undefined) return undefined
-    const { type, size } = yield* fs.stat(path)
+    const { type, size } = yield* fs.lstat(path)
     return type === "File" && ByteSize.toNumberUnsafe(size) <= maxComparedBytes
       ? yield* fs.readFileString(path)
       : undefined
@@ -104,7 +108,7 @@ const argumentLines = (rawInput: unknown) =>
 
 /** Resolves what the agent said into the request that rules and people judge. */
 export const describe = Effect.fnUntraced(function* (
-  platform: Platform,
+  platform: Look,
   place: Place,
   id: string,
   input: Input,
@@ -189,5 +193,5 @@ export const describe = Effect.fnUntraced(function* (
   const own =
     (isBare && (input.purpose === "bookkeeping" || input.purpose === "application")) ||
     (!input.incomplete && (yield* isAboutNotes(platform, place, request)))
-  return { request: own ? { ...request, own } : request, callKey: input.callKey, edits, held, ownDiffs }
+  return { request: own ? { ...request, own } : request, callKey: input.callKey, edits, held, ownDiffs, look: platform }
 })

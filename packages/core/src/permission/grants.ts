@@ -31,6 +31,8 @@ interface Grant {
   command: string | undefined
 }
 
+type Run = Pick<Input, "callKey" | "command">
+
 /** `exact` when this very thing was allowed; `implied` when a grant stands in for a person, and the policy may still deny. */
 type Cover = "exact" | "implied" | undefined
 
@@ -81,8 +83,12 @@ const remember = (set: Set<string>, key: string) => {
 
 const digestOf = (command: string | undefined) => (command === undefined ? undefined : Hash.string(unwrap(command)))
 
-const heldLength = (grants: ReadonlyArray<Grant>) =>
-  grants.flatMap(({ unwritten }) => [...unwritten.values()]).reduce((sum, text = "") => sum + text.length, 0)
+const heldLength = (grants: ReadonlyArray<Grant>) => {
+  let length = 0
+  for (const { unwritten } of grants)
+    if (unwritten.size > 0) for (const text of unwritten.values()) length += text?.length ?? 0
+  return length
+}
 
 /** One session's memory of what was allowed. */
 export const makeGrants = () => {
@@ -98,8 +104,8 @@ export const makeGrants = () => {
   /** The latest answer to each tool call. A command that only mentions a call is known by the call's bare id. */
   const latest = new Map<string, { readonly allowed: boolean; readonly command: number | undefined }>()
 
-  const key = (callKey: string | undefined, path: string) => JSON.stringify([callKey, path])
-  const runKey = ({ callKey, request }: Described) => key(callKey, `${Hash.string(request.command ?? "")}`)
+  const key = (callKey: string | undefined, path: string) => `${callKey?.length} ${callKey} ${path}`
+  const runKey = ({ callKey, command = "" }: Run) => key(callKey, `${Hash.string(command)}`)
 
   const record = (described: Described, { verdict, by }: Decision, now: number) => {
     const { request, callKey, edits, held } = described
@@ -107,7 +113,8 @@ export const makeGrants = () => {
     // Once a link has been deleted or moved, its name no longer leads where it did.
     const removes = kinds.some(isRemoving)
     const paths = request.paths.flatMap(({ path, named }) => (removes ? [path, named] : [path]))
-    if (callKey !== undefined) remember(verdict === "allow" ? answered.allow : answered.refuse, runKey(described))
+    if (callKey !== undefined)
+      remember(verdict === "allow" ? answered.allow : answered.refuse, runKey({ callKey, command }))
     if (request.toolCallId !== undefined) {
       latest.set(callKey ?? request.toolCallId, { allowed: verdict === "allow", command: digestOf(command) })
       if (latest.size > maxRemembered) latest.delete(latest.keys().next().value!)
@@ -188,8 +195,7 @@ export const makeGrants = () => {
   }
 
   /** What a tool call was told about this very command, if it asked. */
-  const answerTo = (described: Described) =>
-    (["allow", "refuse"] as const).find((answer) => answered[answer].has(runKey(described)))
+  const answerTo = (run: Run) => (["allow", "refuse"] as const).find((answer) => answered[answer].has(runKey(run)))
 
   /** Whether a tool call was allowed or refused. Leave to run one command says nothing of another. */
   const wasAllowed = ({

@@ -39,11 +39,23 @@ const operation =
 
 const strings = (value: unknown) => [value].flat().filter((it): it is string => Predicate.isString(it) && it !== "")
 
-const fieldsOf = (value: unknown) =>
-  Object.entries(Predicate.isObject(value) ? value : {}).map(([key, field]) => [plainKey(key), field] as const)
+type Fields = ReadonlyArray<readonly [key: string, value: unknown]>
 
-const valuesAt = (value: unknown, key: RegExp) =>
-  fieldsOf(value).flatMap(([name, field]) => (key.test(name) ? [field] : []))
+/** A call's input is searched a dozen times for each report of it. */
+const knownFields = new WeakMap<object, Fields>()
+
+const fieldsOf = (value: unknown): Fields => {
+  if (!Predicate.isObject(value)) return []
+  const fields = knownFields.get(value) ?? Object.entries(value).map(([key, field]) => [plainKey(key), field] as const)
+  knownFields.set(value, fields)
+  return fields
+}
+
+const valuesAt = (value: unknown, key: RegExp) => {
+  const values: Array<unknown> = []
+  for (const field of fieldsOf(value)) if (key.test(field[0])) values.push(field[1])
+  return values
+}
 
 const linesIn = (input: unknown, kind: Kind): ReadonlyArray<string> => {
   const args = valuesAt(input, keys.args).flat().map(String)

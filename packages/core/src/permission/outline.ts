@@ -36,6 +36,9 @@ export interface Outline {
   readonly opaque: boolean
 }
 
+/** The `judge` functions in which no rule denies. An outline does not show that: a copy of a policy may judge otherwise. */
+export const withoutDenials = new WeakSet<object>()
+
 const byKind = (verdict: (kind: Kind) => Verdict) =>
   Record.fromIterableWith(toolKinds, (kind) => [kind, verdict(kind)]) as Record<Kind, Verdict>
 

@@ -2,11 +2,13 @@ import * as Effect from "effect/Effect"
 import type * as Path from "effect/Path"
 import type { PlatformError } from "effect/PlatformError"
 import type { Platform } from "../transport/platform.ts"
+import type { Look } from "./look.ts"
 import type { Target } from "./model.ts"
 
 export type { Platform }
 
 const maxLinks = 40
+const maxExpected = 64
 
 // A name under a file, rather than a folder, is a `BadResource`.
 export const isMissing = ({ reason }: PlatformError): boolean =>
@@ -22,11 +24,7 @@ const namesOf = (path: Path.Path, text: string) =>
     .split(path.sep === "/" ? "/" : /[\\/]/)
     .filter((name) => name !== "" && name !== ".")
 
-/**
- * Walks an absolute path as the operating system would. Unlike `realPath`, it also says where a file that does not exist
- * yet, or a dangling link, would land. `undefined` when that cannot be known.
- */
-export const follow = Effect.fnUntraced(
+const walk = Effect.fnUntraced(
   function* ({ fs, path }: Platform, absolute: string) {
     const rest = namesOf(path, absolute)
     if (absolute.includes("\0")) return undefined
@@ -49,6 +47,18 @@ export const follow = Effect.fnUntraced(
   },
   Effect.orElseSucceed(() => undefined),
 )
+
+/**
+ * Walks an absolute path as the operating system would. Unlike `realPath`, it also says where a file that does not exist
+ * yet, or a dangling link, would land. `undefined` when that cannot be known.
+ */
+export const follow = (look: Look, absolute: string): Effect.Effect<string | undefined> =>
+  Effect.suspend(() => {
+    const { followed, expect } = look
+    if (followed?.has(absolute)) return Effect.succeed(followed.get(absolute))
+    expect?.(absolute)
+    return Effect.map(walk(look, absolute), (real) => (followed?.set(absolute, real), real))
+  })
 
 // These grant rights and may hold credentials, so reading them is no ordinary read either.
 const settings =
@@ -90,13 +100,15 @@ export const anchor = (path: Path.Path, cwd: string, text: string): string =>
 
 /** Resolves paths against the roots as they are now. The first target is where the first path really leads. */
 export const locate = Effect.fnUntraced(function* (
-  platform: Platform,
+  platform: Look,
   place: { readonly cwd: string; readonly roots: ReadonlyArray<string>; readonly protect: ReadonlyArray<string> },
   texts: ReadonlyArray<string>,
   readOnly: boolean,
 ) {
   if (texts.length === 0) return []
-  const { path } = platform
+  const { path, expect } = platform
+  for (const root of place.roots) expect?.(root, { list: true })
+  for (const file of [...place.protect, ...texts.slice(0, maxExpected)]) expect?.(anchor(path, place.cwd, file))
   const roots = (yield* Effect.forEach(place.roots, (root) => follow(platform, root))).filter((it) => it !== undefined)
   const guarded = [
     ...(yield* Effect.forEach(roots, (root) => protectedElsewhere(platform, root, readOnly))).flat(),
@@ -122,7 +134,7 @@ export const locate = Effect.fnUntraced(function* (
         path: real ?? named,
         named,
         ...(relative !== undefined && { relative }),
-        protected: isGuarded(named) || isGuarded(real ?? named),
+        protected: isGuarded(named) || (real !== undefined && real !== named && isGuarded(real)),
       })
     }
   }

@@ -13,6 +13,7 @@ import { type Authorization, cancellation, type Court, deliberate, type OpenDeci
 import { describe, type Place } from "./describe.ts"
 import { makeGrants } from "./grants.ts"
 import { fromHostCall, fromToolCall, type HostCall } from "./inputs.ts"
+import { type Look, lookAt } from "./look.ts"
 import type { Decision, Input, PermissionEvent } from "./model.ts"
 import { isNote } from "./notes.ts"
 import { anchor, follow } from "./paths.ts"
@@ -41,7 +42,9 @@ export interface SessionOptions {
 }
 
 /** The supervisor's view of one session. */
-export interface Session extends Audit {
+export interface Session {
+  /** Checks a completed tool call. `undefined` if it changed only what it was allowed to, and did nothing that a rule denies. */
+  readonly audit: (toolCall: ToolCall) => Effect.Effect<Violation | undefined>
   /** Settles an agent's request by completing `outcome`, unless someone else does first. Ends once it is settled. */
   readonly decide: (input: Input, outcome: Deferred.Deferred<PermissionOutcome>) => Effect.Effect<Decision>
   /** Whether a path is among the agent's own plans and notes, going by its text. */
@@ -61,9 +64,12 @@ export interface Session extends Audit {
   readonly reported: Effect.Effect<void>
 }
 
+/** What the client has besides. */
+export interface Supervised extends Session, Audit {}
+
 /** Supervises a session for all who have a say in it, which can change from turn to turn. */
 export const superviseSession = Effect.fnUntraced(function* (
-  options: SessionOptions,
+  options: Omit<SessionOptions, "onEvent"> & { readonly onEvent?: Court["report"] | undefined },
   authorities: () => Arr.NonEmptyReadonlyArray<Authority>,
 ) {
   const found = [...authorities().map((it) => it.platform), platformIn(yield* Effect.context())]
@@ -82,6 +88,8 @@ export const superviseSession = Effect.fnUntraced(function* (
     plainOptionIds: options.plainOptionIds ?? [],
     read: options.read,
   })
+  // A counter would start again with the process, and an old verdict would then fit a new request.
+  const describeIn = (look: Look, input: Input) => describe(look, place(), crypto.randomUUID(), input)
   const answers = new WeakMap<Authority, Always>()
   const court: Court = {
     authorities,
@@ -93,9 +101,8 @@ export const superviseSession = Effect.fnUntraced(function* (
       return own
     },
     clock: yield* Clock.Clock,
-    // A counter would start again with the process, and an old verdict would then fit a new request.
-    describe: (input) => describe(platform, place(), crypto.randomUUID(), input),
-    report: (event) => options.onEvent?.(event),
+    describe: (input) => describeIn(lookAt(platform), input),
+    report: (event, deed) => options.onEvent?.(event, deed),
   }
   let closed = false
   let cancels = 0
@@ -113,7 +120,17 @@ export const superviseSession = Effect.fnUntraced(function* (
   const run = (input: Input, outcome: Deferred.Deferred<PermissionOutcome>) =>
     Effect.suspend(() => deliberate(court, input, outcome, closed))
 
-  const session: Session = {
+  const auditor = makeAudit({
+    cwd,
+    platform,
+    grants: court.grants,
+    read: (call) => fromToolCall(call, options.interpret?.(call)),
+    judge: (request) => policyOf(authorities()).judge(request),
+    hasDenials: () => authorities().some(({ hasDenials }) => hasDenials),
+    describe: describeIn,
+  })
+
+  const session: Supervised = {
     decide: (input, outcome) =>
       Effect.map(run(input, outcome), ({ request: _request, basis: _basis, ...decision }) => decision),
     isNote: (path) => isNote(platform.path, notes, platform.path.resolve(cwd, path)),
@@ -125,14 +142,8 @@ export const superviseSession = Effect.fnUntraced(function* (
       if (cancels !== before && !closed) yield* Deferred.succeed(outcome, { outcome: "cancelled" })
       return yield* run(fromHostCall(call), outcome)
     }),
-    ...makeAudit({
-      cwd,
-      platform,
-      grants: court.grants,
-      read: (call) => fromToolCall(call, options.interpret?.(call)),
-      judge: (request) => policyOf(authorities()).judge(request),
-      describe: court.describe,
-    }),
+    ...auditor,
+    audit: (call) => Effect.suspend(() => auditor.examine(call).audit ?? Effect.undefined),
     cancel: stop("Cancelled", ({ source }) => source !== "agent"),
     dismiss,
     reported: Effect.suspend(() => {

@@ -62,12 +62,14 @@ export class Backlog<A extends Tagged> {
     else this.excess.push(entry)
   }
 
-  /** The oldest entry, unless it is spilled. */
-  shift(): Entry<A> | undefined {
-    return this.locateOldest() === "memory" ? this.held.shift() : undefined
+  /** The oldest entries, newest first, as far as they are within the bounds. */
+  take(count: number): Array<Entry<A>> {
+    const batch: Array<Entry<A>> = []
+    while (batch.length < count && this.held.first) batch.push(this.held.shift()!)
+    return batch.reverse()
   }
 
-  /** Undoes `shift`. */
+  /** Puts an entry that was taken back at the front. */
   unshift(entry: Entry<A>): void {
     this.held.unshift(entry)
   }

@@ -70,7 +70,7 @@ export class EventQueue<A extends Tagged> {
   private readonly backlog: Backlog<A>
   private readonly meter: Meter
   private readonly dispatcher: SchedulerDispatcher
-  private handover: Handover<Entry<A> | undefined, unknown> | undefined
+  private handover: Handover<Entry<A>, unknown> | undefined
   private wakeProducer: (() => void) | undefined
   private readonly unacknowledged: Array<Applied> = []
   private consumerExpected = true
@@ -139,6 +139,7 @@ export class EventQueue<A extends Tagged> {
     return Effect.suspend(() => {
       const error = (this.disposed = this.error ?? reason)
       this.end(error)
+      this.handover?.takeBack()
       this.meter.level(0, 0)
       this.backlog.failWaiters(error)
       for (const applied of this.unacknowledged.splice(0)) applied(error)
@@ -147,21 +148,26 @@ export class EventQueue<A extends Tagged> {
   }
 
   /** Becomes the consumer until the Scope closes. One event a pull, so that a consumer that stops early leaves the rest. */
-  readonly subscribe: Subscription<A | Gap | Closed> = this.attach((first) => first)
+  readonly subscribe: Subscription<A | Gap | Closed> = this.attach((batch) => this.deliver(batch.pop()))
 
   readonly events = streamOf(this.subscribe)
 
   /** All that waits in memory, a pull. */
   readonly batches = streamOf(
-    this.attach((first) => {
-      const batch: Arr.NonEmptyArray<A | Gap | Closed> = [first]
-      for (let entry = this.backlog.shift(); entry; entry = this.backlog.shift()) batch.push(this.deliver(entry))
-      return batch
+    this.attach((batch) => {
+      const events: Arr.NonEmptyArray<A | Gap | Closed> = [this.deliver(batch.pop())]
+      for (let rest = batch; rest.length > 0 || this.backlog.locateOldest() === "memory";) {
+        if (rest.length === 0) rest = this.backlog.take(Infinity)
+        events.push(this.deliver(rest.pop()))
+      }
+      return events
     }),
   )
 
   private push(entry: Entry<A>): void {
     if (this.error) return
+    // The consumer's own handler may be what offers, and the bounds are for all that waits.
+    this.handover?.takeBack()
     this.backlog.push(entry)
     this.changed()
   }
@@ -175,6 +181,7 @@ export class EventQueue<A extends Tagged> {
 
   private enforce(): Wait {
     const { backlog, config, keeping } = this
+    this.handover?.takeBack()
     backlog.promote()
     if (!backlog.over || this.error) return undefined
     if (keeping !== undefined) return this.retain(keeping)
@@ -266,20 +273,15 @@ export class EventQueue<A extends Tagged> {
     return oldest === "memory" || (oldest === undefined && this.error !== undefined)
   }
 
-  /** Hands entries over for as long as the consumer comes straight back. No entry stands for the closure. */
+  /** Hands batches over for as long as the consumer comes straight back. */
   private readonly pump = () => {
     this.pumping = true
-    while (this.handover?.wanted && this.ready && this.handoversLeft-- > 0) {
-      const entry = this.backlog.shift()
-      if (this.handover.offer(entry)) continue
-      if (entry) this.backlog.unshift(entry)
-      break
-    }
+    while (this.handover?.wanted && this.ready && this.handoversLeft > 0)
+      if (!this.handover.offer(this.backlog.take(this.handover.appetite))) break
     this.pumping = false
   }
 
   private readonly request = () => {
-    if (this.unacknowledged.length > 0) this.acknowledge()
     if (!this.ready) return this.backlog.spilling ? this.unspill : "empty"
     this.changed()
     // A consumer that awaits a promise for each event would otherwise get one event a tick.
@@ -287,7 +289,11 @@ export class EventQueue<A extends Tagged> {
     return "ready"
   }
 
-  private deliver(entry: Entry<A>): A | Gap {
+  private deliver(entry: Entry<A> | undefined): A | Gap | Closed {
+    if (entry === undefined) {
+      this.handover?.end()
+      return { _tag: "Closed", error: this.error! }
+    }
     if (entry.applied) this.unacknowledged.push(entry.applied)
     if (!this.backlog.over) {
       this.inherited = false
@@ -296,8 +302,8 @@ export class EventQueue<A extends Tagged> {
     return entry.event
   }
 
-  private acknowledge(): void {
-    for (const applied of this.unacknowledged.splice(0)) applied()
+  private readonly acknowledge = () => {
+    if (this.unacknowledged.length > 0) for (const applied of this.unacknowledged.splice(0)) applied()
   }
 
   private readonly unspill = Effect.suspend(() => this.backlog.unspill).pipe(
@@ -305,18 +311,19 @@ export class EventQueue<A extends Tagged> {
     Effect.uninterruptible,
   )
 
-  private attach<B>(emit: (first: A | Gap | Closed) => B): Subscription<B> {
-    const receive = (entry: Entry<A> | undefined) => {
+  private attach<B>(emit: (batch: Array<Entry<A>>) => B): Subscription<B> {
+    const receive = (batch: Array<Entry<A>>) => {
       this.consumerMoved = true
+      this.handoversLeft--
       this.changed()
-      if (entry) return emit(this.deliver(entry))
-      this.handover?.end()
-      return emit({ _tag: "Closed", error: this.error! })
+      return emit(batch)
     }
+    const restore = (entry: Entry<A>) => this.backlog.unshift(entry)
     const acquire = Effect.suspend(() => {
+      const { acknowledge, request } = this
       const { demand, options, onAttendance } = this.config
       // A queue that never pauses may have a demand that no producer heeds.
-      const source = { demand, aside: options.policy === "spill", request: this.request, receive }
+      const source = { demand, aside: options.policy === "spill", acknowledge, request, receive, restore }
       return Effect.flatMap(Handover.make(source), (handover) => {
         if (this.attended) return Effect.fail(new ConsumerConflict())
         this.inherited = this.keeping !== undefined && this.backlog.over

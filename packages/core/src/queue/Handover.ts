@@ -11,68 +11,100 @@ export interface Source<A, B> {
   readonly demand: Demand
   /** Whether the consumer's wait for an event may hold up the consumer of another queue, unknown to the demand. */
   readonly aside: boolean
-  /** The consumer is back. Says whether the next item is ready or yet to come, or gives what brings it into memory. */
+  /** The consumer is back, so it is done with what it had. */
+  readonly acknowledge: () => void
+  /** Says whether the next item is ready or yet to come, or gives what brings it into memory. */
   readonly request: () => "ready" | "empty" | Effect.Effect<void>
-  /** The item has reached the consumer. Gives what it is to see. */
-  readonly receive: (item: A) => B
+  /** Takes what the consumer is to see from the end of a batch. An empty batch stands for the closure. */
+  readonly receive: (batch: Array<A>) => B
+  /** Puts an item back at the front. */
+  readonly restore: (item: A) => void
 }
 
+const maxBatch = 256
+// Far more steps than it takes a fiber to get from a pull, through the operators of a stream, into a handler.
+const stepsToHandler = 1024
+
 /**
- * The Effect Queue between a backlog and one consumer. It has no capacity, so an item enters it only as the consumer
- * takes it, and one that leaves takes nothing along.
- *
- * The consumer waits on it for every item, even one that is ready. A fiber that has just been resumed runs on into its
- * handler, whereas one that kept running could be made to yield on the way, and lose the item to an interruption.
+ * The Effect Queue between a backlog and one consumer. It has no capacity, so a batch enters it only as the consumer
+ * takes it. What the consumer has not reached when it next waits goes back, so one that leaves takes nothing along.
  */
 export class Handover<A, B> {
   readonly consumer: Consumer
   readonly pull: Pull.Pull<Arr.NonEmptyReadonlyArray<B>>
-  /** Whether the consumer has asked for an item that it has yet to get. */
+  /** Whether the consumer has asked for a batch that it has yet to get. */
   wanted = false
+  /** How many items to offer next: about as many as the consumer gets through without waiting. */
+  appetite = 1
+  /** The rest of the batch, newest first. */
+  private inHand: Array<A> = []
   private starving = false
   private ended = false
   private readonly waiter: Waiter | undefined
-  private readonly queue: Queue.Queue<A, Cause.Done>
-  private readonly demand: Demand
+  private readonly queue: Queue.Queue<Array<A>, Cause.Done>
+  private readonly source: Source<A, B>
 
   static make<A, B>(source: Source<A, B>): Effect.Effect<Handover<A, B>> {
-    return Effect.map(Queue.bounded<A, Cause.Done>(0), (queue) => new Handover(queue, source))
+    return Effect.map(Queue.bounded<Array<A>, Cause.Done>(0), (queue) => new Handover(queue, source))
   }
 
-  private constructor(queue: Queue.Queue<A, Cause.Done>, source: Source<A, B>) {
+  private constructor(queue: Queue.Queue<Array<A>, Cause.Done>, source: Source<A, B>) {
     this.queue = queue
-    this.demand = source.demand
+    this.source = source
     this.consumer = new Consumer(source.demand)
     this.waiter = source.aside ? new Waiter() : undefined
-    const take = Effect.map(Queue.take(queue), (item): Arr.NonEmptyReadonlyArray<B> => {
+    const receive = (batch: Array<A>): Arr.NonEmptyReadonlyArray<B> => {
       this.consumer.take()
-      return [source.receive(item)]
-    })
+      return [source.receive((this.inHand = batch))]
+    }
+    const take = Effect.map(Queue.take(queue), receive)
     const next: typeof this.pull = Effect.withFiber((fiber): typeof this.pull => {
-      if (this.ended) return Cause.done()
-      this.consumer.fiber = fiber
       const state = source.request()
       if (typeof state !== "string") return Effect.andThen(state, next)
       this.wanted = true
       if (state === "empty") {
         this.consumer.rest()
         this.starving = true
-        this.demand.enter()
+        source.demand.enter()
         this.waiter?.enter(fiber)
       }
       return take
     })
-    this.pull = Effect.onExitPrimitive(next, () => void this.stopWanting(), true)
+    const wait = Effect.onExitPrimitive(next, () => void this.stopWanting(), true)
+    this.pull = Effect.withFiber((fiber): typeof this.pull => {
+      if (this.ended) return Cause.done()
+      this.consumer.fiber = fiber
+      source.acknowledge()
+      // A fiber that is made to yield on the way to its handler could be interrupted there, and lose the item. One
+      // that has waited starts afresh.
+      if (this.inHand.length > 0 && fiber.currentOpCount + stepsToHandler < fiber.cache.maxOpsBeforeYield)
+        return Effect.succeed(receive(this.inHand))
+      this.takeBack()
+      return wait
+    })
   }
 
-  /** Runs the consumer with the item, until it next waits. False if it is not waiting for one. */
-  offer(item: A): boolean {
-    return Queue.offerUnsafe(this.queue, item)
+  /** Runs the consumer with a batch, newest first, until it next waits. False if it is not waiting for one. */
+  offer(batch: Array<A>): boolean {
+    const { length } = batch
+    this.appetite = Math.min(Math.max(this.appetite, 2 * length), maxBatch)
+    const taken = Queue.offerUnsafe(this.queue, batch)
+    if (!taken) this.inHand = batch
+    this.takeBack()
+    return taken
+  }
+
+  /** Returns to the backlog what the consumer has not reached. */
+  takeBack(): void {
+    if (this.inHand.length === 0) return
+    this.appetite = Math.max(1, (this.appetite >> 1) - 1)
+    for (const item of this.inHand.splice(0)) this.source.restore(item)
   }
 
   /** Later pulls find the stream ended. */
   end(): void {
     this.ended = true
+    this.takeBack()
     this.stopWanting()
     this.consumer.rest()
     Queue.endUnsafe(this.queue)
@@ -82,7 +114,7 @@ export class Handover<A, B> {
     this.wanted = false
     if (!this.starving) return
     this.starving = false
-    this.demand.leave()
+    this.source.demand.leave()
     this.waiter?.leave()
   }
 }

@@ -24,6 +24,8 @@ export const makeLedger = () => {
     if (commands.size > maxEntries) commands.delete(commands.keys().next().value!)
   }
 
+  const hasAllowed = (command: string | undefined) => command !== undefined && commands.has(unwrap(command))
+
   const withAnswers = ({ deeds, command, completed, answer: answerNow }: Reported) =>
     deeds.flatMap((deed): Array<Deed> => {
       const answer = answerNow?.()
@@ -31,12 +33,10 @@ export const makeLedger = () => {
       if (answer === false && !completed) return []
       if (deed.kind !== "run") return [deed]
       // A command may have been asked about under another id, or as a call to our terminals.
-      return [
-        { ...deed, allowed: answer ?? (deed.allowed || (command !== undefined && commands.has(unwrap(command)))) },
-      ]
+      return [{ ...deed, allowed: answer ?? (deed.allowed || hasAllowed(command)) }]
     })
 
-  /** Takes the place for news of something. Later news replaces it, whichever is the first to be filled in. */
+  /** Takes the place for news of something. Later news replaces it, whichever is the first to be filled in. Filling gives its deeds. */
   const reserve = (key: unknown) => {
     const entry = { reported: entries.get(key)?.reported ?? { deeds: [] } }
     const fits = entries.size < maxEntries || entries.has(key)
@@ -44,8 +44,11 @@ export const makeLedger = () => {
     return (reported: Reported) => {
       entry.reported = reported
       if (reported.deeds.length === 0 && entries.get(key) === entry) entries.delete(key)
-      for (const deed of fits ? [] : withAnswers(reported))
-        surplus.set(deed.allowed, { ...deed, kind: "run", files: [], anywhere: true })
+      const deeds = withAnswers(reported)
+      if (fits) return deeds
+      const broad = deeds.map((deed): Deed => ({ ...deed, kind: "run", files: [], anywhere: true }))
+      for (const deed of broad) surplus.set(deed.allowed, deed)
+      return broad
     }
   }
 
@@ -53,7 +56,7 @@ export const makeLedger = () => {
     ...[...entries.values()].flatMap(({ reported }) => withAnswers(reported)),
     ...surplus.values(),
   ]
-  return { answered, reserve, deeds }
+  return { answered, hasAllowed, reserve, deeds }
 }
 
 export type Ledger = ReturnType<typeof makeLedger>

@@ -25,15 +25,17 @@ const noticeSchema = () =>
     }),
   )
 
-/** Keeps a notice up until the Scope closes. Call `renew` when there is more to claim. */
+/** Keeps a notice up until the Scope closes. Call `renew` with whatever may be more to claim. */
 export const postNotice = Effect.fnUntraced(function* (store: string, claims: () => Claims) {
   const fs = yield* FileSystem.FileSystem
   const folder = `${store}/notices`
   const own = `${folder}/${crypto.randomUUID()}`
   const stale = Latch.makeUnsafe()
+  let posted = { files: new Set<string>(), roots: new Set<string>() }
   const write = Effect.fnUntraced(
     function* (lasts: number) {
       const { files, roots } = claims()
+      posted = { files: new Set(files), roots: new Set(roots) }
       if (files.length + roots.length === 0) return
       yield* fs.makeDirectory(folder, { recursive: true, mode: 0o700 })
       yield* fs.writeFileString(`${own}.new`, JSON.stringify({ version: 1, until: now() + lasts, files, roots }))
@@ -63,5 +65,8 @@ export const postNotice = Effect.fnUntraced(function* (store: string, claims: ()
     const found: Claims = { files: notices.flatMap(({ files }) => files), roots: notices.flatMap(({ roots }) => roots) }
     return found
   })
-  return { renew: () => void stale.openUnsafe(), othersSince }
+  const renew = ({ files, roots } = claims()) => {
+    if (files.some((it) => !posted.files.has(it)) || roots.some((it) => !posted.roots.has(it))) stale.openUnsafe()
+  }
+  return { renew, othersSince }
 })

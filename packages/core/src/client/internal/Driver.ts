@@ -6,6 +6,7 @@ import * as Result from "effect/Result"
 import * as Scope from "effect/Scope"
 import type * as Connection from "../../connection/Connection.ts"
 import { shutdown } from "../../connection/open.ts"
+import type { Deed } from "../../permission/deeds.ts"
 import type { PermissionDecided } from "../../permission/model.ts"
 import { ErrorCode, type RpcError } from "../../protocol/Protocol.ts"
 import type { Wait } from "../../queue/EventQueue.ts"
@@ -110,7 +111,7 @@ export class Driver {
           ...setup,
           link,
           authorities: () => [...own, ...[...records.values()].flatMap(({ authorities }) => authorities)],
-          onEvent: (event) => driver.emit(event),
+          onEvent: (event, deed) => driver.emit(event, deed),
         }),
       }
       const watch = yield* makeWatch({ ...setup, ...parts })
@@ -277,7 +278,8 @@ export class Driver {
     const earlier = current()
     if (named) journal.apply(reader.toolCall(journal.stateOf(sessionId), named), sessionId)
     const call = current()
-    const { oversight, spending } = this.parts
+    const { oversight, inspector, spending } = this.parts
+    if (call) inspector.asked(sessionId, call)
     if (call && call.position !== earlier?.position) spending.add("toolCalls", 1)
     const reading = call && oversight.interpret(call, earlier?.position === call.position ? earlier : undefined)
     const input = read.input(params, call, reading)
@@ -493,9 +495,9 @@ export class Driver {
     this.untold = [...this.untold, ...objections].slice(0, maxUntold)
   }
 
-  private decided(event: PermissionDecided): void {
+  private decided(event: PermissionDecided, deed: Effect.Effect<Deed | undefined>): void {
     const { request, verdict, reason } = event
-    this.parts.inspector.decided(event)
+    this.parts.inspector.decided(event, deed)
     if (verdict === "reject" && request.toolCallId !== undefined)
       this.refused = { toolCallId: request.toolCallId, position: SessionState.position(this.journal.state) }
     if (reason === undefined) return
@@ -510,8 +512,8 @@ export class Driver {
     )
   }
 
-  private emit(event: Emitted): void {
-    if (event._tag === "PermissionDecided") this.decided(event)
+  private emit(event: Emitted, deed: Effect.Effect<Deed | undefined> = Effect.undefined): void {
+    if (event._tag === "PermissionDecided") this.decided(event, deed)
     for (const record of this.records.values()) record.observe(event)
     this.journal.emit(event)
   }

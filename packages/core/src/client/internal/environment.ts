@@ -20,6 +20,7 @@ import type * as Extension from "../Extension.ts"
 import type { Options } from "../options.ts"
 import { authoritiesIn, policyUnder } from "./authorities.ts"
 import { type Launcher, makeLauncher } from "./launcher.ts"
+import { makeWitnesses, type Witnesses } from "./witnesses.ts"
 
 /** Starts a fiber at once. */
 export type Fork = <A, E>(effect: Effect.Effect<A, E>) => Fiber.Fiber<A, E>
@@ -35,6 +36,8 @@ export interface Environment {
   readonly elicitations: Elicitations.Service | undefined
   readonly host: Host.Services
   readonly launcher: Launcher
+  /** Or else why there are none. */
+  readonly witnesses: Witnesses | string
   readonly extensions: ReadonlyArray<Extension.Handler>
   /** The services of whoever made the client, and the agent's platform. */
   readonly context: Context.Context<never>
@@ -87,6 +90,7 @@ export const makeEnvironment = Effect.fnUntraced(function* (
       terminals: terminals && confinedTerminals(terminals, launcher.sandboxForCommand),
     },
     launcher,
+    witnesses: yield* makeWitnesses(agent, options, context),
     extensions,
     context,
     onPlatform: (effect) => Effect.provideContext(effect, platform),

@@ -7,8 +7,9 @@ import { mcpCall } from "../../agents/toolNames.ts"
 import { TimedOut } from "../../connection/errors.ts"
 import * as Host from "../../host/Host.ts"
 import { type Authority, hastiest } from "../../permission/authority.ts"
+import type { Deed } from "../../permission/deeds.ts"
 import type { PermissionEvent } from "../../permission/model.ts"
-import { type Session, superviseSession } from "../../permission/supervisedSession.ts"
+import { type Supervised, superviseSession } from "../../permission/supervisedSession.ts"
 import type { ToolCall } from "../../session/state/SessionState.ts"
 import type { Workspace } from "../../session/Workspace.ts"
 import { together } from "./authorities.ts"
@@ -18,7 +19,7 @@ import type { Offered } from "./offerTools.ts"
 
 /** The supervisors and the host services of one session. */
 export interface Oversight {
-  readonly supervised: Session
+  readonly supervised: Supervised
   readonly serve: Host.Serve
   /** What the agent's profile reads in a tool call. */
   readonly interpret: (call: ToolCall, earlier?: ToolCall) => Reading | undefined
@@ -40,7 +41,7 @@ interface Setup {
   readonly link: Link
   /** Those of the session and of its turns, at this moment. */
   readonly authorities: () => ReadonlyArray<Authority>
-  readonly onEvent: (event: PermissionEvent | Host.Event) => void
+  readonly onEvent: (event: PermissionEvent | Host.Event, deed?: Effect.Effect<Deed | undefined>) => void
 }
 
 const longestAudit = Duration.seconds(30)

@@ -4,11 +4,10 @@ import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
-import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
 import type { TimedOut } from "../../connection/errors.ts"
-import type { Violation } from "../../permission/audit.ts"
+import type { Examination, Violation, Weighed } from "../../permission/audit.ts"
 import type { Deed } from "../../permission/deeds.ts"
 import { fromToolCall } from "../../permission/inputs.ts"
 import type { PermissionDecided } from "../../permission/model.ts"
@@ -21,12 +20,12 @@ import { attribute, type Attribution } from "../../workspace/attribution.ts"
 import { fileOf } from "../../workspace/change/delta.ts"
 import { addEntry } from "../../workspace/change/entries.ts"
 import { markOpen } from "../../workspace/change/openTurn.ts"
-import { type Ledger, makeLedger } from "../../workspace/ledger.ts"
+import { type Ledger, makeLedger, type Reported } from "../../workspace/ledger.ts"
 import { postNotice } from "../../workspace/notices.ts"
 import type { Status } from "../../workspace/snapshot/compare.ts"
 import { nameFrom, nameInside } from "../../workspace/snapshot/names.ts"
 import { textOf } from "../../workspace/snapshot/repository.ts"
-import * as Witness from "../../workspace/Witness.ts"
+import type * as Witness from "../../workspace/Witness.ts"
 import type { Environment } from "./environment.ts"
 import type { Oversight } from "./oversight.ts"
 
@@ -37,9 +36,12 @@ export interface Watch {
   /** Whether there is a snapshot to compare with, so that every tool call is evidence, finished or not. */
   readonly isOn: () => boolean
   readonly prepare: (turn: number) => Effect.Effect<void>
-  readonly decided: (event: PermissionDecided) => Effect.Effect<void>
+  /** Like `check`, it gives an Effect only if there is more to do. */
+  readonly decided: (event: PermissionDecided, deed: Effect.Effect<Deed | undefined>) => Effect.Effect<void> | undefined
+  /** From here on the request stands for the call: allowed it is a deed of its own, and refused it is none. */
+  readonly asked: (sessionId: string, call: ToolCall) => void
   /** Notes a tool call, and gives what it has done without permission as far as the disk bears that out. */
-  readonly check: (sessionId: string, call: ToolCall) => Effect.Effect<Violation | undefined, TimedOut>
+  readonly check: (sessionId: string, call: ToolCall) => Effect.Effect<Violation | undefined, TimedOut> | undefined
   /** Gives the violations that `check` has not. */
   readonly compare: (turn: number, claimed: Claimed, hurried: boolean) => Effect.Effect<ReadonlyArray<Violation>>
   readonly end: (turn: number, claimed: Claimed) => Account
@@ -58,34 +60,18 @@ interface Watched {
   account?: Account
 }
 
+/** Tells a call from all others of a session and its children. */
+export const keyOf = (sessionId: string, call: ToolCall): string => `${sessionId} ${call.position}`
+
 /** Stands for work that no turn is open for. */
 const noTurn = -1
 const unfinished = "The turn ended before the disk was compared."
 const hurriedPatience = "2 seconds"
 
-/** What a witness runs on, or why there is none. An agent that is no process of ours has one only on request. */
-const servicesFor = ({ agent, options, context }: Environment) => {
-  if (options.witness === false) return "Snapshots are turned off."
-  const found = Context.merge(
-    (options.witness ?? options.stage) ? context : Context.empty(),
-    agent.platform ?? Context.empty(),
-  )
-  const [fs, path, spawner] = [
-    Context.getOrUndefined(found, FileSystem.FileSystem),
-    Context.getOrUndefined(found, Path.Path),
-    Context.getOrUndefined(found, ChildProcessSpawner),
-  ]
-  if (!fs || !path || !spawner) return "The agent is not known to work on this disk."
-  return Context.add(context, FileSystem.FileSystem, fs).pipe(
-    Context.add(Path.Path, path),
-    Context.add(ChildProcessSpawner, spawner),
-  )
-}
-
 export const makeWatch = Effect.fnUntraced(function* ({
   environment,
   id: sessionId,
-  workspace: { cwd, additionalDirectories: roots },
+  workspace: { cwd, additionalDirectories: roots = [] },
   oversight,
 }: Setup): Effect.fn.Return<Watch, never, Scope.Scope> {
   const path = Context.getOrUndefined(environment.context, Path.Path) ?? (yield* posixPath)
@@ -98,67 +84,58 @@ export const makeWatch = Effect.fnUntraced(function* ({
     changesComplete: false,
     changesProblem,
   })
-  const audit = (call: ToolCall) =>
-    call.status === "completed" && !oversight.allowsEverything()
-      ? oversight.inTime(call.title, oversight.supervised.audit(call))
-      : Effect.undefined
+  const { supervised, canChange } = oversight
+  const auditOf = (call: ToolCall, { audit }: Examination) =>
+    call.status === "completed" && !oversight.allowsEverything() ? audit : undefined
 
-  const { witness: given, stage } = environment.options
+  const { witnesses, options } = environment
+  const { stage } = options
   yield* stage?.backstage.admit(sessionId) ?? Effect.void
-  const services = servicesFor(environment)
-  if (typeof services === "string")
+  if (typeof witnesses === "string")
     return {
       isOn: () => false,
       prepare: () => Effect.void,
-      decided: () => Effect.void,
-      check: (_, call) => audit(call),
+      decided: () => undefined,
+      asked: () => {},
+      check: (_, call) => {
+        const audit = auditOf(call, supervised.examine(call))
+        return audit && oversight.inTime(call.title, audit)
+      },
       compare: () => Effect.succeed([]),
-      end: (_, claimed) => fromClaims(claimed, services),
+      end: (_, claimed) => fromClaims(claimed, witnesses),
     }
 
+  const { services } = witnesses
   const onDisk = Effect.provideContext(services)
   const scope = yield* Effect.scope
-  // Where no sandbox keeps the agent from the original of its stage, that is watched too.
-  const watched = {
-    cwd,
-    roots: [...(roots ?? []), ...(stage ? [stage.workspace] : [])],
-    standIn: stage?.backstage.camera,
-  }
-  const witness = yield* onDisk(
-    Scope.provide(Witness.make({ ...(typeof given === "object" && given), ...watched }), scope),
-  )
+  const witness = yield* witnesses.of({ cwd, roots, real: yield* Effect.forEach([cwd, ...roots], supervised.resolve) })
   const textAt = (file: string) =>
     Effect.provideService(
       textOf(file),
       FileSystem.FileSystem,
       stage?.backstage.view ?? Context.get(services, FileSystem.FileSystem),
     )
-  const { supervised, canChange } = oversight
   const turns = new Map<number, Watched>()
 
   /** Turns that overlap share their work, and so the evidence too. */
   const beginStretch = Effect.fnUntraced(function* (before: Witness.Snapshot, ledger: Ledger = makeLedger()) {
     const own = yield* Scope.fork(scope)
-    const claims = () => {
-      const allowed = ledger.deeds().filter((deed) => deed.allowed)
+    const claimsOf = (deeds: ReadonlyArray<Deed>) => {
+      const allowed = deeds.filter((deed) => deed.allowed)
       const roots = allowed.some(({ anywhere }) => anywhere) ? before.pictures.map(({ root }) => root) : []
       return { files: [...new Set(allowed.flatMap(({ files }) => files))], roots }
     }
     // What is allowed in a copy at the same path explains nothing in the real workspace.
     const board = stage && stage.problem === undefined ? stage.backstage.folder : before.store
-    const notice = yield* Scope.provide(postNotice(board, claims), own)
+    const notice = yield* Scope.provide(
+      postNotice(board, () => claimsOf(ledger.deeds())),
+      own,
+    )
     const note = (key: unknown) => {
       const fill = ledger.reserve(key)
-      return (reported: Parameters<typeof fill>[0]) => (fill(reported), notice.renew())
+      return (reported: Reported) => notice.renew(claimsOf(fill(reported)))
     }
-    // Many reports at once share one look, as long as it began after them.
-    const oneAtATime = Semaphore.makeUnsafe(1)
-    let next = yield* Effect.cached(witness.since(before))
-    const look = Effect.suspend(() => {
-      const mine = next
-      const renew = Effect.map(Effect.cached(witness.since(before)), (it) => void (next = next === mine ? it : next))
-      return oneAtATime.withPermit(Effect.andThen(renew, mine))
-    })
+    const look = Effect.map(witness.snapshot, (now) => witness.between(before, now))
     const markOnce = Effect.gen(function* () {
       const workspace = yield* (yield* FileSystem.FileSystem).realPath(cwd)
       const pictures = before.pictures.map(({ root, series, id }) => ({ root, series, id }))
@@ -184,13 +161,16 @@ export const makeWatch = Effect.fnUntraced(function* ({
     }
   })
 
-  const decided: Watch["decided"] = Effect.fnUntraced(function* ({ request, verdict }) {
-    ;(stretch ?? idle)?.ledger.answered(request, verdict === "allow")
-    const fill = verdict === "allow" ? (stretch?.note ?? idle?.ledger.reserve)?.(request.id) : undefined
-    const deed = fill && (yield* supervised.deedOf(request))
-    fill?.({ deeds: deed ? [deed] : [] })
-    if (deed && stretch) yield* stretch.mark
-  })
+  const decided: Watch["decided"] = ({ request, verdict }, footprint) => {
+    const current = stretch
+    ;(current ?? idle)?.ledger.answered(request, verdict === "allow")
+    const fill = verdict === "allow" ? (current?.note ?? idle?.ledger.reserve)?.(request.id) : undefined
+    if (fill === undefined) return undefined
+    return Effect.flatMap(footprint, (deed) => {
+      fill({ deeds: deed ? [deed] : [] })
+      return deed && stretch ? stretch.mark : Effect.void
+    })
+  }
 
   /** Of the files that an edit reports, those where the disk shows it or cannot tell. */
   const borneOut = Effect.fnUntraced(function* (call: ToolCall, files: ReadonlyArray<string>, now: Witness.Comparison) {
@@ -211,10 +191,14 @@ export const makeWatch = Effect.fnUntraced(function* ({
 
   /** An unasked command that ends between turns is set against the disk as the last turn left it. */
   const checkLate = Effect.fnUntraced(
-    function* (key: string, call: ToolCall): Effect.fn.Return<Violation | undefined, TimedOut> {
-      if (idle === undefined || (call.status !== "completed" && call.status !== "failed")) return undefined
+    function* (
+      key: string,
+      call: ToolCall,
+      weigh: Examination["weigh"],
+    ): Effect.fn.Return<Violation | undefined, TimedOut> {
+      if (!idle || !weigh || (call.status !== "completed" && call.status !== "failed")) return undefined
       const { after, ledger } = idle
-      const { deed, ...rest } = yield* oversight.inTime(call.title, supervised.weigh(call))
+      const { deed, ...rest } = yield* oversight.inTime(call.title, weigh)
       ledger.reserve(key)({ ...rest, deeds: deed ? [deed] : [], completed: call.status === "completed" })
       if (turns.size > 0 || !ledger.deeds().some(({ allowed, toolCallId }) => !allowed && toolCallId === call.id))
         return undefined
@@ -230,12 +214,29 @@ export const makeWatch = Effect.fnUntraced(function* ({
     (checking) => oneLateCheck.withPermit(checking),
   )
 
-  const check: Watch["check"] = Effect.fnUntraced(function* (sessionId, call) {
-    const current = stretch
-    const fill = current?.note(`${sessionId} ${call.position}`)
-    const found = yield* audit(call)
-    if (!current && !found) return yield* checkLate(`${sessionId} ${call.position}`, call)
-    const weighed = fill && (yield* oversight.inTime(call.title, supervised.weigh(call)))
+  const asked: Watch["asked"] = (sessionId, call) => stretch?.note(keyOf(sessionId, call))({ deeds: [] })
+
+  const check: Watch["check"] = (sessionId, call) => {
+    const [current, key, examined] = [stretch, keyOf(sessionId, call), supervised.examine(call)]
+    const audit = auditOf(call, examined)
+    // The request that was allowed has left its own deed.
+    const weigh = current?.ledger.hasAllowed(examined.granted) ? undefined : examined.weigh
+    const fill = current?.note(key)
+    if (!audit && !weigh) return void fill?.({ deeds: [] })
+    const both = Effect.zip(audit ?? Effect.undefined, (current && weigh) ?? Effect.undefined)
+    return Effect.flatMap(oversight.inTime(call.title, both), ([found, weighed]) =>
+      current || found ? bearOut(call, found, weighed, current, fill) : checkLate(key, call, weigh),
+    )
+  }
+
+  /** Notes what a check has found, and sets an edit that nobody allowed against the disk. */
+  const bearOut = Effect.fnUntraced(function* (
+    call: ToolCall,
+    found: Violation | undefined,
+    weighed: Weighed | undefined,
+    current: typeof stretch,
+    fill: ((reported: Reported) => void) | undefined,
+  ) {
     const note = (...deeds: Array<Deed>) =>
       fill?.({ deeds, command: weighed?.command, answer: weighed?.answer, completed: call.status === "completed" })
     const deed = weighed?.deed
@@ -367,5 +368,5 @@ export const makeWatch = Effect.fnUntraced(function* ({
     return turn?.account ?? fromClaims(claimed, turn?.problem ?? unfinished)
   }
 
-  return { isOn: () => (stretch ?? idle) !== undefined, prepare, decided, check, compare, end }
+  return { isOn: () => (stretch ?? idle) !== undefined, prepare, decided, asked, check, compare, end }
 })

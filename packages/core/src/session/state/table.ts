@@ -1,5 +1,4 @@
-import * as HashMap from "effect/HashMap"
-import * as Option from "effect/Option"
+import { Positions } from "./positions.ts"
 import * as Slots from "./slots.ts"
 
 export interface Row<A> {
@@ -21,8 +20,8 @@ export interface Table<A> {
   readonly bound: Bound
   readonly rows: Slots.Slots<Row<A>>
   readonly count: number
-  /** The position of the newest row with each key. */
-  readonly positions: HashMap.HashMap<string, number>
+  /** Absent while it has no rows. */
+  readonly positions: Positions | undefined
   /** No row is older than this. */
   readonly first: number
   readonly next: number
@@ -34,7 +33,7 @@ export const make = <A>(bound: Bound, next = 0): Table<A> => ({
   bound,
   rows: Slots.empty,
   count: 0,
-  positions: HashMap.empty(),
+  positions: undefined,
   first: next,
   next,
   size: 0,
@@ -48,10 +47,8 @@ export const clear = <A>(self: Table<A>): Table<A> => ({
 })
 
 export const find = <A>(self: Table<A>, key: string): Row<A> | undefined => {
-  // Most tables are empty most of the time, and hashing the key is the main cost of a look-up.
-  if (self.count === 0) return undefined
-  const position = HashMap.get(self.positions, key)
-  return Option.isSome(position) ? Slots.get(self.rows, position.value) : undefined
+  const position = self.positions?.before(self.next, key)
+  return position === undefined || position < self.first ? undefined : Slots.get(self.rows, position)
 }
 
 /** Rows from a position on, oldest first. */
@@ -60,13 +57,13 @@ export const rows = <A>(self: Table<A>, from = 0): Array<Row<A>> => Slots.values
 export const values = <A>(self: Table<A>): Array<A> => rows(self).map((row) => row.value)
 
 const without = <A>(self: Table<A>, row: Row<A>, first: number, evicted: number): Table<A> => {
-  const isNewest = Option.getOrUndefined(HashMap.get(self.positions, row.key)) === row.position
+  const isLast = self.count === 1
   return {
     bound: self.bound,
-    rows: Slots.set(self.rows, row.position, undefined),
+    rows: isLast ? Slots.empty : Slots.set(self.rows, row.position, undefined),
     count: self.count - 1,
-    positions: isNewest ? HashMap.remove(self.positions, row.key) : self.positions,
-    first: self.count === 1 ? self.next : first,
+    positions: isLast ? undefined : self.positions,
+    first: isLast ? self.next : first,
     next: self.next,
     size: self.size - row.size,
     evicted,
@@ -95,13 +92,20 @@ export const write = <A>(self: Table<A>, row: Row<A>, onEvict?: OnEvict<A>): Tab
   const added = row.position >= self.next
   const old = added ? undefined : Slots.get(self.rows, row.position)
   if (!added && !old) return self
+  let { positions } = self
+  if (added) {
+    if (!positions?.continues(self.next, self.count)) positions = new Positions(rows(self))
+    positions.add(row.key, row.position)
+  }
   const table: Table<A> = {
-    ...self,
+    bound: self.bound,
     rows: Slots.set(self.rows, row.position, row),
     count: added ? self.count + 1 : self.count,
-    positions: added ? HashMap.set(self.positions, row.key, row.position) : self.positions,
+    positions,
+    first: self.first,
     next: added ? row.position + 1 : self.next,
     size: self.size + row.size - (old?.size ?? 0),
+    evicted: self.evicted,
   }
   return trim(table, self.bound, onEvict)
 }

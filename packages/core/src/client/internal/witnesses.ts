@@ -1,0 +1,65 @@
+/** The witnesses of a client. Sessions that work in the same folders share one, and with it their snapshots. */
+import * as Context from "effect/Context"
+import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
+import * as FiberSet from "effect/FiberSet"
+import * as FileSystem from "effect/FileSystem"
+import * as Path from "effect/Path"
+import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import * as RcMap from "effect/RcMap"
+import * as Scope from "effect/Scope"
+import * as Semaphore from "effect/Semaphore"
+import * as Witness from "../../workspace/Witness.ts"
+import type * as Agent from "../Agent.ts"
+import type { Options } from "../options.ts"
+
+interface Folders {
+  readonly cwd: string
+  readonly roots: ReadonlyArray<string>
+  /** Where they lead now, since a link may have been pointed elsewhere between two sessions. */
+  readonly real: ReadonlyArray<string | undefined>
+}
+
+export interface Witnesses {
+  readonly services: Context.Context<FileSystem.FileSystem | Path.Path | ChildProcessSpawner>
+  readonly of: (folders: Folders) => Effect.Effect<Pick<Witness.Witness, "snapshot" | "between">, never, Scope.Scope>
+}
+
+/** All who ask while a snapshot is being taken share the next, so each gets one that began after it asked. */
+const shared = Effect.fnUntraced(function* ({ snapshot, between }: Witness.Witness) {
+  const fork = yield* FiberSet.makeRuntime<never>()
+  const oneAtATime = Semaphore.makeUnsafe(1)
+  let next: Fiber.Fiber<Effect.Success<typeof snapshot>> | undefined
+  const begin = Effect.suspend(() => ((next = undefined), snapshot))
+  const take = Effect.andThen(Effect.yieldNow, oneAtATime.withPermit(begin))
+  return { between, snapshot: Effect.suspend(() => Fiber.join((next ??= fork(take)))) }
+})
+
+/** Or else why there are none. An agent that is no process of ours has them only on request. */
+export const makeWitnesses = Effect.fnUntraced(function* (
+  agent: Agent.Service,
+  { witness: given, stage }: Options<unknown>,
+  context: Context.Context<never>,
+): Effect.fn.Return<Witnesses | string, never, Scope.Scope> {
+  if (given === false) return "Snapshots are turned off."
+  const found = Context.merge((given ?? stage) ? context : Context.empty(), agent.platform ?? Context.empty())
+  const [fs, path, spawner] = [
+    Context.getOrUndefined(found, FileSystem.FileSystem),
+    Context.getOrUndefined(found, Path.Path),
+    Context.getOrUndefined(found, ChildProcessSpawner),
+  ]
+  if (!fs || !path || !spawner) return "The agent is not known to work on this disk."
+  const services = Context.add(context, FileSystem.FileSystem, fs).pipe(
+    Context.add(Path.Path, path),
+    Context.add(ChildProcessSpawner, spawner),
+  )
+  const lookup = Effect.fnUntraced(function* ({ cwd, roots }: Folders) {
+    const own = Context.add(services, Scope.Scope, yield* Effect.scope)
+    // Where no sandbox keeps the agent from the original of its stage, that is watched too.
+    const watched = { cwd, roots: [...roots, ...(stage ? [stage.workspace] : [])], standIn: stage?.backstage.camera }
+    const witness = Witness.make({ ...(typeof given === "object" && given), ...watched })
+    return yield* Effect.provideContext(Effect.flatMap(witness, shared), own)
+  })
+  const all = yield* RcMap.make({ lookup })
+  return { services, of: (folders) => RcMap.get(all, folders) }
+})
