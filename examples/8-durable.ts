@@ -2,7 +2,7 @@
  * Tasks that survive a crash. Each is staged, checked, held for a verdict and applied. With no argument this is the
  * runner, which you may kill and start again. In a second terminal: `list`, `show`, `approve`, `revise`, `reject`, `cancel`.
  */
-import { Durable } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import { Sim } from "@acp-effect/testkit"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"

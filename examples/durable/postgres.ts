@@ -1,5 +1,5 @@
 /** The engine and the list of runs in PostgreSQL, for any number of runners. Copy this file into your application. */
-import { Durable } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import * as NodeClusterSocket from "@effect/platform-node/NodeClusterSocket"
 import { PgClient } from "@effect/sql-pg"
 import { Layer, Option, type Redacted } from "effect"

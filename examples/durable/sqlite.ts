@@ -1,5 +1,5 @@
 /** The engine and the list of runs in one SQLite file, for one runner. Copy this file into your application. */
-import { Durable } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import * as NodeCrypto from "@effect/platform-node/NodeCrypto"
 import { SqliteClient } from "@effect/sql-sqlite-node"
 import { Effect, FileSystem, Layer, Option, Path, Schema } from "effect"

@@ -1,10 +1,8 @@
-import { defineConfig } from "tsdown"
+import { library } from "../../scripts/library.ts"
+import manifest from "./package.json" with { type: "json" }
 
-export default defineConfig({
-  entry: "src/index.ts",
-  platform: "neutral",
-  unbundle: true,
-  dts: true,
-  publint: { level: "error" },
-  attw: { profile: "esm-only", level: "error" },
-})
+// One file for all that a connection needs, and one for what a client needs besides.
+export default library(manifest.exports, [
+  { name: "connection", test: /\/(Connection|Transport)\.ts$/, priority: 1 },
+  { name: "client", test: /\/Client\.ts$/ },
+])

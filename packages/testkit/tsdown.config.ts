@@ -1,10 +1,4 @@
-import { defineConfig } from "tsdown"
+import { library } from "../../scripts/library.ts"
+import manifest from "./package.json" with { type: "json" }
 
-export default defineConfig({
-  entry: "src/index.ts",
-  platform: "neutral",
-  unbundle: true,
-  dts: true,
-  publint: { level: "error" },
-  attw: { profile: "esm-only", level: "error" },
-})
+export default library(manifest.exports)

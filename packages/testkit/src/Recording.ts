@@ -12,12 +12,20 @@ import type { Recording } from "./files/replay.ts"
 import type { Entry } from "./files/tape.ts"
 import { isTooDeep, maxDepth, parseObject } from "./json.ts"
 
+export type { Entry }
+
 export { type Options, type Recorder, recorder } from "./files/recorder.ts"
 export { type Recording, replay } from "./files/replay.ts"
 
 const maxMebibytes = 256
 
-/** Records every connection to the `Agent` that it is given, and provides that agent again. */
+/**
+ * Records every connection to the `Agent` that it is given, and provides that agent again.
+ *
+ * ```ts
+ * const recorded = Layer.provide(Recording.layer("run.ndjson"), Agent.layer("claude"))
+ * ```
+ */
 export const layer = (
   path: string,
   options?: Options,

@@ -100,6 +100,12 @@ export const parse = Effect.fnUntraced(function* (
   }
 })
 
-/** Reads a scenario file. */
+/**
+ * Reads a scenario file.
+ *
+ * ```ts
+ * const agent = Layer.unwrap(Effect.map(ScenarioFile.read("scenario.json"), SimAgent.layer))
+ * ```
+ */
 export const read = (path: string): Effect.Effect<Script, FileError, FileSystem.FileSystem> =>
   Effect.flatMap(readText(path, maxMebibytes), (text) => parse(text, path))

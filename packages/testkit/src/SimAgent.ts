@@ -198,7 +198,13 @@ export const make = Effect.fnUntraced(function* (script: Script | Scenario = {})
   })
 })
 
-/** Stands in for the real agent under an unchanged application, and gives the test the `SimAgent`. */
+/**
+ * Stands in for the real agent under an unchanged application, and gives the test the `SimAgent`.
+ *
+ * ```ts
+ * const ClientLive = Layer.provide(Client.layer(), SimAgent.layer(Sim.say("Hello")))
+ * ```
+ */
 export const layer = (script?: Script | Scenario): Layer.Layer<Agent.Agent | SimAgent> =>
   Layer.effectContext(
     Effect.map(make(script), (sim) => Context.add(Context.make(SimAgent, sim), Agent.Agent, sim.agent)),

@@ -182,7 +182,14 @@ export const make = Effect.fnUntraced(function* (
   return yield* command({ ...options, command: program, args })
 })
 
-/** Provides the agent for a name, a URL or a command. */
+/**
+ * Provides the agent for a name, a URL or a command.
+ *
+ * ```ts
+ * const known = Agent.layer("gemini")
+ * const own = Agent.layer({ command: "./my-agent", args: ["--acp"] })
+ * ```
+ */
 export const layer = (
   agent: string | Transport.Command,
   options?: Options,

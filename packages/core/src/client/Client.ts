@@ -10,9 +10,9 @@ import type * as Connection from "../connection/Connection.ts"
 import { cannotSend, invalidAnswer, type InvalidRequest, InvalidResponse } from "../connection/errors.ts"
 import type * as Protocol from "../protocol/Protocol.ts"
 import type { ConsumerConflict } from "../queue/errors.ts"
-import type { AgentInfo, AuthStatus } from "../session/AgentInfo.ts"
+import type { AgentInfo, AuthStatus } from "../session/agentInfo.ts"
 import type { CallError, Unsupported } from "../session/errors.ts"
-import { absolute, need } from "../session/Workspace.ts"
+import { absolute, need } from "../session/workspace.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
 import type { Sandbox } from "../workspace/Sandbox.ts"
 import * as Agent from "./Agent.ts"
@@ -25,7 +25,7 @@ import type { Told } from "../agents/briefing.ts"
 import type { Profile } from "../agents/Profile.ts"
 import type * as Session from "./Session.ts"
 
-export type { AgentInfo, AuthMethod, AuthStatus, Capabilities } from "../session/AgentInfo.ts"
+export type { AgentInfo, AuthMethod, AuthStatus, Capabilities } from "../session/agentInfo.ts"
 export type { Options, Told }
 
 /** A session as the agent lists it. */
@@ -100,6 +100,11 @@ const encodeParams = <Params>({ method, params }: Extension.Notification<Params>
 /**
  * Connects to the `Agent` service. It uses the `Supervisor`, `Elicitations`, `Files` and `Terminals` services where
  * they are provided, and advertises only those. With no supervisor, reads pass and all else is rejected.
+ *
+ * ```ts
+ * const client = yield* Client.make({ deadlines: { idle: "10 minutes" } })
+ * const session = yield* client.newSession({ cwd })
+ * ```
  */
 export const make = Effect.fnUntraced(function* <R = never>(
   options: Options<R> = {},
@@ -170,13 +175,27 @@ export const make = Effect.fnUntraced(function* <R = never>(
   }
 })
 
-/** Connects to an agent given by name, command line or URL, as `Agent.make` reads them. */
+/**
+ * Connects to an agent given by name, command line or URL, as `Agent.make` reads them.
+ *
+ * ```ts
+ * const client = yield* Client.connect("claude")
+ * const session = yield* client.newSession()
+ * const { text } = yield* session.ask("What does this project do?")
+ * ```
+ */
 export const connect = <R = never>(
   agent: string,
   options?: Options<R>,
 ): Effect.Effect<Service, ConnectError, Agent.Platform | Scope.Scope | NoInfer<R>> =>
   Effect.provideServiceEffect(make(options), Agent.Agent, Agent.make(agent))
 
-/** Provides a client for the `Agent` service. */
+/**
+ * Provides a client for the `Agent` service.
+ *
+ * ```ts
+ * const ClientLive = Client.layer().pipe(Layer.provide([Agent.layer("codex"), Supervisor.layer({ mode: "allow-edits" })]))
+ * ```
+ */
 export const layer = <R = never>(options?: Options<R>): Layer.Layer<Client, ConnectError, Agent.Agent | NoInfer<R>> =>
   Layer.effect(Client, make(options))

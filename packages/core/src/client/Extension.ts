@@ -23,7 +23,14 @@ export interface Handler<R = never> {
   readonly run: (params: unknown) => Effect.Effect<unknown, RpcError, R>
 }
 
-/** Defines a custom request. */
+/**
+ * Defines a custom request.
+ *
+ * ```ts
+ * const Search = Extension.request("_acme/search", { params: Schema.String, result: Schema.Array(Schema.String) })
+ * const hits = yield* client.request(Search, "todo")
+ * ```
+ */
 export const request = <const Method extends string, Params, Result>(
   method: Method,
   schemas: { readonly params: Schema.Codec<Params, unknown>; readonly result: Schema.Codec<Result, unknown> },

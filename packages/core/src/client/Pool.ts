@@ -58,7 +58,14 @@ const lend = Effect.fnUntraced(function* (client: Client.Service, own: Context.C
   return lent
 })
 
-/** Makes a pool. Its Scope closes every agent in it. */
+/**
+ * Makes a pool. Its Scope closes every agent in it.
+ *
+ * ```ts
+ * const pool = yield* Pool.make({ connect: (name: string) => Client.connect(name), limit: 4 })
+ * const session = yield* (yield* pool.get("codex")).newSession()
+ * ```
+ */
 export const make = Effect.fnUntraced(function* <Key, E, R>(
   options: Options<Key, E, R>,
 ): Effect.fn.Return<Pool<Key, E>, never, Scope.Scope | R> {

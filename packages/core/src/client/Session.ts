@@ -21,12 +21,12 @@ import type * as Prompt from "../session/Prompt.ts"
 import type { Change } from "../session/state/Change.ts"
 import type { Family } from "../session/state/Family.ts"
 import type * as SessionState from "../session/state/SessionState.ts"
-import type { WorkspaceOptions } from "../session/Workspace.ts"
+import type { WorkspaceOptions } from "../session/workspace.ts"
 import type { ConnectionClosed } from "../transport/errors.ts"
 import type { Account } from "../workspace/account.ts"
 import type { OpenError } from "./errors.ts"
 
-export type { McpServer } from "../session/Workspace.ts"
+export type { McpServer } from "../session/workspace.ts"
 export type { Budget, ServicesOf, Tools }
 
 /** Settings of a session. */
@@ -201,7 +201,14 @@ export interface View {
   readonly cancelTerminal: (terminalId: string) => Effect.Effect<void, CallError | Unsupported>
 }
 
-/** A session. Any fiber may use it at any time. */
+/**
+ * A session. Any fiber may use it at any time.
+ *
+ * ```ts
+ * const { finalText, changes } = yield* session.ask("Fix the failing test")
+ * yield* Stream.runForEach(session.streamText("Explain the fix"), Effect.log)
+ * ```
+ */
 export interface Session extends View {
   readonly cwd: string
   /** Everything since the session began, its children's traffic included, ending with `Closed`. One consumer at a time. */

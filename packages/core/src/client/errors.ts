@@ -1,11 +1,9 @@
 import * as Schema from "effect/Schema"
-import { ProfileFailed } from "../agents/errors.ts"
+import type { ProfileFailed } from "../agents/errors.ts"
 import type { RequestError } from "../connection/errors.ts"
 import type { CallError, Unsupported } from "../session/errors.ts"
 import type { ConnectFailed } from "../transport/errors.ts"
 import type { SandboxUnavailable } from "../workspace/Sandbox.ts"
-
-export { ProfileFailed }
 
 /** The agent would not continue the session. No new one was started in its place. */
 export class ResumeFailed extends Schema.TaggedError<ResumeFailed>()("ResumeFailed", {

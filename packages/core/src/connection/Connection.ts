@@ -9,14 +9,14 @@ import type * as Stream from "effect/Stream"
 import type * as Protocol from "../protocol/Protocol.ts"
 import type { ConnectFailed, ConnectionClosed } from "../transport/errors.ts"
 import * as Transport from "../transport/Transport.ts"
-import { type Call, encodeOutgoing } from "./Calls.ts"
+import { type Call, encodeOutgoing } from "./calls.ts"
 import { AwaitedInsideConsumer, type InvalidRequest, type RequestError, type ResponseError } from "./errors.ts"
 import type { Event, ExtensionMethod, Method, ParamsOf, ResultOf } from "./events.ts"
 import { open } from "./open.ts"
 import type { CallOptions, Options } from "./options.ts"
 import type { ConsumerConflict } from "../queue/errors.ts"
 import { sessionIdOf } from "./frames.ts"
-import { encodeFrame } from "./Wire.ts"
+import { encodeFrame } from "./wire.ts"
 
 export type {
   Diagnostic,
@@ -33,9 +33,9 @@ export type {
   Update,
 } from "./events.ts"
 export type { CallOptions, Deadlines, Options } from "./options.ts"
-export type { OutboundOptions } from "./Outbox.ts"
-export type { Gap } from "../queue/EntryList.ts"
-export type { Closed } from "../queue/EventQueue.ts"
+export type { OutboundOptions } from "./outbox.ts"
+export type { Gap } from "../queue/entryList.ts"
+export type { Closed } from "../queue/eventQueue.ts"
 export { queueMetrics as metrics } from "../queue/metrics.ts"
 export type { BackpressurePolicy, QueueOptions } from "../queue/options.ts"
 
@@ -162,7 +162,15 @@ export const make = Effect.fnUntraced(function* (
   }
 })
 
-/** Starts an agent and connects over its stdio. The Scope owns the process tree. */
+/**
+ * Starts an agent and connects over its stdio. The Scope owns the process tree.
+ *
+ * ```ts
+ * const connection = yield* Connection.spawn({ command: "my-agent" })
+ * yield* connection.initialize({ protocolVersion: 1 })
+ * yield* Stream.runForEach(connection.events, Effect.log)
+ * ```
+ */
 export const spawn = (
   command: Transport.Command,
   options?: Options,

@@ -2,8 +2,8 @@ import type * as Deferred from "effect/Deferred"
 import type * as Result from "effect/Result"
 import type * as Protocol from "../protocol/Protocol.ts"
 import type { ResponseError } from "./errors.ts"
-import type { Gap } from "../queue/EntryList.ts"
-import type { Closed } from "../queue/EventQueue.ts"
+import type { Gap } from "../queue/entryList.ts"
+import type { Closed } from "../queue/eventQueue.ts"
 
 /** A custom method. The protocol reserves the leading underscore for them. */
 export type ExtensionMethod = `_${string}`

@@ -1,6 +1,6 @@
 import type * as Duration from "effect/Duration"
 import type { Version } from "../protocol/Protocol.ts"
-import type { OutboundOptions } from "./Outbox.ts"
+import type { OutboundOptions } from "./outbox.ts"
 import type { QueueOptions } from "../queue/options.ts"
 
 /** How long the agent may take. None of them runs while we are the ones not reading. */

@@ -1,6 +1,6 @@
 import type { SessionUpdate } from "../protocol/Protocol.ts"
 import type { Received, Update } from "./events.ts"
-import type { Similarity } from "../queue/EntryList.ts"
+import type { Similarity } from "../queue/entryList.ts"
 
 // What a JavaScript engine spends to join two strings without copying them.
 const joinBytes = 48

@@ -163,5 +163,11 @@ export const make = Effect.fnUntraced(function* ({ maxBytes = 16 * 1024 * 1024, 
 export const layerWith = (options: Options): Layer.Layer<Files, never, FileSystem.FileSystem | Path.Path> =>
   Layer.effect(Files, make(options))
 
-/** Serves the disk. Writes are atomic and keep the file's mode. */
+/**
+ * Serves the disk. Writes are atomic and keep the file's mode.
+ *
+ * ```ts
+ * const ClientLive = Layer.provide(Client.layer(), Files.layer)
+ * ```
+ */
 export const layer: Layer.Layer<Files, never, FileSystem.FileSystem | Path.Path> = layerWith({})

@@ -137,5 +137,11 @@ export const make = Effect.fnUntraced(function* ({ maxOutputBytes = 1024 * 1024,
 export const layerWith = (options: Options): Layer.Layer<Terminals, never, ChildProcessSpawner> =>
   Layer.effect(Terminals, make(options))
 
-/** Runs commands as child processes. */
+/**
+ * Runs commands as child processes.
+ *
+ * ```ts
+ * const ClientLive = Layer.provide(Client.layer(), Terminals.layer)
+ * ```
+ */
 export const layer: Layer.Layer<Terminals, never, ChildProcessSpawner> = layerWith({})

@@ -213,6 +213,12 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
   return Elicitations.of({ ...room.desk, modes, completions: watching(Stream.fromPubSub(completed)), connection })
 })
 
-/** The service, for the client to use. */
+/**
+ * The service, for the client to use.
+ *
+ * ```ts
+ * const ElicitationsLive = Elicitations.layer({ handler: () => Effect.succeed({ action: "decline" }) })
+ * ```
+ */
 export const layer = <R = never>(options?: Options<R>): Layer.Layer<Elicitations, never, NoInfer<R>> =>
   Layer.effect(Elicitations, make(options))

@@ -4,6 +4,7 @@ export type {
   Decider,
   Decision,
   Diff,
+  Edit,
   Input,
   Kind,
   Link,

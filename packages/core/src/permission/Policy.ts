@@ -22,7 +22,7 @@ import { asCommand, asRead, withoutDoubtful } from "./stepwise.ts"
 import { describeFailure } from "./waitingRoom.ts"
 import { parseConfig } from "./parseConfig.ts"
 
-export type { Match, Outline, Verdict }
+export type { Declaration, Match, Outline, Verdict }
 export { mayWrite } from "./outline.ts"
 
 /** The names of the five modes. */
@@ -227,6 +227,13 @@ const consultAll = <R>(rules: ReadonlyArray<Rule<R>>) => {
 /**
  * Combines rules, in any order, over a mode (`review` by default). Deny beats everything. Otherwise an allow rule, or
  * else the mode, decides, and an ask rule turns an allow into a question. A command line is allowed if each step is.
+ *
+ * ```ts
+ * const policy = Policy.make({
+ *   mode: "allow-edits",
+ *   rules: [Policy.deny({ paths: [".env"] }), Policy.allow({ commands: ["npm test"] })],
+ * })
+ * ```
  */
 export const make = <R = never>(
   options: { readonly mode?: Mode | undefined; readonly rules?: ReadonlyArray<Rule<R>> | undefined } = {},

@@ -15,7 +15,8 @@ import { type Answerer, type Desk, type Limits, makeWaitingRoom } from "./waitin
 
 export type { Authorization } from "./deliberation.ts"
 export type { HostCall, Session, SessionOptions, Violation } from "./supervisedSession.ts"
-export type { Answer, Limits }
+export type { Basis } from "./grants.ts"
+export type { Answer, Answerer, Limits }
 
 /** How a supervisor decides. With none of these it is in `review` mode and has nobody to ask. */
 export type Options<R = never> = Limits & {
@@ -38,7 +39,7 @@ export interface Service extends Desk<PermissionRequest, Answer> {
   readonly allowsEverything: boolean
   /** What is certain about its policy. */
   readonly outline: Policy.Outline
-  /** Internal: its own say, and that of the supervisors around it when it was made. */
+  /** @internal Its own say, and that of the supervisors around it when it was made. */
   readonly authorities: Arr.NonEmptyReadonlyArray<Authority>
   /** Supervises one session until the Scope closes, for a client of your own on a bare `Connection`. */
   readonly session: (options: SessionOptions) => Effect.Effect<Session, never, Scope.Scope>
@@ -72,6 +73,14 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
   })
 })
 
-/** A supervisor for the client to use. */
+/**
+ * A supervisor for the client to use.
+ *
+ * ```ts
+ * const SupervisorLive = Supervisor.layer({
+ *   reviewer: (request) => Effect.succeed(request.kind === "edit" ? "allow" : "reject"),
+ * })
+ * ```
+ */
 export const layer = <R = never>(options?: Options<R>): Layer.Layer<Supervisor, never, NoInfer<R>> =>
   Layer.effect(Supervisor, make(options))

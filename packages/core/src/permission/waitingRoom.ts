@@ -5,7 +5,7 @@ import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
-import { Watched } from "../queue/Watched.ts"
+import { Watched } from "../queue/watched.ts"
 
 /** The answer does not fit the question, which goes on waiting. */
 export class InvalidAnswer extends Schema.TaggedError<InvalidAnswer>()("InvalidAnswer", { message: Schema.String }) {}

@@ -7,7 +7,7 @@
 import * as Effect from "effect/Effect"
 import type * as Fiber from "effect/Fiber"
 import * as Stream from "effect/Stream"
-import type { Demand } from "./Demand.ts"
+import type { Demand } from "./demand.ts"
 
 type AnyFiber = Fiber.Fiber<unknown, unknown>
 

@@ -71,7 +71,13 @@ const media = new Map([
   [".mp3", "audio/mpeg"],
 ])
 
-/** A file of up to 16 MiB: an image or audio by its extension, otherwise an attachment. */
+/**
+ * A file of up to 16 MiB: an image or audio by its extension, otherwise an attachment.
+ *
+ * ```ts
+ * yield* session.ask(["Review this", yield* Prompt.file("src/main.ts")])
+ * ```
+ */
 export const file = Effect.fn("Prompt.file")(function* (
   name: string,
 ): Effect.fn.Return<Block | Attachment, PlatformError.PlatformError, FileSystem.FileSystem | Path.Path> {

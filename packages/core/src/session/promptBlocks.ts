@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import { InvalidRequest } from "../connection/errors.ts"
-import type { Capabilities } from "./AgentInfo.ts"
+import type { Capabilities } from "./agentInfo.ts"
 import type { Unsupported } from "./errors.ts"
 import type { Block, Input } from "./Prompt.ts"
-import { need } from "./Workspace.ts"
+import { need } from "./workspace.ts"
 
 /** The prompt as this agent takes it. */
 export const promptBlocks = Effect.fnUntraced(function* (

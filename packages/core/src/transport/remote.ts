@@ -7,7 +7,7 @@ import { ConnectFailed, ConnectionClosed } from "./errors.ts"
 import { type OnWanted, overMessages } from "./messages.ts"
 import type { Transport } from "./contract.ts"
 
-interface Socket {
+export interface Socket {
   send(data: string): void
   close(): void
   pause?(): void

@@ -120,7 +120,7 @@ export interface Stage extends About {
   readonly rollBack: (checkpoint: string) => Effect.Effect<void, WorkspaceError>
   /** Gives up what has not been applied. The copy goes when the Scope closes. */
   readonly discard: Effect.Effect<void>
-  /** Internal: what a client needs of it. */
+  /** @internal What a client needs of it. */
   readonly backstage: Backstage
 }
 

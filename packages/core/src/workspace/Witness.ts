@@ -12,7 +12,7 @@ import { follow } from "../permission/paths.ts"
 import { sleepReal } from "../transport/realTime.ts"
 import { byPath, type Change } from "./account.ts"
 import type { Delta } from "./change/delta.ts"
-import { makeCamera } from "./snapshot/camera.ts"
+import { makeCamera, type StandInCamera } from "./snapshot/camera.ts"
 import { compare } from "./snapshot/compare.ts"
 import { findGit } from "./snapshot/git.ts"
 import { NoSnapshot, type Picture } from "./snapshot/model.ts"
@@ -42,17 +42,12 @@ export interface Settings {
   readonly budget?: Budget | undefined
 }
 
-/** Internal: how a stage has its copy seen in place of a root. */
-export interface StandInCamera {
-  readonly root: string
-  readonly take: Effect.Effect<Picture, unknown, Services>
-}
-
 /** What to watch. */
 export interface Options extends Settings {
   readonly cwd: string
   /** Roots besides `cwd`. */
   readonly roots?: ReadonlyArray<string> | undefined
+  /** @internal */
   readonly standIn?: StandInCamera | undefined
 }
 
@@ -63,7 +58,7 @@ export interface Snapshot {
   readonly takenAt: number
   /** The real path of the store that holds it. */
   readonly store: string
-  /** One for each root that could be taken. Its shape is not public. */
+  /** @internal One for each root that could be taken. */
   readonly pictures: ReadonlyArray<Picture>
   /** Why a root is missing, if one is. */
   readonly reason: string | undefined
@@ -92,7 +87,7 @@ export interface Comparison {
   readonly reason: string | undefined
   /** Whether a change at this real absolute path would be in `changes`. */
   readonly covers: (file: string) => boolean
-  /** What it takes to undo them. Its shape is not public. */
+  /** @internal What it takes to undo them. */
   readonly content: { readonly deltas: ReadonlyArray<Delta>; readonly objects: ReadonlyArray<string> }
 }
 

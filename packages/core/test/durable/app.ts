@@ -1,5 +1,6 @@
 /** An application in the test's own process: one workflow, a runner and the simulated agent. */
-import { type Agent, Durable, type Session } from "@acp-effect/core"
+import { type Agent, type Session } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import { SimAgent } from "@acp-effect/testkit"
 import { Effect, Layer, Schema, type Scope } from "effect"
 import { Workflow, type WorkflowEngine } from "effect/workflow"

@@ -1,5 +1,5 @@
 /** The two recipes, each on a database of its own. PostgreSQL is tested only where `POSTGRES_URL` names a server. */
-import type { Durable } from "@acp-effect/core"
+import type * as Durable from "@acp-effect/core/Durable"
 import { PgClient } from "@effect/sql-pg"
 import { SqliteClient } from "@effect/sql-sqlite-node"
 import { Effect, Layer, Redacted } from "effect"

@@ -1,4 +1,5 @@
-import { Durable, History, Stage } from "@acp-effect/core"
+import { History, Stage } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Schedule } from "effect"
 import { type ChildProcess, spawn } from "node:child_process"

@@ -1,4 +1,5 @@
-import { Durable, Stage } from "@acp-effect/core"
+import { Stage } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Latch, Layer, Result } from "effect"

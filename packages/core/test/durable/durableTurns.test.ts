@@ -1,4 +1,5 @@
-import { Durable, Policy, Stage } from "@acp-effect/core"
+import { Policy, Stage } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import { Sim } from "@acp-effect/testkit"
 import { expect, it } from "@effect/vitest"
 import { Effect, Latch, Schema } from "effect"

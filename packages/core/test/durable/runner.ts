@@ -1,5 +1,6 @@
 /** A runner of the crash tests. If `logs/kill` holds "halfway" or "at the end", it is killed there in its next apply. */
-import { Agent, Durable } from "@acp-effect/core"
+import { Agent } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, FileSystem, Layer } from "effect"

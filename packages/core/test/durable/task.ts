@@ -1,5 +1,5 @@
 /** What the crash tests share with their runners. */
-import { Durable } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import { Schema } from "effect"
 import { Workflow } from "effect/workflow"
 

@@ -1,4 +1,4 @@
-import { Durable } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import { Effect, Schedule } from "effect"
 
 /** Other processes write the list, so there is nothing to wait on but the list itself. */

@@ -1,4 +1,4 @@
-import { Demand } from "../../queue/Demand.ts"
+import { Demand } from "../../queue/demand.ts"
 
 /**
  * The demand of those who follow a session without consuming its events. It counts as the client's only while the

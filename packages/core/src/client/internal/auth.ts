@@ -1,8 +1,8 @@
 import * as Effect from "effect/Effect"
 import * as Semaphore from "effect/Semaphore"
-import { type AuthMethod, readAuthStatus } from "../../session/AgentInfo.ts"
+import { type AuthMethod, readAuthStatus } from "../../session/agentInfo.ts"
 import { type CallError, LoginRequired, Unsupported } from "../../session/errors.ts"
-import { need } from "../../session/Workspace.ts"
+import { need } from "../../session/workspace.ts"
 import type { Lifeline } from "./lifeline.ts"
 import type { Destinations } from "./Router.ts"
 

@@ -1,6 +1,6 @@
 import * as Effect from "effect/Effect"
 import { sessionIdOf } from "../../connection/frames.ts"
-import { excerpt } from "../../connection/Wire.ts"
+import { excerpt } from "../../connection/wire.ts"
 import { type CallError, Unsupported } from "../../session/errors.ts"
 import { ConnectionClosed } from "../../transport/errors.ts"
 import { sleepReal } from "../../transport/realTime.ts"

@@ -16,6 +16,7 @@ import { mayWrite, outlineOf, type Policy } from "../../permission/Policy.ts"
 import { termsOf } from "../../permission/terms.ts"
 import { posixPath } from "../../transport/platform.ts"
 import * as Sandbox from "../../workspace/Sandbox.ts"
+import { none, without } from "../../workspace/sandbox/status.ts"
 import { isWithin, moved } from "../../workspace/sandbox/plan.ts"
 import type * as Agent from "../Agent.ts"
 import type { Options } from "../options.ts"
@@ -60,7 +61,7 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
 
   const opening = Semaphore.makeUnsafe(1)
   let next = { roots: expected, hasMcpServers: (workspace.mcpServers ?? []).length > 0, mustAsk: false }
-  const unstarted = { ...Sandbox.none(mode), displaces }
+  const unstarted = { ...none(mode), displaces }
   let current: Launch = { roots: expected, briefing: undefined, sandbox: unstarted, remake: undefined }
   let sessions = 0
   let reported: string | null = null
@@ -91,8 +92,8 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
 
   const unconfined = Effect.fnUntraced(function* (hide: ReadonlyArray<string>) {
     const problem = `${agent.name} is not a process that was started from here.`
-    const sandbox = yield* Sandbox.without({ mode, hide: [...(settings.hide ?? []), ...hide] }, problem)
-    return mayWrite(outline) && !outline.deny.some(({ paths }) => paths) ? Sandbox.none(mode) : sandbox
+    const sandbox = yield* without({ mode, hide: [...(settings.hide ?? []), ...hide] }, problem)
+    return mayWrite(outline) && !outline.deny.some(({ paths }) => paths) ? none(mode) : sandbox
   })
 
   const identityOf = (file: string) =>
@@ -185,7 +186,7 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
       return yield* Effect.flatMap(misfit, (still) => still ?? Effect.void)
     }
     const problem = `The sandbox does not cover ${job.roots.join(", ")}, and other sessions are open. Name every folder in the client's workspace option.`
-    yield* Sandbox.without(settings, problem)
+    yield* without(settings, problem)
     current = { ...current, sandbox: { ...current.sandbox, status: { ...current.sandbox.status, problem } } }
   })
 

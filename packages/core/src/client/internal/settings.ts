@@ -5,7 +5,7 @@ import { type CallError, Unsupported } from "../../session/errors.ts"
 import { findOption } from "../../session/state/options.ts"
 import type { ConfigOption } from "../../session/state/SessionState.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
-import { ProfileFailed } from "../errors.ts"
+import { ProfileFailed } from "../../agents/errors.ts"
 import type { Driver } from "./Driver.ts"
 import type { Link } from "./Link.ts"
 

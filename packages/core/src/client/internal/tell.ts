@@ -3,8 +3,8 @@ import * as Effect from "effect/Effect"
 import type { Briefing, Job } from "../../agents/briefing.ts"
 import type { Policy } from "../../permission/Policy.ts"
 import { termsOf } from "../../permission/terms.ts"
-import type { Capabilities } from "../../session/AgentInfo.ts"
-import type { Workspace } from "../../session/Workspace.ts"
+import type { Capabilities } from "../../session/agentInfo.ts"
+import type { Workspace } from "../../session/workspace.ts"
 
 export const jobOf = ({ cwd, additionalDirectories = [], mcpServers }: Workspace, policy: Policy): Job => {
   const roots = [cwd, ...additionalDirectories]

@@ -2,7 +2,7 @@ import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FiberMap from "effect/FiberMap"
 import type * as Scope from "effect/Scope"
-import { Stopwatch } from "../../queue/Stopwatch.ts"
+import { Stopwatch } from "../../queue/stopwatch.ts"
 import type { Timer } from "../../session/turn/model.ts"
 import type { Environment } from "./environment.ts"
 

@@ -1,6 +1,7 @@
 /** What runs, questions and answers look like. Each is a Schema, since they are stored and sent on. */
 import * as Schema from "effect/Schema"
-import { ProfileFailed, ResumeFailed } from "../../client/errors.ts"
+import { ProfileFailed } from "../../agents/errors.ts"
+import { ResumeFailed } from "../../client/errors.ts"
 import { TurnError } from "../../client/Schemas.ts"
 import { ConnectFailed } from "../../transport/errors.ts"
 import { Conflict, WorkspaceError } from "../../workspace/errors.ts"

@@ -19,7 +19,7 @@ export interface Options {
 
 /** The runs in one database. */
 export interface Service extends Desk {
-  /** Internal: what `toLayer` needs of it. */
+  /** @internal What `toLayer` needs of it. */
   readonly runner: Runner
 }
 

@@ -6,7 +6,7 @@ import type * as V2 from "../../protocol/generated/V2.ts"
 import { ErrorCode, type Version } from "../../protocol/Protocol.ts"
 import { ConnectionClosed } from "../../transport/errors.ts"
 import { Unsupported } from "../errors.ts"
-import type { Adapter, Offer } from "./Adapter.ts"
+import type { Adapter, Offer } from "./adapter.ts"
 import * as v1 from "./v1.ts"
 import * as v2 from "./v2.ts"
 

@@ -1,8 +1,8 @@
 import type * as V2 from "../../protocol/generated/V2.ts"
-import type { AgentInfo, AuthMethod } from "../AgentInfo.ts"
+import type { AgentInfo, AuthMethod } from "../agentInfo.ts"
 import * as Change from "../state/Change.ts"
-import type { Workspace } from "../Workspace.ts"
-import { type Adapter, commonCapabilities, elicitationCapability, given, type Offer } from "./Adapter.ts"
+import type { Workspace } from "../workspace.ts"
+import { type Adapter, commonCapabilities, elicitationCapability, given, type Offer } from "./adapter.ts"
 
 export const offer = (ours: Offer): V2.InitializeRequest => ({
   protocolVersion: 2,

@@ -10,11 +10,11 @@ import { weigh } from "./values.ts"
 /** The states of a session and its descendants. It is immutable, and read by this module's queries. */
 export interface Family {
   readonly rootId: string
-  /** Internal. */
+  /** @internal */
   readonly root: SessionState.SessionState
-  /** Internal. */
+  /** @internal */
   readonly children: Children.Children
-  /** Internal: the children's changed files in order of completion, which outlast the children's states. */
+  /** @internal The children's changed files in order of completion, which outlast the children's states. */
   readonly edits: Table.Table<ReadonlyArray<string>>
 }
 

@@ -20,7 +20,13 @@ const itemsOf = ({ open }: SessionState, table: Table.Table<Entry>, from: number
     row.position === open?.item.position ? withBody(open.item, open.body) : row.value.item,
   )
 
-/** The retained messages, tool calls and compactions from a position on, in order of first sight. */
+/**
+ * The retained messages, tool calls and compactions from a position on, in order of first sight.
+ *
+ * ```ts
+ * const calls = SessionState.timeline(yield* session.state).filter((item) => item._tag === "ToolCall")
+ * ```
+ */
 export const timeline = (state: SessionState, from = 0): ReadonlyArray<Model.Item> =>
   itemsOf(state, state.store.timeline, from)
 

@@ -18,9 +18,9 @@ export interface SessionState {
   /** `truncated` means that the connection ended during the replay, so the history is incomplete. */
   readonly replay: "none" | "running" | "complete" | "truncated"
   readonly limits: Model.Limits
-  /** Internal: the message being streamed, kept apart so that a chunk copies next to nothing. */
+  /** @internal The message being streamed, kept apart so that a chunk copies next to nothing. */
   readonly open: Open | undefined
-  /** Internal. */
+  /** @internal */
   readonly store: Store
 }
 

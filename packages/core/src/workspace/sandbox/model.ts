@@ -37,7 +37,7 @@ export interface Options extends Settings {
   readonly home?: Home | undefined
   /** A store of snapshots and stages besides the default one. Both hold copies of files, so they are hidden. */
   readonly store?: string | undefined
-  /** Internal: a stage's copy. */
+  /** @internal A stage's copy. */
   readonly standIn?: StandIn | undefined
 }
 

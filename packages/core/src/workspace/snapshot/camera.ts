@@ -2,6 +2,7 @@ import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
+import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Semaphore from "effect/Semaphore"
 import { excludesFor } from "./excludes.ts"
 import type { Git } from "./git.ts"
@@ -21,6 +22,12 @@ export interface Setting {
   /** Files and folders that are never looked at. */
   readonly ignore: ReadonlyArray<string>
   readonly limits: Limits
+}
+
+/** How a stage has its copy seen in place of a root. */
+export interface StandInCamera {
+  readonly root: string
+  readonly take: Effect.Effect<Picture, unknown, FileSystem.FileSystem | Path.Path | ChildProcessSpawner>
 }
 
 const batchSize = 5000

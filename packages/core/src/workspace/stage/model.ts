@@ -2,7 +2,7 @@ import type * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type { Options as SandboxOptions, SandboxUnavailable } from "../sandbox/model.ts"
 import type { Sandbox } from "../Sandbox.ts"
-import type { StandInCamera } from "../Witness.ts"
+import type { StandInCamera } from "../snapshot/camera.ts"
 
 /** What a client needs of a stage. */
 export interface Backstage {

@@ -5,7 +5,7 @@ import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Protocol from "../protocol/Protocol.ts"
 import type { PermissionOutcome, PermissionRequested } from "./events.ts"
-import { diagnose, encodeFrame, excerpt, type Wire } from "./Wire.ts"
+import { diagnose, encodeFrame, excerpt, type Wire } from "./wire.ts"
 
 interface Open {
   readonly id: Protocol.RequestId

@@ -1,6 +1,6 @@
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import type { Demand } from "./Demand.ts"
+import type { Demand } from "./demand.ts"
 import { waiting } from "./waiting.ts"
 
 /** A result that comes once, and that application code can wait for without a deadlock. See `waiting` for the demand. */

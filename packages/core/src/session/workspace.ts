@@ -4,7 +4,7 @@ import * as Path from "effect/Path"
 import * as Redacted from "effect/Redacted"
 import { InvalidRequest } from "../connection/errors.ts"
 import { findExecutable } from "../transport/findExecutable.ts"
-import type { Capabilities } from "./AgentInfo.ts"
+import type { Capabilities } from "./agentInfo.ts"
 import { Unsupported } from "./errors.ts"
 import type { Block } from "./Prompt.ts"
 

@@ -3,7 +3,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type * as Pull from "effect/Pull"
 import * as Queue from "effect/Queue"
-import type { Demand } from "./Demand.ts"
+import type { Demand } from "./demand.ts"
 import { Consumer, Waiter } from "./waiting.ts"
 
 /** The queue's side of a hand-over. */

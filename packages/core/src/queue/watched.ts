@@ -2,7 +2,7 @@ import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import type * as Pull from "effect/Pull"
 import * as Stream from "effect/Stream"
-import type { Demand } from "./Demand.ts"
+import type { Demand } from "./demand.ts"
 import { watching } from "./waiting.ts"
 
 /**

@@ -3,10 +3,10 @@ import type * as Fiber from "effect/Fiber"
 import type * as Protocol from "../protocol/Protocol.ts"
 import type { Diagnostic, Received } from "./events.ts"
 import type { Options } from "./options.ts"
-import type { Outbox } from "./Outbox.ts"
-import type { Demand } from "../queue/Demand.ts"
-import type { EventQueue } from "../queue/EventQueue.ts"
-import type { Stopwatch } from "../queue/Stopwatch.ts"
+import type { Outbox } from "./outbox.ts"
+import type { Demand } from "../queue/demand.ts"
+import type { EventQueue } from "../queue/eventQueue.ts"
+import type { Stopwatch } from "../queue/stopwatch.ts"
 
 /** What the parts of one connection share. */
 export interface Wire {

@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type { PlatformError } from "effect/PlatformError"
 import { ConnectionClosed } from "../transport/errors.ts"
-import { Entry, EntryList, type Gap, isGap, type Similarity, type Tagged } from "./EntryList.ts"
+import { Entry, EntryList, type Gap, isGap, type Similarity, type Tagged } from "./entryList.ts"
 import type { QueueOptions } from "./options.ts"
 import { inMemory, onDisk, type SegmentStore } from "./segmentStore.ts"
 

@@ -1,9 +1,9 @@
 import type * as Protocol from "../../protocol/Protocol.ts"
-import type { AgentInfo } from "../AgentInfo.ts"
+import type { AgentInfo } from "../agentInfo.ts"
 import type { Block } from "../Prompt.ts"
 import type { Change, Reader } from "../state/Change.ts"
 import type { Answer } from "../turn/model.ts"
-import type { Workspace } from "../Workspace.ts"
+import type { Workspace } from "../workspace.ts"
 
 export interface PromptParams {
   readonly prompt: ReadonlyArray<Block>

@@ -17,9 +17,9 @@ import {
 import type { Response } from "./events.ts"
 import type { Frame } from "./frames.ts"
 import type { CallOptions } from "./options.ts"
-import { Awaited } from "../queue/Awaited.ts"
-import type { Applied } from "../queue/EntryList.ts"
-import { diagnose, encodeFrame, excerpt, type Wire } from "./Wire.ts"
+import { Awaited } from "../queue/awaited.ts"
+import type { Applied } from "../queue/entryList.ts"
+import { diagnose, encodeFrame, excerpt, type Wire } from "./wire.ts"
 
 /** A request of ours. */
 export interface Call {

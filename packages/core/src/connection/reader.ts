@@ -1,11 +1,11 @@
 import * as Predicate from "effect/Predicate"
 import * as Protocol from "../protocol/Protocol.ts"
-import type { Calls } from "./Calls.ts"
-import { ChunkPattern } from "./ChunkPattern.ts"
+import type { Calls } from "./calls.ts"
+import { ChunkPattern } from "./chunkPattern.ts"
 import type { Update } from "./events.ts"
 import { type Frame, maxDepth, parseFrame, pruneDeep, salvageFrames } from "./frames.ts"
-import type { Inbound } from "./Inbound.ts"
-import { diagnose, excerpt, type Wire } from "./Wire.ts"
+import type { Inbound } from "./inbound.ts"
+import { diagnose, excerpt, type Wire } from "./wire.ts"
 
 const maxOpeningJunk = 10_000
 

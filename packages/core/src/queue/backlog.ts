@@ -4,9 +4,9 @@ import type * as FileSystem from "effect/FileSystem"
 import { constTrue } from "effect/Function"
 import * as Semaphore from "effect/Semaphore"
 import type { ConnectionClosed } from "../transport/errors.ts"
-import { type Entry, EntryList, type Merge, type Similarity, type Tagged } from "./EntryList.ts"
+import { type Entry, EntryList, type Merge, type Similarity, type Tagged } from "./entryList.ts"
 import { bound, type QueueOptions } from "./options.ts"
-import { Spill } from "./Spill.ts"
+import { Spill } from "./spill.ts"
 
 /**
  * The events that wait, oldest first: `held` in memory within the bounds, then whatever is spilled, then the `excess`

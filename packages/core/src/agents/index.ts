@@ -1,1 +1,0 @@
-export * as Profile from "./Profile.ts"

@@ -1,7 +1,0 @@
-export * as Elicitations from "./Elicitations.ts"
-export * as PermissionRequest from "./PermissionRequest.ts"
-export * as Policy from "./Policy.ts"
-export * as Supervisor from "./Supervisor.ts"
-export { InvalidAnswer } from "./waitingRoom.ts"
-export { parseConfig } from "./parseConfig.ts"
-export { unifiedDiff } from "./unifiedDiff.ts"

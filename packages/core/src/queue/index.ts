@@ -1,1 +1,0 @@
-export { ConsumerConflict } from "./errors.ts"

@@ -1,2 +1,0 @@
-export { ConnectFailed, ConnectionClosed } from "./errors.ts"
-export * as Transport from "./Transport.ts"

@@ -1,8 +1,0 @@
-export type * as ChangeSet from "./ChangeSet.ts"
-export { Conflict, WorkspaceError } from "./errors.ts"
-export * as History from "./History.ts"
-export * as Journal from "./Journal.ts"
-export * as Lock from "./Lock.ts"
-export * as Sandbox from "./Sandbox.ts"
-export * as Stage from "./Stage.ts"
-export * as Witness from "./Witness.ts"
