@@ -34,6 +34,8 @@ export class Failure extends Data.TaggedError("Failure")<{
   readonly hint?: string | undefined
   /** The end of the agent's stderr. */
   readonly stderr?: string | undefined
+  /** The same may well work a little later. */
+  readonly passing?: boolean | undefined
   /** The agent's own error. */
   readonly rpc?: { readonly method: string; readonly code: number; readonly data: unknown } | undefined
 }> {}
@@ -44,17 +46,25 @@ export const isSignal = ({ kind }: Failure): boolean => exitCodes[kind] > 128 &&
 
 export const usage = (message: string, hint?: string) => new Failure({ kind: "usage", message, hint })
 
-export const amend = (failure: Failure, more: Partial<Pick<Failure, "message" | "hint" | "stderr">>) => {
-  const { kind, message, hint, stderr, rpc } = failure
-  return new Failure({ kind, message, hint, stderr, rpc, ...more })
+export const amend = (failure: Failure, more: Partial<Pick<Failure, "message" | "hint" | "stderr" | "passing">>) => {
+  const { kind, message, hint, stderr, passing, rpc } = failure
+  return new Failure({ kind, message, hint, stderr, passing, rpc, ...more })
 }
+
+/** What the system says, without the code and the name of its call. */
+export const reasonOf = (cause: unknown): string | undefined => {
+  const [, code, reason] = (cause instanceof Error && /^(\w+): ([^,]+)/.exec(cause.message)) || []
+  return code === "ENOSPC" || code === "EDQUOT" ? diskIsFull : reason
+}
+
+const diskIsFull = "the disk is full"
 
 /** For a file that could not be used; `action` is what was tried, such as `read notes.txt`. */
 export const cannot =
   (action: string) =>
   ({ reason }: PlatformError) => {
-    const cause = reason.cause instanceof Error ? /^\w+: ([^,]+)/.exec(reason.cause.message)?.[1] : undefined
-    return usage(`Cannot ${action}: ${cause ?? reason.description ?? reason._tag}`)
+    const why = reasonOf(reason.cause) ?? reason.description ?? reason._tag
+    return new Failure({ kind: why === diskIsFull ? "output" : "usage", message: `Cannot ${action}: ${why}` })
   }
 
 // Agents often put the real cause in `data`, under a message as empty as "Internal error".
@@ -62,6 +72,11 @@ const withData = (message: string, data: unknown) => {
   const text = typeof data === "string" ? data : JSON.stringify(data ?? {})
   return shorten(text === "{}" || message.includes(text) ? message : `${message} ${text}`, 2000)
 }
+
+const outage =
+  /overloaded|(temporarily|service) unavailable|bad gateway|gateway time|internal server error|high demand|ECONN(RESET|REFUSED)|ETIMEDOUT|EAI_AGAIN|socket hang up|(connection|network) error|fetch failed|stream disconnected|\b(http|status|code|error|response)\W{0,4}(50[0234]|529)\b/i
+
+const isOutage = (code: number, words: string) => (code >= 500 && code < 600) || outage.test(words)
 
 export type ClientError = ConnectError | OpenError | ResumeFailed | TurnError
 
@@ -74,18 +89,24 @@ export const explain = (error: ClientError | Failure): Failure => {
       const { method, code, data, limit } = error
       const [said, rpc] = [withData(message, data), { method, code, data }]
       if (limit === undefined)
-        return new Failure({ kind: "agent", message: `${method} failed (${code}): ${said}`, rpc })
+        return new Failure({
+          kind: "agent",
+          message: `${method} failed (${code}): ${said}`,
+          rpc,
+          passing: isOutage(code, said),
+        })
       const what = limit === "rate" ? "The agent has hit a rate limit" : "The agent's quota is spent"
-      return new Failure({ kind: "limit", message: `${what}: ${said}`, rpc })
+      return new Failure({ kind: "limit", message: `${what}: ${said}`, rpc, passing: limit === "rate" })
     }
     case "LoginRequired":
-      return new Failure({
-        kind: "login",
-        message: `The agent needs a login: ${withData(message, error.data)}`,
-        hint: "Run `acpe login` with the same --agent, or set the agent's API key.",
-      })
+      return new Failure({ kind: "login", message: `The agent needs a login: ${withData(message, error.data)}` })
     case "ConnectionClosed":
-      return new Failure({ kind: "agent", message, stderr: error.stderr })
+      return new Failure({
+        kind: "agent",
+        message,
+        stderr: error.stderr,
+        passing: error.reason === "TransportFailed" && outage.test(message),
+      })
     case "ConnectFailed":
     case "InvalidResponse":
       return new Failure({ kind: "agent", message })

@@ -1,11 +1,13 @@
+import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import * as Layer from "effect/Layer"
 import { Failure } from "./Failure.ts"
-import { stdout } from "./stdio.ts"
+import { Stdio } from "./Stdio.ts"
 
 /** The reasons from outside to end early: signals, the deadline, and a reader that has left. The first one counts. */
-export class Stop {
+export class Stopper {
   reason: Failure | undefined
   /** What the command is waiting for, for the deadline's message. */
   phase = "start-up"
@@ -13,24 +15,14 @@ export class Stop {
   interceptInterrupt: () => boolean = () => false
   private readonly requested = Deferred.makeUnsafe<never, Failure>()
   private readonly repeated = Deferred.makeUnsafe<void>()
-  private readonly parts: Array<Stop> = []
+  private readonly parts: Array<Stopper> = []
 
   /** One part of a command stops with the whole, and also alone. */
-  constructor(whole?: Stop) {
-    if (whole) {
-      whole.parts.push(this)
-      if (whole.reason) this.request(whole.reason)
-      return
-    }
-    const signalled = (kind: Failure["kind"], message: string) => {
-      if (this.reason) this.insist()
-      this.request(new Failure({ kind, message }))
-    }
-    process.on("SIGINT", () => this.interceptInterrupt() || signalled("interrupted", "Interrupted"))
-    process.on("SIGTERM", () => signalled("terminated", "Terminated"))
-    process.on("SIGQUIT", () => signalled("quit", "Quit"))
-    process.on("SIGHUP", () => signalled("hangup", "The terminal has gone"))
-    stdout.onFailure = (failure) => this.request(failure)
+  part(): Stopper {
+    const part = new Stopper()
+    this.parts.push(part)
+    if (this.reason) part.request(this.reason)
+    return part
   }
 
   request(reason: Failure): void {
@@ -66,4 +58,33 @@ export class Stop {
     const patience = Effect.andThen(Effect.ignore(Deferred.await(this.requested)), Effect.sleep("1 second"))
     return Effect.raceFirst(Effect.as(wait, true), Effect.as(patience, false))
   }
+}
+
+const signals = [
+  ["SIGINT", "interrupted", "Interrupted"],
+  ["SIGTERM", "terminated", "Terminated"],
+  ["SIGQUIT", "quit", "Quit"],
+  ["SIGHUP", "hangup", "The terminal has gone"],
+] as const
+
+export class Stop extends Context.Service<Stop, Stopper>()("acpe/Stop") {
+  /** Takes the process's signals. */
+  static readonly layer = Layer.effect(
+    Stop,
+    Effect.gen(function* () {
+      const { stdout } = yield* Stdio
+      const stop = new Stopper()
+      stdout.onFailure = (failure) => stop.request(failure)
+      for (const [signal, kind, message] of signals) {
+        const handle = () => {
+          if (signal === "SIGINT" && stop.interceptInterrupt()) return
+          if (stop.reason) stop.insist()
+          stop.request(new Failure({ kind, message }))
+        }
+        process.on(signal, handle)
+        yield* Effect.addFinalizer(() => Effect.sync(() => process.off(signal, handle)))
+      }
+      return stop
+    }),
+  )
 }

@@ -7,12 +7,13 @@ import * as Logger from "effect/Logger"
 import { join } from "node:path"
 import { run } from "./commands/run.ts"
 import { exitCodeOf, fromCause, report } from "./Failure.ts"
-import { drained, stderr, stdout } from "./stdio.ts"
+import { Stdio } from "./Stdio.ts"
 import { Stop } from "./Stop.ts"
 import { type Invocation, parse } from "./usage/parse.ts"
 import { recover } from "./verdicts/recover.ts"
 
 const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(NodeFileSystem.layer, NodePath.layer))
+const services = Layer.merge(platform, Layer.provideMerge(Stop.layer, Stdio.layer))
 
 /** npm runs this repository's `start` script in its root, wherever the user stood. */
 const returnToCaller = () => {
@@ -25,18 +26,19 @@ const returnToCaller = () => {
 }
 
 // Only `run` is loaded at once: it is the one command whose start-up time adds up.
-const dispatch = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
+const dispatch = Effect.fnUntraced(function* (invocation: Invocation) {
   const { command, flags, mistake } = invocation
   if (command !== undefined && command !== "sim" && command !== "completions" && !flags.help && !mistake) yield* recover
-  if (command === "run" && (mistake || !flags.help)) return yield* run(invocation, stop)
+  if (command === "run" && (mistake || !flags.help)) return yield* run(invocation)
   const { others } = yield* Effect.promise(() => import("./commands/index.ts"))
-  return yield* others(invocation, stop)
+  return yield* others(invocation)
 })
 
 const main = Effect.gen(function* () {
   returnToCaller()
-  const stop = new Stop()
-  const failure = yield* dispatch(parse(process.argv.slice(2)), stop).pipe(
+  const { stdout, stderr, drained } = yield* Stdio
+  const stop = yield* Stop
+  const failure = yield* dispatch(parse(process.argv.slice(2))).pipe(
     Effect.catchCause((cause) => {
       const failure = fromCause(cause)
       stderr.write(report(failure))
@@ -49,4 +51,4 @@ const main = Effect.gen(function* () {
   process.exit(process.exitCode ?? exitCodeOf(failure ?? stdout.failure))
 })
 
-Effect.runFork(main.pipe(Effect.provide(platform), Effect.provideService(Logger.LogToStderr, true)))
+Effect.runFork(main.pipe(Effect.provide(services), Effect.provideService(Logger.LogToStderr, true)))

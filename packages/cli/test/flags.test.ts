@@ -40,7 +40,7 @@ it.each([
   [["run", "-a", "x", "--header", "A: b", "go"], "behind a URL"],
   [["run", "-a", "x 'y", "go"], "quote is not closed"],
   [["run", "-a", "x"], "The prompt is empty"],
-  [["sessions", "show"], "needs a NAME"],
+  [["sessions", "rm"], "needs a NAME"],
   [["sessions", "drop"], 'Unknown command "sessions drop"'],
   [["chat", "-a", "x"], "needs a terminal"],
   [["sim", "absent.json"], "Cannot read absent.json"],

@@ -101,14 +101,19 @@ export class Sandbox {
     return this.program(name, `track $$\n${before}\nexec acpe sim ${quote(file)}`)
   }
 
-  start(...args: ReadonlyArray<string>): Running {
+  /** With a pipe as its stdin, which stays open. */
+  startPiped(...args: ReadonlyArray<string>): Running {
     return new Running(spawn(process.execPath, [bin, ...args], { cwd: this.cwd, env: this.env }))
   }
 
-  acpe(...args: ReadonlyArray<string>): Promise<Ended> {
-    const running = this.start(...args)
+  start(...args: ReadonlyArray<string>): Running {
+    const running = this.startPiped(...args)
     running.child.stdin.end()
-    return running.ended
+    return running
+  }
+
+  acpe(...args: ReadonlyArray<string>): Promise<Ended> {
+    return this.start(...args).ended
   }
 
   /** One turn with the prompt `go`. */
@@ -117,7 +122,9 @@ export class Sandbox {
   }
 
   shell(line: string): Promise<Ended> {
-    return new Running(spawn("/bin/sh", ["-c", line], { cwd: this.cwd, env: this.env })).ended
+    const running = new Running(spawn("/bin/sh", ["-c", line], { cwd: this.cwd, env: this.env }))
+    running.child.stdin.end()
+    return running.ended
   }
 
   /** The agents' processes that are still alive. */

@@ -116,7 +116,7 @@ it("pretty shows an edit that nobody was asked about, and a command's output onc
     box.write("a.txt", "old\n")
     const { stdout } = await box.run(steps, "--format", "pretty", "-p", "allow-all", "--protocol", protocol)
     expect(stdout).toContain(
-      "✓ Edit a.txt\n  a.txt\n  1 - old\n  1 + new\n✓ $ echo $((6 * 7))\n  42\n\n● Done · changed a.txt",
+      "✓ Edit a.txt\n  a.txt  +1 -1\n  1 - old\n  1 + new\n✓ $ echo $((6 * 7))\n  42\n\n● Done · changed a.txt",
     )
   }
 })
@@ -139,7 +139,7 @@ it("pretty shows a write and a command that come with no tool call", async () =>
   box.write("a.txt", "old\n")
   const steps = [{ writeFile: { path: "a.txt", text: "new\n" } }, hostCommand("echo $((6 * 7))"), exitOfFirst]
   expect((await box.run(steps, "--format", "pretty", "-p", "allow-all", "--protocol", "1")).stdout).toContain(
-    "✓ Write a.txt\n  a.txt\n  1 - old\n  1 + new\n✓ $ echo $((6 * 7))\n  42\n",
+    "✓ Write a.txt\n  a.txt  +1 -1\n  1 - old\n  1 + new\n✓ $ echo $((6 * 7))\n  42\n",
   )
 })
 

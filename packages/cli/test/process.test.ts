@@ -46,7 +46,7 @@ it("the deadline names the phase", async () => {
   const box = new Sandbox()
   const mute = box.program("mute", "track $$; while read -r _; do :; done")
   const starting = box.acpe("run", "--agent", mute, "--timeout", "1", "go")
-  const reading = box.start("run", "--agent", mute, "--timeout", "1").ended
+  const reading = box.startPiped("run", "--agent", mute, "--timeout", "1").ended
   expect(await starting).toMatchObject({ code: 3, stderr: "acpe: Timed out after 1s, during initialize\n" })
   expect(await reading).toMatchObject({ code: 3, stderr: expect.stringContaining("stdin") })
   expect(box.survivors()).toEqual([])
@@ -116,5 +116,5 @@ it("a closed pipe ends the run quietly", async () => {
 it.runIf(process.platform === "linux")("output that cannot be written is a failure", async () => {
   const box = new Sandbox()
   const { code, stderr } = await box.shell(`acpe run --agent ${box.agent([say("answer")])} go > /dev/full`)
-  expect([code, stderr]).toEqual([1, expect.stringMatching(/^acpe: Cannot write to stdout: ENOSPC[^\n]*\n$/)])
+  expect([code, stderr]).toEqual([1, expect.stringMatching(/^acpe: Cannot write to stdout: the disk is full\n$/)])
 })

@@ -12,7 +12,7 @@ const change = [edit("a.txt", "same\nnew\n"), say("verdict {{result}}")]
 describe.skipIf(noTerminal)("on a terminal", () => {
   it.each(["1", "2"])("shows the diff, and asks once for an edit that is accepted (v%s)", async (protocol) => {
     const { box, terminal } = start(change, ["--protocol", protocol, "--session", "saved"])
-    await terminal.shows("│ a.txt\n│ 1   same\n│ 2 - old\n│ 2 + new\n")
+    await terminal.shows("│ a.txt  +1 -1\n│ 1   same\n│ 2 - old\n│ 2 + new\n")
     expect(terminal.raw).toContain("\x1b[32m+ new\x1b[39m")
     expect(box.read("a.txt")).toBe("same\nold\n")
     await terminal.answer("y")
@@ -163,6 +163,38 @@ describe.skipIf(noTerminal)("on a terminal", () => {
     expect(text).not.toContain("⏎")
     expect([text.match(/line \d+/g)?.length, text.match(/語/g)?.length]).toEqual([40, 40 + 40 * 5])
     expect(terminal.raw.split("\x1b").filter((code) => /^\[[\d;]*m/.test(code))).toEqual([])
+  })
+
+  it("pages a tall diff, with its file and counts beside the choices, and keeps all of it afterwards", async () => {
+    const lines = Array.from({ length: 300 }, (_, n) => `line ${n}\n`).join("")
+    const { terminal } = start([edit("a.txt", lines), say("verdict {{result}}")], [], { rows: 24 })
+    await terminal.shows(/wants to edit[^]*\+ line 0\n[^]*\d+ more lines.*\n│ edit a.txt {2}\+300 -2\n[^]*Press a key/)
+    terminal.type(" ")
+    await terminal.shows("+ line 20\n")
+    expect(await terminal.text()).not.toContain("+ line 0\n")
+    await terminal.answer("G", "more lines")
+    await terminal.answer("y", /line 299\n├─ The end.*\n│ edit a.txt/)
+    expect(await terminal.exit()).toBe(0)
+    expect((await terminal.text()).match(/\+ line \d+/g)).toHaveLength(300)
+  })
+
+  it("marks the words that differ, and keeps the scope of always whole in a narrow window", async () => {
+    const box = new Sandbox()
+    box.write("b.txt", "const limit = 10 // at most\n")
+    const { terminal } = start([edit("b.txt", "const limit = 25 // at most\n")], [], { cols: 40 }, box)
+    await terminal.shows(/a {2}Always allow · this file, in\n│ +this conversation\n/)
+    expect(terminal.raw).toContain("+ const limit = \x1b[7m25\x1b[27m // at most")
+    await terminal.answer("n")
+    await terminal.exit()
+  })
+
+  it("offers the agents that are installed when none is named", async () => {
+    const box = new Sandbox()
+    box.agent([say("from goose")], { name: "goose-sim" })
+    box.program("goose", "exec goose-sim")
+    const terminal = new Terminal(box, ["run", "go"])
+    await terminal.answer("1", /Which agent[^]*1 {2}goose[^]*2 {2}demo/)
+    expect([await terminal.exit(), await terminal.text()]).toEqual([0, expect.stringContaining("from goose")])
   })
 
   it("shows work as live rows, which leave nothing behind", async () => {

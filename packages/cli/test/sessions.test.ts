@@ -1,5 +1,6 @@
 import { expect, it } from "@effect/vitest"
-import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { createHash } from "node:crypto"
+import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { edit, eventually, type Json, jsonLines, Sandbox, say } from "./harness.ts"
 
@@ -106,7 +107,7 @@ it("keeps its state for the owner alone, and does not write over what it cannot 
   await turn("one")
   const file = join(folder, readdirSync(folder).find((name) => name.endsWith(".json")) ?? "")
   expect([statSync(folder).mode & 0o777, statSync(file).mode & 0o777]).toEqual([0o700, 0o600])
-  writeFileSync(file, '{"version":2}')
+  writeFileSync(file, '{"version":3}')
   expect(await turn("two")).toMatchObject({ code: 4, stderr: expect.stringMatching(/unreadable.*version/) })
   expect(statSync(file).size).toBe(13)
 })
@@ -117,4 +118,133 @@ it("goes on when a long replay has nowhere to wait", async () => {
   box.write("not-a-folder", "")
   box.env.TMPDIR = box.path("not-a-folder")
   expect(await turn("two")).toMatchObject({ code: 0, stdout: expect.stringContaining("two is turn 2") })
+})
+
+const listed = async (box: Sandbox, ...args: Array<string>) =>
+  jsonLines((await box.acpe("sessions", ...(args.length > 0 ? args : ["list"]), "--format", "json")).stdout)
+
+it("says that a named conversation is new, and only then", async () => {
+  const { turn } = setUp()
+  expect((await turn("one")).stderr).toBe('acpe: Starting the new conversation "work"\n')
+  expect((await turn("two")).stderr).toBe("")
+})
+
+it("saves each conversation with a title, and continues the latest, also from a subfolder", async () => {
+  const { box, agent } = setUp()
+  box.write("deep/er/file", "")
+  box.install("sh")
+  await box.acpe("run", "-a", agent, "older")
+  await box.acpe("run", "-a", agent, "the first line\nand more")
+  await box.acpe("run", "-a", agent, "--no-save", "unsaved")
+  const lines = jsonLines((await box.shell("cd deep/er && acpe run --continue --format json next")).stdout)
+  expect([lines[0], lines.at(-1)]).toMatchObject([{ resumed: true, cwd: box.cwd }, { text: "next is turn 2" }])
+  expect(await listed(box)).toMatchObject([
+    { title: "the first line", name: null, turnCount: 2 },
+    { title: "older", turnCount: 1 },
+  ])
+  expect((await box.acpe("run", "--continue", "--cwd", "deep", "go")).code).toBe(4)
+  expect((await box.acpe("run", "--continue", "--agent", "demo", "go")).code).toBe(4)
+})
+
+it("continues by our id or by the agent's, which never becomes a new name", async () => {
+  const { box, agent } = setUp()
+  const [session] = jsonLines((await box.acpe("run", "-a", agent, "--format", "json", "one")).stdout)
+  await box.acpe("run", "-a", agent, "another")
+  expect((await box.acpe("run", "--resume", String(session?.savedAs), "two")).stdout).toBe("two is turn 2\n")
+  expect((await box.acpe("run", "--resume", String(session?.sessionId), "three")).stdout).toBe("three is turn 3\n")
+  expect((await box.acpe("run", "--session", String(session?.sessionId), "four")).stdout).toBe("four is turn 4\n")
+  expect((await box.acpe("run", "-a", agent, "--resume", "nothing", "five")).code).toBe(4)
+})
+
+it("continues one from the agent's own list, and keeps its history", async () => {
+  const { box, agent } = setUp()
+  await box.acpe("run", "-a", agent, "--no-save", "one")
+  expect(await listed(box)).toEqual([])
+  const [theirs] = await listed(box, "list", "--agent", agent)
+  expect((await box.acpe("run", "-a", agent, "--resume", String(theirs?.sessionId), "two")).stdout).toBe(
+    "two is turn 2\n",
+  )
+  expect((await box.acpe("sessions", "export")).stdout).toMatch(/> one\n\none is turn 1\n[^]*> two\n\ntwo is turn 2\n$/)
+})
+
+it("exports all of a conversation with its tools and diffs, and finds a phrase in any part", async () => {
+  const long = `${"word ".repeat(5000)}the (very) end`
+  const { box, turn } = setUp({
+    prompt: [edit("a.txt", "```\n"), { run: { command: "echo $((6 * 7)); exit 3" } }, { say: long }],
+  })
+  await box.acpe("run", "-a", "demo", "hello")
+  await box.acpe("run", "-a", "agent-1", "-s", "work", "-p", "allow-all", "--protocol", "1", "fix it")
+  await turn("again")
+  const { stdout } = await box.acpe("sessions", "export", "work")
+  expect(stdout).toMatch(/^# work\n[^]*> fix it\n\n\*\*completed\*\* `Edit a.txt`\n\n````diff\n[^]*\+```\n````\n/)
+  expect(stdout).toContain(
+    `**exit 3** \`$ echo $((6 * 7)); exit 3\`\n\n\`\`\`text\n42\n\`\`\`\n\n${long}\n\nChanged: \`a.txt\``,
+  )
+  expect(stdout).toMatch(/> again\n\n\*\*rejected \(nobody to ask\)\*\*[^]*\*\*Exit 5\*\*/)
+  expect(await listed(box, "search", "THE", "(very)")).toMatchObject([
+    { name: "work", excerpt: expect.stringContaining("(very) end") },
+  ])
+  expect(await listed(box, "search", "type")).toEqual([])
+})
+
+it("reads on past a line that was cut off", async () => {
+  const { box, turn, folder } = setUp()
+  await turn("one")
+  appendFileSync(join(folder, readdirSync(folder).find((name) => name.endsWith(".ndjson")) ?? ""), '\n{"type":"te')
+  await turn("two")
+  expect((await box.acpe("sessions", "export", "work")).stdout).toMatch(/one is turn 1[^]*> two\n\ntwo is turn 2/)
+})
+
+it("prunes old conversations, unless they have a name", async () => {
+  const { box, agent, turn, folder } = setUp()
+  await turn("named")
+  await box.acpe("run", "-a", agent, "old")
+  for (const name of readdirSync(folder).filter((it) => it.endsWith(".json")))
+    writeFileSync(
+      join(folder, name),
+      readFileSync(join(folder, name), "utf8").replace(/"updatedAt": "\d+/, '"updatedAt": "2020'),
+    )
+  rmSync(join(folder, "pruned"))
+  await box.acpe("run", "-a", agent, "new")
+  expect((await listed(box)).map(({ title }) => title)).toEqual(["new", "named"])
+  expect(readdirSync(folder).filter((it) => it.endsWith(".ndjson"))).toHaveLength(2)
+})
+
+it("runs on where it cannot save, unless the conversation has a name", async () => {
+  const { box, agent, turn } = setUp()
+  box.write("../home/state/acpe/sessions", "not a folder")
+  expect(await box.acpe("run", "-a", agent, "one")).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("is not saved"),
+  })
+  expect((await turn("two")).code).not.toBe(0)
+})
+
+it("opens a session as version 0.1 saved it, and keeps its turns when it goes on", async () => {
+  const { box, agent, turn } = setUp()
+  const sessionId = jsonLines((await box.acpe("run", "-a", agent, "--no-save", "--format", "json", "one")).stdout)[0]
+    ?.sessionId
+  const key = createHash("sha256")
+    .update(JSON.stringify([box.cwd, "work"]))
+    .digest("hex")
+    .slice(0, 32)
+  const at = "2026-12-01T10:00:00.000Z"
+  const turns = [{ startedAt: at, prompt: "one", endedAt: at, answer: "an old answer", exitCode: 0 }]
+  const about = { name: "work", cwd: box.cwd, agent: { name: agent, from: box.cwd }, sessionId, updatedAt: at }
+  box.write(`../home/state/acpe/sessions/${key}.json`, { version: 1, ...about, turnCount: 1, turns })
+  expect(await listed(box, "show", "work")).toMatchObject([{ title: "one", turns }])
+  expect((await turn("two")).stdout).toBe("two is turn 2\n")
+  expect(await listed(box, "show", "work")).toMatchObject([
+    { turnCount: 2, turns: [...turns, { answer: "two is turn 2" }] },
+  ])
+})
+
+it("goes on in the stage that an unnamed conversation left waiting", async () => {
+  const box = new Sandbox()
+  box.write("../kept/file", "")
+  const agent = box.agent({ prompt: steps, stateFile: box.path("../kept/state.json") })
+  const staged = ["--stage", "--writable", "../kept", "edit"]
+  await box.acpe("run", "-a", agent, ...staged)
+  expect(await box.acpe("run", "--continue", ...staged)).toMatchObject({ code: 0, stdout: "edit is turn 2\n" })
+  expect(jsonLines((await box.acpe("stages", "--format", "json")).stdout)).toHaveLength(1)
 })

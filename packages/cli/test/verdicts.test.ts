@@ -93,7 +93,7 @@ describe("diff and undo", () => {
     const agent = box.agent([on("edit", edit("a.txt")), say("[{{prompt}}]")])
     const terminal = new Terminal(box, ["chat", "-a", agent, ...allowAll, "edit"])
     await terminal.answer("/diff\r", /Done.*\/help$/s)
-    await terminal.answer("/undo\r", /\/diff\n\na.txt\n1 - one\n1 \+ new.*\/help$/s)
+    await terminal.answer("/undo\r", /\/diff\n\na.txt {2}\+1 -1\n1 - one\n1 \+ new.*\/help$/s)
     await terminal.answer("y", /modified a.txt \(\+1 -1\).*Press a key/s)
     await terminal.answer("hello\r", /restored a.txt.*\/help$/s)
     await terminal.answer(keys.ctrlD, /undone your changes.*hello\].*\/help$/s)

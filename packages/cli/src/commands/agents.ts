@@ -1,11 +1,10 @@
 import { Agent, Profile } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as Config from "../config/Config.ts"
-import { stdout } from "../stdio.ts"
+import { print, printJson } from "../Stdio.ts"
 import { columns } from "../terminal/layout.ts"
 import { oneLine } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
-import { writeJson } from "../views/json.ts"
 
 /** `acpe agents`. */
 export const list = Effect.fnUntraced(function* (flags: Flags) {
@@ -26,7 +25,7 @@ export const list = Effect.fnUntraced(function* (flags: Flags) {
       ({ name }) => !own.has(name),
     ),
   ]
-  if (flags.format === "json") return writeJson(agents.map((agent) => `${JSON.stringify(agent)}\n`).join(""))
+  if (flags.format === "json") return yield* printJson(...agents)
   const rows = agents.map(({ name, status, tried, runs }) => [oneLine(name), status, tried ? "yes" : "", oneLine(runs)])
-  stdout.write(columns([["NAME", "STATUS", "TRIED", "RUNS"], ...rows]))
+  yield* print(columns([["NAME", "STATUS", "TRIED", "RUNS"], ...rows]))
 })

@@ -1,113 +1,89 @@
-import type { Session } from "@acp-effect/core"
+import type { Policy } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
-import * as Config from "../config/Config.ts"
-import { makeConversation } from "../conversation/Conversation.ts"
+import * as FileSystem from "effect/FileSystem"
+import * as Result from "effect/Result"
+import { Desk } from "../chat/Desk.ts"
+import { loop, type Room } from "../chat/loop.ts"
+import { recap } from "../chat/recap.ts"
+import { besides } from "../config/files.ts"
+import { resolvePermissions } from "../config/permissions.ts"
+import { makeConversation, type Setup } from "../conversation/Conversation.ts"
+import { around } from "../conversation/Person.ts"
+import { isStdin } from "../conversation/pipes.ts"
 import { attach } from "../conversation/prompt.ts"
-import { explain, Failure, fromCause, usage } from "../Failure.ts"
+import { locate } from "../conversation/thread.ts"
+import { explain, fromCause, usage } from "../Failure.ts"
 import * as History from "../saved/history.ts"
-import { canAskOn, stdout } from "../stdio.ts"
-import type { Stop } from "../Stop.ts"
+import { Stdio } from "../Stdio.ts"
+import { Stop } from "../Stop.ts"
 import { pretty } from "../terminal/index.ts"
-import { clip } from "../terminal/layout.ts"
-import { promptRows, readLine } from "../terminal/lineEditor.ts"
-import { oneLine } from "../text.ts"
-import type { Invocation } from "../usage/parse.ts"
-import { interpret, suggestions } from "./slash.ts"
+import type { Flags, Invocation } from "../usage/parse.ts"
+import { View } from "../views/View.ts"
 
-const cancelled = new Failure({ kind: "interrupted", message: "Cancelled" })
+/** What the user has set since the start outlasts a restart. */
+const withOptions = (flags: Flags, options: Room["options"]): Flags => {
+  const valueOf = (wanted: string) =>
+    [...options.values()].find(({ category }) => category === wanted)?.value.toString()
+  const [model = flags.model, mode = flags.mode] = [valueOf("model"), valueOf("mode")]
+  const others = [...options.values()].filter(({ category }) => category !== "model" && category !== "mode")
+  const set = [...(flags.set ?? []), ...others.map(({ id, value }) => `${id}=${value}`)]
+  return { ...flags, ...(model && { model }), ...(mode && { mode }), set }
+}
 
-/** `acpe chat`. A turn that fails is shown and the chat goes on, unless the agent has gone. */
-export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation, stop: Stop) {
-  const needsTerminal = usage("chat needs a terminal", "In a script, use `acpe run --session NAME` for each turn.")
-  if (!canAskOn(stdout)) return yield* needsTerminal
-  const config = yield* Config.load(flags)
-  let attachments = [...(yield* attach(flags.file))]
-  const { screen, view, person } = yield* pretty(flags.verbose === true, config.cwd)
-  if (person === undefined) return yield* needsTerminal
-  const { cyan, dim } = screen.style
-  const conversation = makeConversation({ flags, config, stop, view, person, inChat: true })
-  // Keys and signals arrive as callbacks.
-  const context = yield* Effect.context<never>()
-  let history = yield* History.load
-
-  /** What Ctrl-C does, unless it is the second in a row. With nothing set, it leaves. */
-  let onInterrupt: (() => void) | undefined
-  let interrupted = false
-  stop.interceptInterrupt = () => {
-    if (interrupted) stop.insist()
-    if (interrupted || onInterrupt === undefined) return false
-    interrupted = true
-    onInterrupt()
-    return true
-  }
-
-  const read = (session: Session.Session) => {
-    const state = () => Effect.runSyncWith(context)(session.state)
-    const footer = () => {
-      const settings = state().options.filter(({ category }) => category === "model" || category === "mode")
-      const facts = [
-        ...settings.map(({ value }) => value),
-        ...(attachments.length > 0 ? [`${attachments.length} attached`] : []),
-        "/help",
-      ]
-      return interrupted ? "Press Ctrl-C again to leave" : oneLine(facts.join(" · "))
-    }
-    return readLine(screen, {
-      lead: [cyan("› "), "  "],
-      history,
-      above: () => [...screen.progress(), ""],
-      below: () => [dim(clip(`  ${footer()}`, screen.columns))],
-      suggest: (line) => suggestions(state(), line),
-      main: { onKey: () => (interrupted = false), onOpen: (clear) => (onInterrupt = clear) },
-    })
-  }
-
-  const turn = Effect.fnUntraced(function* (session: Session.Session, text: string) {
-    onInterrupt = () => void Effect.runForkWith(context)(conversation.cancel)
-    conversation.startAfresh()
-    const refusal = yield* Effect.catch(
-      Effect.as(conversation.ask(session, text, attachments), undefined),
-      Effect.succeed,
-    )
-    attachments = []
-    view.finish(yield* conversation.conclude(refusal ?? (interrupted ? cancelled : undefined)))
+/** From the agent's start to its end. Gives a failure, or what it is to be started again with. */
+const sitting = Effect.fnUntraced(function* (setup: Setup, room: Room, isFirst: boolean) {
+  const stop = yield* Stop
+  const { desk, view, person } = room
+  const conversation = yield* makeConversation(setup)
+  const talking = Effect.gen(function* () {
+    const talk = yield* conversation.open
+    if (isFirst) yield* recap(talk, person.screen, view)
+    const gone = Effect.flatMap(talk.client.closed, (closed) => explain(closed))
+    const mode = yield* Effect.raceFirst(loop(room, conversation, talk), gone)
+    return mode && { permissions: mode, agent: talk.terms.choice.name, thread: yield* talk.sequel }
   })
-
-  const loop = Effect.fnUntraced(function* (session: Session.Session) {
-    view.idle()
-    for (let first = operands.join(" "); ; first = "") {
-      const line = first || (yield* read(session))
-      if (line === undefined) return
-      if (line.trim() === "") continue
-      history = [line, ...history.filter((other) => other !== line)]
-      view.print("prompt", promptRows(screen, line))
-      yield* History.add(line)
-      const outcome = yield* interpret({ session, person, width: screen.columns }, line).pipe(
-        Effect.catch(({ message }) => Effect.sync(() => void view.warn(message))),
-        Effect.raceFirst(Effect.callback<undefined>((resume) => void (onInterrupt = () => resume(Effect.undefined)))),
-      )
-      if (outcome?._tag === "Exit") return
-      if (outcome?._tag === "Prompt") yield* turn(session, line)
-      else if (outcome?._tag === "Done") {
-        attachments.push(...(outcome.attachments ?? []))
-        view.print("step", outcome.rows)
-      }
-    }
+  const ending = yield* Effect.matchCause(stop.guard(talking), {
+    onSuccess: Result.succeed,
+    onFailure: (cause) => Result.fail(fromCause(cause)),
   })
-
-  const talk = Effect.flatMap(conversation.open, ({ client, session }) =>
-    Effect.raceFirst(
-      loop(session),
-      Effect.flatMap(client.closed, (closed) => explain(closed)),
-    ),
-  )
-  const summary = yield* Effect.gen(function* () {
-    const failure = yield* Effect.matchCause(stop.guard(talk), { onSuccess: () => undefined, onFailure: fromCause })
-    onInterrupt = undefined
-    yield* conversation.close
-    return yield* conversation.conclude(failure)
-  }).pipe(Effect.scoped)
+  desk.activity = { _tag: "Starting" }
+  yield* conversation.close
+  const summary = yield* conversation.conclude(Result.isFailure(ending) ? ending.failure : undefined)
   // Between turns there is nothing to sum up.
   view.finish(summary.stopReason === undefined ? { ...summary, sessionId: undefined } : summary)
-  return summary.failure
+  return { failure: summary.failure, again: summary.failure ? undefined : Result.getOrUndefined(ending) }
+}, Effect.scoped)
+
+/** `acpe chat`. A turn that fails is shown and the chat goes on, unless the agent has gone. */
+export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation) {
+  const [{ stdout }, stop, fs] = [yield* Stdio, yield* Stop, yield* FileSystem.FileSystem]
+  const needsTerminal = usage("chat needs a terminal", "In a script, use `acpe run --continue` for each turn.")
+  if (!stdout.canAsk) return yield* needsTerminal
+  if (flags.file?.some(isStdin)) return yield* usage("In a chat, stdin is the keyboard and cannot be attached")
+  const { config, thread } = yield* locate(flags)
+  const attached = yield* stop.guard(attach(flags.file))
+  const { screen, view, person } = yield* pretty(flags.verbose === true, config.cwd)
+  if (person === undefined) return yield* needsTerminal
+  const desk = new Desk(screen, stop, config.cwd, yield* History.load, attached)
+  if (operands.join("").trim() !== "") desk.input.send(operands.join(" "))
+  yield* screen.keep(desk.input)
+
+  const checkMode = (permissions: Policy.Mode) =>
+    resolvePermissions({ ...flags, permissions }, config).pipe(
+      Effect.flatMap(({ mode }) =>
+        mode === permissions ? Effect.void : usage(`This checkout's .acpe.json limits permissions to ${mode}`),
+      ),
+      Effect.provideService(FileSystem.FileSystem, fs),
+    )
+  const room: Room = { desk, view, person, options: new Map(), checkMode }
+  const patient = around(person, (question) => Effect.andThen(desk.input.makeWay, question))
+  // The sandbox, and what the agent is told, are fixed at its start. So another permission mode takes another start.
+  for (let setup: Setup = { flags, config, thread, person: patient, inChat: true }, count = 1; ; count++) {
+    const { failure, again } = yield* Effect.provideService(sitting(setup, room, count === 1), View, view)
+    if (again === undefined) return failure
+    const { thread, agent, permissions } = again
+    const record = flags.record && besides(flags.record, `${count + 1}`)
+    const same = thread._tag === "Saved" ? flags : { ...flags, agent }
+    setup = { ...setup, thread, flags: { ...withOptions(same, room.options), permissions, ...(record && { record }) } }
+  }
 }, Effect.scoped)

@@ -1,13 +1,15 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Semaphore from "effect/Semaphore"
-import { extname } from "node:path"
 import * as Config from "../config/Config.ts"
-import { makeConversation } from "../conversation/Conversation.ts"
-import { formatOf, play, readTask, type Task, timeoutOf } from "../conversation/oneShot.ts"
-import type { Person } from "../conversation/Person.ts"
+import { besides } from "../config/files.ts"
+import { makeConversation, type Setup } from "../conversation/Conversation.ts"
+import { formatOf, play, readTask, timeoutOf } from "../conversation/oneShot.ts"
+import { around, type Person } from "../conversation/Person.ts"
+import type { Message } from "../conversation/prompt.ts"
+import { locate } from "../conversation/thread.ts"
 import { Failure, report, usage } from "../Failure.ts"
-import { canAskOn, stderr, stdout } from "../stdio.ts"
+import { Stdio } from "../Stdio.ts"
 import { Stop } from "../Stop.ts"
 import { personAt } from "../terminal/index.ts"
 import { Screen } from "../terminal/Screen.ts"
@@ -17,8 +19,9 @@ import { explained } from "../verdicts/failures.ts"
 import { savePatch } from "../verdicts/patchFile.ts"
 import { makeStaging, shortNameOf, stageJson } from "../verdicts/staging.ts"
 import { waitingLine } from "../verdicts/wording.ts"
+import { resultLine } from "../views/json.ts"
 import { type Finish, Lanes, table } from "../views/lanes.ts"
-import { writeResult } from "../views/result.ts"
+import { View } from "../views/View.ts"
 
 const maxAgents = 16
 
@@ -38,33 +41,23 @@ const namesOf = (agents: ReadonlyArray<string>) => {
 }
 
 /** What the flags name once, each agent needs for itself. */
-const flagsFor = ({ session, record, patch, ...flags }: Flags, agent: string, name: string): Flags => {
-  const own = (file: string) => `${file.slice(0, file.length - extname(file).length)}.${name}${extname(file)}`
-  return {
-    ...flags,
-    agent,
-    ...(session && { session: `${session}-${name}` }),
-    ...(record && { record: own(record) }),
-    ...(patch && { patch: own(patch) }),
-  }
-}
-
-interface Entrant {
-  readonly name: string
-  readonly flags: Flags
-  readonly config: Config.Config
-  readonly stop: Stop
-  readonly person: Person | undefined
-}
+const flagsFor = ({ session, record, patch, ...flags }: Flags, agent: string, name: string): Flags => ({
+  ...flags,
+  agent,
+  ...(session && { session: `${session}-${name}` }),
+  ...(record && { record: besides(record, name) }),
+  ...(patch && { patch: besides(patch, name) }),
+})
 
 /** One agent's turn and its check. Whatever goes wrong is its outcome, and its stage lasts as long as the Scope. */
-const race = Effect.fnUntraced(function* ({ name, ...setup }: Entrant, { text, attachments }: Task, lanes: Lanes) {
-  const { flags, config, stop } = setup
+const race = Effect.fnUntraced(function* (name: string, setup: Setup, message: Message, lanes: Lanes) {
+  const { flags, config } = setup
+  const stop = yield* Stop
   const warn = (message: string) => lanes.note(name, message)
-  const staging = yield* makeStaging(flags, config, warn)
-  const conversation = makeConversation({ ...setup, view: lanes.view(name), staging: staging.open })
-  const talk = Effect.flatMap(conversation.open, ({ session }) => conversation.ask(session, text, attachments))
-  const summary = yield* play(conversation, stop, talk)
+  const staging = yield* makeStaging(flags, config, name)
+  const conversation = yield* makeConversation({ ...setup, staging: staging.open })
+  const talk = Effect.flatMap(conversation.open, ({ ask }) => ask(message))
+  const summary = yield* play(conversation, talk)
   staging.noticeEscapes(summary)
 
   const staged = staging.current()
@@ -95,40 +88,53 @@ const failureOf = (all: ReadonlyArray<Finish>) => {
 }
 
 /** `acpe compare`. */
-export const compare = Effect.fnUntraced(function* (invocation: Invocation, stop: Stop) {
+export const compare = Effect.fnUntraced(function* (invocation: Invocation) {
+  const [{ stdout, stderr }, stop] = [yield* Stdio, yield* Stop]
   const { flags, agents } = invocation
   if (agents.length < 2 || agents.length > maxAgents)
     return yield* usage(`compare takes 2 to ${maxAgents} agents`, "Repeat --agent, as in `-a claude -a codex`.")
   const config = yield* Config.load(flags)
-  const format = formatOf(flags, config)
+  const format = formatOf(flags, config, stdout)
   const output = format === "pretty" && stdout.isTerminal ? stdout : stderr
   const screen = new Screen(output)
-  const atTerminal = canAskOn(output) ? personAt(screen, config.cwd) : undefined
+  const atTerminal = output.canAsk ? personAt(screen, config.cwd) : undefined
   if (atTerminal) yield* screen.holdKeyboard
-  const reading = new Stop(stop)
-  const task = yield* reading.guard(readTask(invocation, config, reading, atTerminal?.readPrompt))
+  const names = namesOf(agents)
+  const entrants = yield* Effect.forEach(agents, (agent, at) => {
+    const own = flagsFor({ ...flags, cwd: config.cwd }, agent, names[at]!)
+    return Effect.map(locate(own), ({ thread }) => ({ name: names[at]!, flags: own, thread }))
+  })
+  const warn = (line: string) => stderr.write(`acpe: ${line}\n`)
+  const reading = stop.part()
+  const task = yield* reading.guard(
+    Effect.provideService(readTask(invocation, config, atTerminal?.readPrompt, warn), Stop, reading),
+  )
+  // Past here the deadline is each agent's own, but text that comes late on stdin stops them all.
+  yield* Effect.forkScoped(
+    Effect.catch(reading.guard(Effect.never), (reason) =>
+      Effect.sync(() => reason.kind === "usage" && stop.request(reason)),
+    ),
+  )
   const timeout = yield* timeoutOf(flags, config)
 
   const inTurn = Semaphore.makeUnsafe(1)
-  const person: Person | undefined = atTerminal && {
-    review: (request) => inTurn.withPermit(atTerminal.review(request)),
-    elicit: (question) => inTurn.withPermit(atTerminal.elicit(question)),
-  }
-  const names = namesOf(agents)
+  const person: Person | undefined = atTerminal && around(atTerminal, (question) => inTurn.withPermit(question))
   const lanes = new Lanes(screen, names)
-  const enter = (agent: string, at: number) => {
-    const [name, own] = [names[at]!, new Stop(stop)]
-    const entrant = { name, flags: flagsFor(flags, agent, name), config, stop: own, person }
-    return Effect.andThen(own.after(timeout), race(entrant, task, lanes))
+  const enter = ({ name, ...entrant }: (typeof entrants)[number]) => {
+    const own = stop.part()
+    return Effect.andThen(own.after(timeout), race(name, { ...entrant, config, person }, task, lanes)).pipe(
+      Effect.provideService(Stop, own),
+      Effect.provideService(View, lanes.view(name)),
+    )
   }
-  const all = yield* Effect.forEach(agents, enter, { concurrency: "unbounded" }).pipe(
+  const all = yield* Effect.forEach(entrants, enter, { concurrency: "unbounded" }).pipe(
     Effect.ensuring(Effect.sync(() => lanes.close())),
   )
 
   if (format !== "json") stdout.write(`${output === stdout ? "\n" : ""}${table(all, flags.check !== undefined)}`)
   else
     for (const { name, summary, stage, changes, check = null } of all)
-      writeResult(summary, { name, stage: stageJson(stage, changes), check })
+      stdout.writeObjects(resultLine(summary, { name, stage: stageJson(stage, changes), check }))
   const picked = yield* Effect.result(atTerminal ? stop.guard(pickWinner(screen, all)) : Effect.void)
   for (const { stage, changes } of format === "json" ? [] : yield* waiting(all))
     stderr.write(`acpe: ${waitingLine(stage, changes.files.length)}\n`)

@@ -2,23 +2,14 @@ import { Profile, type SessionState, Witness } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import { visit } from "../conversation/visit.ts"
 import { explain } from "../Failure.ts"
-import { stdout } from "../stdio.ts"
-import type { Stop } from "../Stop.ts"
+import { Stdio } from "../Stdio.ts"
+import { Stop } from "../Stop.ts"
 import { columns } from "../terminal/layout.ts"
 import { oneLine } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
-import { writeJson } from "../views/json.ts"
 import { protectionOf } from "./protection.ts"
 
 const levels = { prevented: "Prevented", noticed: "Only noticed", neither: "Neither", allowed: "Allowed" }
-
-const print = (rows: ReadonlyArray<ReadonlyArray<string>>) =>
-  stdout.write(
-    columns(
-      rows.map((row) => row.map((cell) => oneLine(cell, 4000))),
-      { width: stdout.stream.columns },
-    ),
-  )
 
 const optionOf = (option: SessionState.ConfigOption) => ({
   id: option.id,
@@ -26,8 +17,16 @@ const optionOf = (option: SessionState.ConfigOption) => ({
   values: option.type === "select" ? option.choices.map(({ value }) => value) : [true, false],
 })
 
-export const info = Effect.fnUntraced(function* (flags: Flags, stop: Stop) {
-  const { client, cwd, mode, policy, witness } = yield* visit(flags, stop, "info")
+export const info = Effect.fnUntraced(function* (flags: Flags) {
+  const [{ stdout }, stop] = [yield* Stdio, yield* Stop]
+  const print = (rows: ReadonlyArray<ReadonlyArray<string>>) =>
+    stdout.write(
+      columns(
+        rows.map((row) => row.map((cell) => oneLine(cell, 4000))),
+        { width: stdout.stream.columns },
+      ),
+    )
+  const { client, cwd, mode, policy, witness } = yield* visit(flags, "info")
   const { name = null, version = null, protocolVersion, capabilities, authMethods } = client.info
   stop.phase = "auth/status"
   const status = yield* Effect.orElseSucceed(client.authStatus, () => undefined)
@@ -56,7 +55,7 @@ export const info = Effect.fnUntraced(function* (flags: Flags, stop: Stop) {
       unwitnessed: snapshot ? snapshot.reason : "The agent does not run on this disk.",
     }),
   }
-  if (flags.format === "json") return writeJson(`${JSON.stringify(facts)}\n`)
+  if (flags.format === "json") return stdout.writeObjects(facts)
   const { backend, problem } = facts.sandbox
   const inForce = backend
     ? `by ${backend}`

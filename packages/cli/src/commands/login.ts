@@ -4,8 +4,8 @@ import * as Layer from "effect/Layer"
 import * as Semaphore from "effect/Semaphore"
 import { visit } from "../conversation/visit.ts"
 import { explain, Failure, usage } from "../Failure.ts"
-import { stdout } from "../stdio.ts"
-import type { Stop } from "../Stop.ts"
+import { print } from "../Stdio.ts"
+import { Stop } from "../Stop.ts"
 import { personOnStderr, type TerminalPerson } from "../terminal/index.ts"
 import { oneLine } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
@@ -27,20 +27,21 @@ const pickMethod = Effect.fnUntraced(function* (
   )
 })
 
-export const login = Effect.fnUntraced(function* (flags: Flags, named: string | undefined, stop: Stop) {
-  const person = personOnStderr(process.cwd())
+export const login = Effect.fnUntraced(function* (flags: Flags, named: string | undefined) {
+  const stop = yield* Stop
+  const person = yield* personOnStderr(process.cwd())
   const oneAtATime = Semaphore.makeUnsafe(1)
   const questions = yield* Layer.build(
     person
       ? Elicitations.layer({ handler: (question) => oneAtATime.withPermit(person.elicit(question)) })
       : Layer.empty,
   )
-  const { client } = yield* Effect.provideContext(visit(flags, stop, "login"), questions)
+  const { client } = yield* Effect.provideContext(visit(flags, "login"), questions)
   const method = named ?? (yield* pickMethod(client.info.authMethods, person))
   stop.phase = "the login"
   yield* Effect.catchTag(client.login(method), ["AgentError", "LoginRequired"], (error) => {
     const { message } = error._tag === "AgentError" ? explain(error) : error
     return new Failure({ kind: "login", message })
   })
-  stdout.write(`Logged in with ${oneLine(method)}.\n`)
+  yield* print(`Logged in with ${oneLine(method)}.\n`)
 }, Effect.scoped)

@@ -1,29 +1,29 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
-import { makeConversation, type Setup } from "../conversation/Conversation.ts"
+import { makeConversation } from "../conversation/Conversation.ts"
 import { formatOf, play, readTask } from "../conversation/oneShot.ts"
 import type { Summary } from "../conversation/Outcome.ts"
+import { words } from "../conversation/prompt.ts"
 import { report } from "../Failure.ts"
-import { stderr } from "../stdio.ts"
-import type { TerminalPerson } from "../terminal/index.ts"
+import { Stdio } from "../Stdio.ts"
+import { Stop } from "../Stop.ts"
 import { reviewStage } from "../terminal/verdict.ts"
 import type { Invocation } from "../usage/parse.ts"
 import { explained } from "../verdicts/failures.ts"
 import { savePatch } from "../verdicts/patchFile.ts"
 import { makeStaging, stageJson } from "../verdicts/staging.ts"
 import { omissionLines, waitingLine } from "../verdicts/wording.ts"
-import { writeResult } from "../views/result.ts"
+import { View } from "../views/View.ts"
+import type { RunSetup } from "./run.ts"
 
 /** `acpe run --stage`. With a person there, each turn ends in a review, whose comment is the next prompt. */
-export const runStaged = Effect.fnUntraced(function* (
-  invocation: Invocation,
-  setup: Setup & { readonly person: TerminalPerson | undefined },
-) {
-  const { flags, config, stop, view, person } = setup
-  const isJson = formatOf(flags, config) === "json"
+export const runStaged = Effect.fnUntraced(function* (invocation: Invocation, setup: RunSetup) {
+  const { flags, config, person } = setup
+  const [{ stdout, stderr }, stop, view] = [yield* Stdio, yield* Stop, yield* View]
+  const isJson = formatOf(flags, config, stdout) === "json"
   const warn = (message: string) => view.warn(message)
-  const staging = yield* makeStaging(flags, config, warn)
-  const conversation = makeConversation({ ...setup, staging: staging.open })
+  const staging = yield* makeStaging(flags, config)
+  const conversation = yield* makeConversation({ ...setup, staging: staging.open })
 
   const afterTurn = Effect.fnUntraced(function* (summary: Summary) {
     staging.noticeEscapes(summary)
@@ -34,9 +34,9 @@ export const runStaged = Effect.fnUntraced(function* (
   /** The turn that the person has been shown the end of, unless another has begun. */
   let reviewed: Summary | undefined
   const talk = Effect.gen(function* () {
-    const { text, attachments } = yield* readTask(invocation, config, stop, person?.readPrompt)
-    const { session } = yield* conversation.open
-    yield* conversation.ask(session, text, attachments)
+    const message = yield* readTask(invocation, config, person?.readPrompt, warn)
+    const { ask } = yield* conversation.open
+    yield* ask(message)
     const stage = staging.current()?.stage
     while (person && stage) {
       reviewed = yield* conversation.conclude(undefined)
@@ -46,12 +46,12 @@ export const runStaged = Effect.fnUntraced(function* (
       const verdict = yield* conversation.alone(reviewStage(person.screen, stage, reviewed.failure?.kind !== "agent"))
       if (typeof verdict === "string") return
       reviewed = undefined
-      conversation.startAfresh()
-      yield* conversation.ask(session, verdict.comment, [])
+      yield* conversation.startAfresh
+      yield* ask(words(verdict.comment))
     }
   })
 
-  const last = yield* play(conversation, stop, talk)
+  const last = yield* play(conversation, talk)
   const stage = staging.current()?.stage
   const left = yield* Effect.result(
     Effect.andThen(reviewed ? Effect.void : afterTurn(last), stage ? explained(stage.changes) : Effect.undefined),
@@ -59,10 +59,8 @@ export const runStaged = Effect.fnUntraced(function* (
   const changes = Result.getOrUndefined(left)
   const fresh = last.failure ?? (Result.isFailure(left) ? left.failure : undefined)
   const summary = { ...(reviewed ?? last), failure: fresh ?? reviewed?.failure }
-  if (isJson) writeResult(summary, { stage: stageJson(stage, changes) })
-  else if (reviewed === undefined) view.finish(summary)
-  const unsaid = isJson ? summary.failure : reviewed && fresh
-  if (unsaid) stderr.write(report(unsaid))
+  if (isJson || reviewed === undefined) view.finish(summary, { stage: stageJson(stage, changes) })
+  else if (fresh) stderr.write(report(fresh))
 
   const lines = [
     ...(changes && !reviewed && flags.patch === undefined ? omissionLines(changes) : []),

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as Config from "../config/Config.ts"
 import { contentOf, grant, revoke } from "../config/trust.ts"
 import { usage } from "../Failure.ts"
-import { stdout } from "../stdio.ts"
+import { print } from "../Stdio.ts"
 import { exact } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
 
@@ -27,15 +27,15 @@ export const trust = Effect.fnUntraced(function* (flags: Flags) {
   if (paths.length === 0) return yield* usage(`There is no .acpe.json and no agent's settings in ${cwd} or above it`)
   if (flags.revoke) {
     yield* Effect.forEach(paths, revoke)
-    return stdout.write(paths.map((path) => `No longer trusting ${exact(path)}\n`).join(""))
+    return yield* print(paths.map((path) => `No longer trusting ${exact(path)}\n`).join(""))
   }
   // One that cannot be read leaves all as it was.
   const contents = yield* Effect.forEach(settings, ({ setting }) => contentOf(setting))
   yield* Effect.forEach([...(project ? [project] : []), ...contents], grant)
   if (project) {
     const values = Object.entries(project.values).map(([key, value]) => `  ${key}: ${exact(JSON.stringify(value))}\n`)
-    stdout.write(`Trusting ${exact(project.path)} until it changes:\n${values.join("")}`)
+    yield* print(`Trusting ${exact(project.path)} until it changes:\n${values.join("")}`)
   }
   for (const { setting, readers } of settings)
-    stdout.write(`Trusting ${exact(setting.path)} until it changes; it is read by ${readers.join(", ")}\n`)
+    yield* print(`Trusting ${exact(setting.path)} until it changes; it is read by ${readers.join(", ")}\n`)
 })

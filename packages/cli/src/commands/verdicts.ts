@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { folder } from "../config/Config.ts"
 import { Failure, usage } from "../Failure.ts"
 import { workspaceOf } from "../saved/workspace.ts"
-import { canAskOn, stderr, stdout } from "../stdio.ts"
+import { printJson, remark, Stdio } from "../Stdio.ts"
 import { diffOf } from "../terminal/changes.ts"
 import { columns } from "../terminal/layout.ts"
 import { Screen } from "../terminal/Screen.ts"
@@ -24,14 +24,13 @@ import {
   pastOf,
   waitingLine,
 } from "../verdicts/wording.ts"
-import { writeLine } from "../views/result.ts"
 import { listOf } from "../views/wording.ts"
 
-const print = (lines: ReadonlyArray<string>) => stdout.write(lines.map((line) => `${line}\n`).join(""))
-const warn = (line: string) => stderr.write(`acpe: ${line}\n`)
+const print = (lines: ReadonlyArray<string>) =>
+  Stdio.useSync(({ stdout }) => stdout.write(lines.map((line) => `${line}\n`).join("")))
 
 const screenFor = (action: string) =>
-  Effect.suspend(() => (canAskOn(stderr) ? Effect.succeed(new Screen(stderr)) : Effect.fail(unconfirmed(action))))
+  Stdio.use(({ stderr }) => (stderr.canAsk ? Effect.succeed(new Screen(stderr)) : Effect.fail(unconfirmed(action))))
 
 /** The one that is named, or else the only one. */
 const chooseStage = Effect.fnUntraced(function* (cwd: string, name: string | undefined) {
@@ -48,14 +47,15 @@ const newerStages = Effect.fnUntraced(function* (cwd: string, history: History.S
 })
 
 const show = Effect.fnUntraced(function* (flags: Flags, changes: ChangeSet.ChangeSet, subject: string) {
-  if (flags.patch !== undefined) yield* savePatch(flags.patch, changes, warn)
-  if (flags.format === "json") return writeLine({ files: changes.files.map(fileJson), omitted: changes.omitted })
+  const { stdout, stderr } = yield* Stdio
+  if (flags.patch !== undefined) yield* savePatch(flags.patch, changes, (line) => stderr.write(`acpe: ${line}\n`))
+  if (flags.format === "json") return yield* printJson({ files: changes.files.map(fileJson), omitted: changes.omitted })
   if (flags.patch !== undefined) return
   if (stdout.isTerminal) {
     const { style, columns } = new Screen(stdout)
-    print([style.dim(`The changes of ${subject}`), "", ...(yield* diffOf(changes))(style, columns)])
+    yield* print([style.dim(`The changes of ${subject}`), "", ...(yield* diffOf(changes))(style, columns)])
   } else stdout.write(yield* explained(changes.patch()))
-  for (const line of stdout.isTerminal ? omissionLines(changes) : gapLines(changes)) warn(line)
+  for (const line of stdout.isTerminal ? omissionLines(changes) : gapLines(changes)) yield* remark(line)
 })
 
 export const diff = Effect.fnUntraced(function* (flags: Flags, operand: string | undefined) {
@@ -67,15 +67,15 @@ export const diff = Effect.fnUntraced(function* (flags: Flags, operand: string |
     const past = yield* findTurns(history, { count: yield* parseCount(operand), others: flags.others })
     return yield* show(flags, past, pastOf(past))
   }
-  if (newer.length > 1) warn(`This is ${name}, the newest of several stages. \`acpe stages\` lists them.`)
+  if (newer.length > 1) yield* remark(`This is ${name}, the newest of several stages. \`acpe stages\` lists them.`)
   yield* show(flags, yield* explained((yield* chooseStage(cwd, name)).changes), `the stage ${name}`)
 }, Effect.scoped)
 
 const revert = Effect.fnUntraced(function* (flags: Flags, past: History.Past, action: string) {
-  if (!flags.yes && !(yield* confirmUndo(yield* screenFor(action), past))) return warn("Left as it is")
+  if (!flags.yes && !(yield* confirmUndo(yield* screenFor(action), past))) return yield* remark("Left as it is")
   const { changes, lines } = yield* takeBack(past)
-  if (flags.format === "json") writeLine({ changes, omitted: past.omitted })
-  else print(action === "undo" ? [...lines, "`acpe redo` brings it back."] : lines)
+  if (flags.format === "json") yield* printJson({ changes, omitted: past.omitted })
+  else yield* print(action === "undo" && changes.length > 0 ? [...lines, "`acpe redo` brings it back."] : lines)
 })
 
 export const undo = Effect.fnUntraced(function* (flags: Flags, operand: string | undefined) {
@@ -99,10 +99,16 @@ export const redo = Effect.fnUntraced(function* (flags: Flags) {
 })
 
 export const stages = Effect.fnUntraced(function* (flags: Flags) {
+  const { stdout, stderr } = yield* Stdio
   const found = yield* explained(Stage.list({ cwd: yield* workspaceOf(flags), all: flags.all }))
   if (flags.format === "json")
-    return found.forEach((it) =>
-      writeLine({ ...it, createdAt: new Date(it.createdAt), usedAt: new Date(it.usedAt), files: it.files ?? null }),
+    return yield* printJson(
+      ...found.map((it) => ({
+        ...it,
+        createdAt: new Date(it.createdAt),
+        usedAt: new Date(it.usedAt),
+        files: it.files ?? null,
+      })),
     )
   if (found.length === 0) return stderr.write("No stage waits. `acpe run --stage` makes one.\n")
   const rows = [
@@ -128,16 +134,21 @@ export const apply = Effect.fnUntraced(function* (flags: Flags, name: string | u
     const question = `Apply ${listOf(files.map(nameOf), 20)}?`
     if (!flags.yes && !(yield* confirm(yield* screenFor("apply"), question, "Apply", "Leave it"))) return
     const written = yield* explained(changes.apply(flags.only))
-    if (flags.format === "json") writeLine({ changes: written, omitted: changes.omitted })
+    const paths = new Set(written.map(({ path }) => path))
+    const applied = files.filter(({ path, from = path }) => paths.has(path) || paths.has(from))
+    const same =
+      applied.length < files.length ? [`${plural(files.length - applied.length, "file")} had the change already.`] : []
+    if (flags.format === "json") yield* printJson({ changes: written, omitted: changes.omitted })
     else
-      print([
-        `Applied ${plural(files.length, "file")}. \`acpe undo\` takes it back.`,
-        ...files.map(fileLine),
+      yield* print([
+        ...(applied.length > 0 ? [`Applied ${plural(applied.length, "file")}. \`acpe undo\` takes it back.`] : []),
+        ...applied.map(fileLine),
+        ...same,
         ...omissionLines(changes),
       ])
   }
   const { files } = yield* explained(stage.changes)
-  if (files.length > 0) warn(waitingLine(stage, files.length))
+  if (files.length > 0) yield* remark(waitingLine(stage, files.length))
 }, Effect.scoped)
 
 export const discard = Effect.fnUntraced(function* (flags: Flags, name: string | undefined) {
@@ -149,8 +160,9 @@ export const discard = Effect.fnUntraced(function* (flags: Flags, name: string |
     chosen.map((it) => it.name),
     10,
   )} for good?`
+  const { stderr } = yield* Stdio
   // Unlike an apply or an undo it leaves the user's files alone, so a script need not confirm it.
-  if (!flags.yes && canAskOn(stderr) && !(yield* confirm(new Screen(stderr), question, "Discard", "Keep"))) return
+  if (!flags.yes && stderr.canAsk && !(yield* confirm(new Screen(stderr), question, "Discard", "Keep"))) return
   for (const stage of chosen) yield* stage.discard
-  print(chosen.map((it) => `Discarded the stage ${exact(it.name)}.`))
+  yield* print(chosen.map((it) => `Discarded the stage ${exact(it.name)}.`))
 }, Effect.scoped)

@@ -5,7 +5,7 @@ import * as FileSystem from "effect/FileSystem"
 import * as UserDirectories from "effect/persistence/UserDirectories"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
-import { dirname } from "node:path"
+import { dirname, extname } from "node:path"
 import { cannot, usage } from "../Failure.ts"
 import { problemIn } from "./problems.ts"
 
@@ -21,23 +21,24 @@ export const userFolder = Effect.fnUntraced(
   (find, kind) => Effect.mapError(find, cannot(`find your ${kind} folder`)),
 )
 
+/** `run.log` with the tag `2` is `run.2.log`. */
+export const besides = (file: string, tag: string): string =>
+  `${file.slice(0, file.length - extname(file).length)}.${tag}${extname(file)}`
+
 export const digest = (text: string): string => process.getBuiltinModule("node:crypto").hash("sha256", text)
 
 /** Counts as it reads, since a pipe has no size to ask for. */
-export const textOf = <E>(bytes: Stream.Stream<Uint8Array, E>, name: string, mebibytes: number) =>
-  Effect.suspend(() => {
+export const limited = <E>(bytes: Stream.Stream<Uint8Array, E>, name: string, mebibytes: number) =>
+  Stream.suspend(() => {
     let left = mebibytes << 20
     const tooLarge = () => Effect.fail(usage(`${name} is over the limit of ${mebibytes} MiB`))
-    return bytes.pipe(
-      Stream.tap((chunk) => ((left -= chunk.length) < 0 ? tooLarge() : Effect.void)),
-      Stream.decodeText(),
-      Stream.mkString,
-    )
+    return Stream.tap(bytes, (chunk) => ((left -= chunk.length) < 0 ? tooLarge() : Effect.void))
   })
 
 export const readText = Effect.fnUntraced(function* (path: string, mebibytes = 1) {
   const fs = yield* FileSystem.FileSystem
-  return yield* textOf(Stream.mapError(fs.stream(path), cannot(`read ${path}`)), path, mebibytes)
+  const bytes = limited(Stream.mapError(fs.stream(path), cannot(`read ${path}`)), path, mebibytes)
+  return yield* Stream.mkString(Stream.decodeText(bytes))
 })
 
 /** For a file that nobody named, which must not be a pipe or a device that keeps us waiting. */

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import { dirname, resolve } from "node:path"
 import type { Flags } from "../usage/parse.ts"
 import { type Config, schemas, setting, type Source } from "./Config.ts"
+import { rulesInFlags } from "./ruleFlags.ts"
 
 /** One file's rules, and the folder that their globs start from if that is not the workspace. */
 type Rules = { readonly [V in Policy.Verdict]?: Policy.Document[V] | undefined } & {
@@ -41,9 +42,10 @@ const warningsAbout = ({ path, values }: Source, mode: Policy.Mode, nearest: boo
 
 /** The policy that the flags and the files add up to. */
 export const resolvePermissions = Effect.fnUntraced(function* (flags: Flags, config: Config) {
-  const files = yield* Effect.forEach(flags.policy ?? [], (path) =>
-    Effect.flatMap(schemas, ({ readPolicy }) => readPolicy(path)),
-  )
+  const files = [
+    ...(yield* Effect.forEach(flags.policy ?? [], (path) => Effect.flatMap(schemas, (it) => it.readPolicy(path)))),
+    yield* rulesInFlags(flags),
+  ]
   const named = flags.permissions ?? tightestFirst.find((mode) => files.some((file) => file.mode === mode))
   const mode = named ?? setting(config, "permissions") ?? "review"
   // Whoever asks for a run that changes nothing does not mean "except what my config allows".

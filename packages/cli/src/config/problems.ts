@@ -50,14 +50,18 @@ const plainly = (name: string, message: string) => {
   return `${name} must be ${[...new Set(forms)].join(" or ")}`
 }
 
-export const problemIn = (path: string, json: string, { issue }: Schema.SchemaError) => {
+/** Where it is and what is wrong, leaving the first `skip` keys out of its name. */
+export const problemOf = ({ issue }: Schema.SchemaError, skip = 0) => {
   const problems = SchemaIssue.makeFormatterStandardSchemaV1()(issue).issues.map(({ path = [], message }) => ({
     place: path.map((key) => (Predicate.isNumber(key) ? key : String(Predicate.isObject(key) ? key.key : key))),
     message,
   }))
   // Of the forms that a value could have, the one that got furthest is the one that was meant.
   const { place, message } = problems.reduce((best, it) => (it.place.length > best.place.length ? it : best))
-  return usage(
-    `${path}, line ${lineOf(json, place)}: ${oneLine(plainly(nameOf(place) || "the content", message), 1000)}`,
-  )
+  return { place, sentence: oneLine(plainly(nameOf(place.slice(skip)) || "the content", message), 1000) }
+}
+
+export const problemIn = (path: string, json: string, error: Schema.SchemaError) => {
+  const { place, sentence } = problemOf(error)
+  return usage(`${path}, line ${lineOf(json, place)}: ${sentence}`)
 }

@@ -22,7 +22,8 @@ export const resolveSafeguards = Effect.fnUntraced(function* (
   const ignore = [flags.record, state].flatMap((path) => (path === undefined ? [] : [resolve(path)]))
   const safeguards = {
     workspace,
-    sandbox: { ...sandbox, protect: filesInUse(flags, config) },
+    // An earlier conversation may quote a file that is denied now.
+    sandbox: { ...sandbox, protect: filesInUse(flags, config), conceal: state ? [resolve(state, "sessions")] : [] },
     witness: isUrl(agent) ? undefined : { ignore },
     trustCheckout: (setting) => Effect.provideContext(isSettingTrusted(setting), services),
   } satisfies Client.Options

@@ -12,6 +12,9 @@ export interface Summary extends Pick<
   readonly failure: Failure | undefined
   readonly stopReason: string | undefined
   readonly text: string
+  readonly finalText: string
+  /** The value that `--output-schema` asked for. */
+  readonly output: unknown
   readonly textTruncated: boolean
   readonly sessionId: string | undefined
   readonly agent: Client.AgentInfo | undefined
@@ -21,6 +24,8 @@ export interface Summary extends Pick<
   readonly cost: SessionState.Usage["cost"]
   /** The turn finished with no word and no tool call, which is how some agents pass on a failure. */
   readonly empty: boolean
+  /** The agent has done nothing, and has said nothing but its failure. */
+  readonly untouched: boolean
   readonly durationMs: number
 }
 
@@ -43,17 +48,37 @@ const together = (unpermitted: Failure, other: Failure | undefined) =>
 /** Follows what happens from one prompt on, and judges it for the exit code. */
 export class Outcome {
   /** Where the turn starts in the session's timeline; nothing counts before it has. */
-  from = Infinity
+  private from = Infinity
   private readonly tally = new Tally()
-  private readonly startedAt = performance.now()
+  private readonly startedAt: number
   private ending: Extract<Session.Event, { _tag: "TurnEnded" }>["result"] | undefined
-  private unpermitted: UnpermittedChange | undefined
+  unpermitted: UnpermittedChange | undefined
   private unsupervisedRequests = 0
+  private started = false
+
+  constructor(startedAt = performance.now()) {
+    this.startedAt = startedAt
+  }
+
+  get wasPrompted(): boolean {
+    return this.from < Infinity
+  }
+
+  prompted(position: number): void {
+    this.from = position
+  }
+
+  /** For another try, in which the failed one counts only for its time. */
+  again(position: number): Outcome {
+    const next = new Outcome(this.startedAt)
+    next.prompted(position)
+    return next
+  }
 
   observe(event: Session.Event): void {
     this.tally.observe(event)
-    if (event._tag === "TurnStarted" && this.ending === undefined) this.from = event.position
-    else if (event._tag === "TurnEnded") this.ending = event.result
+    if (event._tag === "TurnStarted" && !this.started) [this.from, this.started] = [event.position, true]
+    else if (event._tag === "TurnEnded") this.ending = this.ending?._tag === "Failure" ? this.ending : event.result
     else if (event._tag === "ChangedWithoutPermission")
       this.unpermitted = UnpermittedChange.of(this.unpermitted ? [this.unpermitted, event] : [event])
   }
@@ -79,19 +104,20 @@ export class Outcome {
     const failure = unpermitted
       ? together(explain(unpermitted), known.failure)
       : (known.failure ?? this.judge({ ...report, permissions }, cwd))
-    const didNothing = report.changedFiles.length + permissions.allowed + permissions.rejected === 0
+    const said = report.text.trim()
+    const didNothing =
+      report.changedFiles.length + permissions.allowed + permissions.rejected + permissions.cancelled === 0 &&
+      SessionState.timeline(state, this.from).every(isSilent)
     return {
       ...known,
       failure,
-      empty:
-        !failure &&
-        settled !== undefined &&
-        didNothing &&
-        report.text.trim() === "" &&
-        SessionState.timeline(state, this.from).every(isSilent),
+      empty: !failure && settled !== undefined && didNothing && said === "",
+      untouched: didNothing && !unpermitted && failure?.message.includes(said.slice(0, 80)) === true,
       cost: report.cost,
       stopReason: settled?.stopReason,
       text: report.text,
+      finalText: report.finalText,
+      output: failure ? undefined : settled?.output,
       textTruncated: report.truncated,
       tokens: report.usage,
       usage: state.usage,
@@ -107,8 +133,10 @@ export class Outcome {
   private judge({ firstUnanswered, permissions, cutShort }: Session.Report, cwd: string): Failure | undefined {
     const { ending } = this
     if (ending === undefined) return undefined
-    if (Result.isFailure(ending)) return explain(ending.failure)
-    const { stopReason } = ending.success
+    const error = Result.isFailure(ending) ? ending.failure : undefined
+    // These two may only follow from a refusal or an early stop, which is then what the user has to hear of.
+    if (error && error._tag !== "InvalidOutput" && error._tag !== "BudgetExceeded") return explain(error)
+    const { stopReason = "end_turn" } = Result.getOrUndefined(ending) ?? (error?._tag === "InvalidOutput" ? error : {})
     const early = Object.hasOwn(earlyStops, stopReason) ? earlyStops[stopReason] : undefined
     if (stopReason !== "end_turn" && early === undefined) {
       const given = stopReason === "unknown" ? "" : `; it gave the reason ${JSON.stringify(stopReason)}`
@@ -126,6 +154,7 @@ export class Outcome {
       const message = `Nobody could answer ${plural(permissions.unanswered, "permission request")} for an unknown session`
       return new Failure({ kind: "permission", message })
     }
+    if (error && early === undefined) return explain(error)
     if (cutShort)
       return new Failure({ kind: "stopped", message: "The agent stopped at a rejection, without an answer" })
     if (early === undefined) return undefined

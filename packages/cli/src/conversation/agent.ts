@@ -1,12 +1,15 @@
 /** From what the user calls an agent to a connection with it. */
 import { Agent, Client, Profile } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
+import { isPlatformError } from "effect/PlatformError"
 import * as Redacted from "effect/Redacted"
 import { dirname } from "node:path"
 import manifest from "../../package.json" with { type: "json" }
 import { type Config, isUrl } from "../config/Config.ts"
-import { amend, explain, Failure, usage } from "../Failure.ts"
+import { amend, cannot, explain, Failure, usage } from "../Failure.ts"
+import { nearest } from "../usage/nearest.ts"
 import type { Flags } from "../usage/parse.ts"
+import type { Person } from "./Person.ts"
 
 export const { version } = manifest
 
@@ -22,22 +25,24 @@ export interface Choice extends Named {
   readonly env?: Agent.Environment
   readonly model?: string
   readonly mode?: string
+  /** The names that the config files define. */
+  readonly configured: ReadonlyArray<string>
 }
 
-export const chooseAgent = Effect.fnUntraced(function* (flags: Flags, config: Config, saved?: Named) {
+export const chooseAgent = Effect.fnUntraced(function* (flags: Flags, config: Config, saved?: Named, person?: Person) {
   const base = (source: Config["project"]) =>
     source && source === config.project ? dirname(source.path) : process.cwd()
   const preferring = config.sources.find(({ values }) => values.agent)
-  const name = flags.agent ?? saved?.name ?? preferring?.values.agent
-  if (name === undefined)
-    return yield* usage(
-      "No agent is chosen",
-      "Pass --agent, such as `--agent demo`. `acpe agents` lists the known ones.",
-    )
+  const configured = config.sources.flatMap(({ values }) => Object.keys(values.agents ?? {}))
+  const name =
+    flags.agent ??
+    saved?.name ??
+    preferring?.values.agent ??
+    (yield* (yield* Effect.promise(() => import("./firstAgent.ts"))).offerAgents(configured, person))
   const defining = config.sources.find(({ values }) => Object.hasOwn(values.agents ?? {}, name))
   const entry = defining?.values.agents?.[name] ?? name
   const from = defining ? base(defining) : flags.agent ? process.cwd() : (saved?.from ?? base(preferring))
-  const choice: Choice = { name, from, ...(typeof entry === "string" ? { command: entry } : entry) }
+  const choice: Choice = { name, from, configured, ...(typeof entry === "string" ? { command: entry } : entry) }
   return choice
 })
 
@@ -80,17 +85,39 @@ const makeAgent = Effect.fnUntraced(function* (launch: Launch) {
   if (record === undefined) return agent
   const { Recording } = yield* Effect.promise(() => import("@acp-effect/testkit"))
   const recorder = Recording.recorder(record, { secrets: Object.values(headers), env: { ...process.env, ...env } })
-  return (yield* Effect.mapError(recorder, ({ message }) => usage(message))).agent(agent)
+  return (yield* Effect.mapError(recorder, ({ message, cause }) =>
+    isPlatformError(cause) ? cannot(`write the recording ${record}`)(cause) : usage(message),
+  )).agent(agent)
 })
+
+/** A bare word that is no program may be a name with a slip in it. */
+const aboutName = (failure: Failure, { command, configured }: Choice) => {
+  if (!/^[\w-]+$/.test(command) || Profile.byName(command)) return failure
+  const hint = "`acpe agents` lists the agents known by name."
+  const meant = nearest(command, [...configured, "demo", ...Profile.known.map(({ names }) => names[0])])
+  return meant === undefined || meant === command
+    ? amend(failure, { hint })
+    : usage(`There is no agent ${JSON.stringify(command)}; did you mean ${meant}?`, hint)
+}
+
+/** Says which agent wants a login, and the ways to give it one. */
+export const aboutLogin = (failure: Failure, { name }: Named, profile: Profile.Profile | undefined) => {
+  if (failure.kind !== "login") return failure
+  const word = /^[\w.-]+$/.test(name) ? name : undefined
+  const login = word ? `\`acpe login --agent ${word}\`` : "`acpe login` with the same --agent"
+  return amend(failure, {
+    message: failure.message.replace(/^The agent/, (it) => word ?? profile?.names[0] ?? it),
+    hint: `Run ${login}, or set ${profile?.keyVariables?.join(" or ") ?? "the agent's API key"}.`,
+  })
+}
 
 export const connect = Effect.fnUntraced(function* (launch: Launch, options: Client.Options) {
   const { protocol: asked } = launch.flags
   const protocol = asked === "1" ? 1 : asked === "2" ? 2 : "auto"
   return yield* Client.make({ ...options, protocol, info: { name: "acpe", version } }).pipe(
-    Effect.provideService(Agent.Agent, yield* makeAgent(launch)),
+    Effect.provideService(Agent.Agent, yield* Effect.mapError(makeAgent(launch), explain)),
     Effect.mapError((error) => {
-      if (error._tag === "ConnectFailed" && /^[\w-]+$/.test(launch.choice.command))
-        return amend(explain(error), { hint: "`acpe agents` lists the agents known by name." })
+      if (error._tag === "ConnectFailed") return aboutName(explain(error), launch.choice)
       // The user is not at fault for a version that they did not ask for.
       return error._tag === "Unsupported" && protocol === "auto"
         ? new Failure({ kind: "agent", message: error.message })

@@ -4,13 +4,14 @@ import type * as Scope from "effect/Scope"
 import * as Config from "../config/Config.ts"
 import { parseTime } from "../config/time.ts"
 import { type ClientError, type Failure, fromCause, usage } from "../Failure.ts"
-import { stdout } from "../stdio.ts"
-import type { Stop } from "../Stop.ts"
+import type { Output } from "../Stdio.ts"
+import { Stop } from "../Stop.ts"
 import type { Flags, Invocation } from "../usage/parse.ts"
 import type { Conversation } from "./Conversation.ts"
-import { attach, readStdin } from "./prompt.ts"
+import { isStdin, readBesideWords, readPipe } from "./pipes.ts"
+import { attach, joined, words } from "./prompt.ts"
 
-export const formatOf = (flags: Flags, config: Config.Config | undefined) =>
+export const formatOf = (flags: Flags, config: Config.Config | undefined, stdout: Output) =>
   flags.format ?? (config && Config.setting(config, "format")) ?? (stdout.isTerminal ? "pretty" : "text")
 
 export const timeoutOf = (flags: Flags, config: Config.Config) =>
@@ -20,33 +21,35 @@ export const timeoutOf = (flags: Flags, config: Config.Config) =>
 export const readTask = Effect.fnUntraced(function* (
   { flags, operands }: Invocation,
   config: Config.Config,
-  stop: Stop,
   typed: Effect.Effect<string> | undefined,
+  warn: (message: string) => void,
 ) {
+  const stop = yield* Stop
   yield* stop.after(yield* timeoutOf(flags, config))
-  const attachments = yield* attach(flags.file)
   if (flags.patch !== undefined)
     yield* (yield* Effect.promise(() => import("../verdicts/patchFile.ts"))).checkPatchFile(flags.patch)
   stop.phase = "the wait for a prompt on stdin"
-  const text = operands.length > 0 ? operands.join(" ") : yield* typed ?? readStdin
-  if (text.trim() === "" && attachments.length === 0)
+  const { file = [] } = flags
+  const given = operands.join(" ") === "-" ? "" : operands.join(" ")
+  const attached = yield* attach(file.filter((path) => !isStdin(path)))
+  const wantsStdin = operands.length === 0 || operands.join(" ") === "-" || file.some(isStdin)
+  const input = yield* wantsStdin ? (typed ?? readPipe("-")) : readBesideWords(warn)
+  const message = joined(words(given), words(input), attached)
+  if (message.text.trim() === "" && message.attachments.length === 0)
     return yield* usage("The prompt is empty", "Give it as arguments or on stdin.")
   stop.phase = "start-up"
-  return { text, attachments }
+  return message
 })
 
-export type Task = Effect.Success<ReturnType<typeof readTask>>
-
 /** Lets `talk` run until it ends or is stopped, and then lets the agent go. */
-export const play = <R>(
+export const play = Effect.fnUntraced(function* <R>(
   conversation: Conversation,
-  stop: Stop,
   talk: Effect.Effect<void, Failure | ClientError, R | Scope.Scope>,
-) =>
-  Effect.gen(function* () {
-    const failure = yield* Effect.matchCause(stop.guard(talk), { onSuccess: () => undefined, onFailure: fromCause })
-    const complete = yield* conversation.close
-    // A deadline that passes while a finished agent is leaving has cut nothing short.
-    const late = complete && stop.reason?.kind === "timeout" ? undefined : stop.reason
-    return yield* conversation.conclude(failure ?? late)
-  }).pipe(Effect.scoped)
+) {
+  const stop = yield* Stop
+  const failure = yield* Effect.matchCause(stop.guard(talk), { onSuccess: () => undefined, onFailure: fromCause })
+  const complete = yield* conversation.close
+  // A deadline that passes while a finished agent is leaving has cut nothing short.
+  const late = complete && stop.reason?.kind === "timeout" ? undefined : stop.reason
+  return yield* conversation.conclude(failure ?? late)
+}, Effect.scoped)

@@ -1,20 +1,31 @@
 import { Prompt } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
-import * as Stream from "effect/Stream"
-import { textOf } from "../config/files.ts"
-import { cannot, usage } from "../Failure.ts"
+import { cannot } from "../Failure.ts"
+import { isPipe, readPipe } from "./pipes.ts"
 
-export type Attachments = ReadonlyArray<Prompt.Block | Prompt.Attachment>
+/** What the user has to say. */
+export interface Message {
+  readonly text: string
+  readonly attachments: ReadonlyArray<Prompt.Block | Prompt.Attachment>
+  /** Where those came from. */
+  readonly files: ReadonlyArray<string>
+}
 
-export const attach = (paths: ReadonlyArray<string> = []) =>
-  Effect.forEach(paths, (path) => Effect.mapError(Prompt.file(path), cannot(`attach ${path}`)))
+export const words = (text: string): Message => ({ text, attachments: [], files: [] })
 
-export const readStdin = Effect.suspend(() => {
-  // Not the stream's own iterator, whose `return` would wait for input that may never come.
-  const chunks = process.stdin[Symbol.asyncIterator]()
-  const bytes = Stream.fromAsyncIterable<Uint8Array, ReturnType<typeof usage>>(
-    { [Symbol.asyncIterator]: () => ({ next: () => chunks.next() }) },
-    (cause) => usage(`Cannot read stdin: ${String(cause)}`),
-  )
-  return textOf(bytes, "The prompt", 16)
+/** A blank line comes between the texts. */
+export const joined = (...messages: ReadonlyArray<Message>): Message => ({
+  text: messages.flatMap(({ text }) => text || []).join("\n\n"),
+  attachments: messages.flatMap(({ attachments }) => attachments),
+  files: messages.flatMap(({ files }) => files),
 })
+
+const attachOne = Effect.fnUntraced(function* (path: string) {
+  if (isPipe(path)) return words(yield* readPipe(path))
+  const attachment = yield* Effect.mapError(Prompt.file(path), cannot(`attach ${path}`))
+  return { text: "", attachments: [attachment], files: [path] }
+})
+
+/** Files become attachments, and pipes text. */
+export const attach = (paths: ReadonlyArray<string> = []) =>
+  Effect.map(Effect.forEach(paths, attachOne), (all) => joined(...all))

@@ -4,14 +4,15 @@ import * as Config from "../config/Config.ts"
 import { resolvePermissions } from "../config/permissions.ts"
 import { resolveSafeguards } from "../config/safeguards.ts"
 import { parseTime } from "../config/time.ts"
-import { stderr } from "../stdio.ts"
-import type { Stop } from "../Stop.ts"
+import { Stdio } from "../Stdio.ts"
+import { Stop } from "../Stop.ts"
 import { harmless } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
 import { chooseAgent, connect } from "./agent.ts"
 
 /** An agent that is started as for a run, and given no work. */
-export const visit = Effect.fnUntraced(function* (flags: Flags, stop: Stop, purpose: "info" | "login") {
+export const visit = Effect.fnUntraced(function* (flags: Flags, purpose: "info" | "login") {
+  const [{ stderr }, stop] = [yield* Stdio, yield* Stop]
   const config = yield* Config.load(flags)
   const { cwd } = config
   yield* stop.after(yield* parseTime(flags.timeout, "The timeout"))
@@ -27,5 +28,5 @@ export const visit = Effect.fnUntraced(function* (flags: Flags, stop: Stop, purp
     { choice, flags, cwd, onStderr, keepDaemons: isLogin },
     { ...safeguards, ...(isLogin && { sandbox: "off" }), terminalLogin: true },
   ).pipe(Effect.provideService(Supervisor.Supervisor, yield* Supervisor.make({ policy })))
-  return { client, cwd, mode, policy, witness: safeguards.witness }
+  return { client, choice, cwd, mode, policy, witness: safeguards.witness }
 })

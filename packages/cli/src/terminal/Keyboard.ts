@@ -1,4 +1,5 @@
-import { emitKeypressEvents, type Key as NodeKey } from "node:readline"
+import { createInterface, emitKeypressEvents, type Key as NodeKey } from "node:readline"
+import { PassThrough } from "node:stream"
 
 export interface Key extends NodeKey {
   readonly text: string | undefined
@@ -18,7 +19,8 @@ export class Keyboard {
   constructor(write: (codes: string) => void, onKey: (key: Key) => void) {
     this.write = write
     this.onKey = onKey
-    emitKeypressEvents(process.stdin)
+    // Only an interface can say how long a lone Escape waits to become a sequence, by default half a second.
+    emitKeypressEvents(process.stdin, createInterface({ input: new PassThrough(), escapeCodeTimeout: 100 }))
     process.stdin.on("error", hangUp).on("end", hangUp)
   }
 

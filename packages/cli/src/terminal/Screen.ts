@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import type { Output } from "../stdio.ts"
+import type { Output } from "../Stdio.ts"
 import { type Key, Keyboard } from "./Keyboard.ts"
 import { type Style, styleFor, widthOf } from "./layout.ts"
 
@@ -15,7 +15,6 @@ export interface Panel {
   readonly press: (key: Key) => void
 }
 
-const maxTypedAhead = 65_536
 // From the second column: tmux takes erasing from the very first cell for a cleared screen, and keeps it as history.
 const eraseDown = "\x1b[2K\x1b[2G\x1b[J\r"
 
@@ -25,8 +24,6 @@ export class Screen {
   readonly animated: boolean
   /** The live rows while no panel is open. */
   progress: () => ReadonlyArray<string> = () => []
-  /** Keys that nothing was open to take. */
-  typedAhead: Array<Key> = []
   private readonly output: Output
   private readonly panels: Array<Panel> = []
   private keyboard: Keyboard | undefined
@@ -67,6 +64,13 @@ export class Screen {
     })
   }
 
+  /** Lets another output write to the same terminal, above the live rows. */
+  makeRoom(write: () => void): void {
+    if (this.animated) this.replace({ rows: [] })
+    write()
+    this.draw()
+  }
+
   /** Keeps typing from echoing into the live rows until the Scope closes. */
   readonly holdKeyboard = Effect.acquireRelease(
     Effect.sync(() => {
@@ -78,7 +82,7 @@ export class Screen {
   )
 
   /** Shows a panel until it calls `done`, or until this is interrupted. Either way its rows go. */
-  open<A>(make: (done: (answer: A) => void) => Panel & { readonly opened?: () => void }): Effect.Effect<A> {
+  open<A>(make: (done: (answer: A) => void) => Panel): Effect.Effect<A> {
     const showing = Effect.callback<A>((resume) => {
       const close = () => {
         if (this.panels.includes(panel)) this.panels.splice(this.panels.indexOf(panel), 1)
@@ -90,24 +94,28 @@ export class Screen {
       })
       this.panels.push(panel)
       this.draw()
-      panel.opened?.()
       return Effect.sync(close)
     })
     return Effect.scoped(Effect.andThen(this.holdKeyboard, showing))
   }
 
+  /** Shows a panel until the Scope closes, under any that open later. */
+  keep(panel: Panel) {
+    return Effect.forkScoped(
+      this.open(() => panel),
+      { startImmediately: true },
+    )
+  }
+
   private pressed(key: Key): void {
     const panel = this.panels.at(-1)
     // A raw terminal no longer turns these two into signals.
-    if (key.ctrl && key.name === "c") {
-      this.typedAhead = []
-      process.emit("SIGINT", "SIGINT")
-    } else if (key.ctrl && key.name === "z") {
+    if (key.ctrl && key.name === "c") process.emit("SIGINT", "SIGINT")
+    else if (key.ctrl && key.name === "z") {
       this.restore()
       process.kill(0, "SIGTSTP")
       this.keyboard?.setRaw(true)
-    } else if (panel) panel.press(key)
-    else if (this.typedAhead.length < maxTypedAhead) this.typedAhead.push(key)
+    } else panel?.press(key)
     if (key.pasted) this.drawSoon ??= setImmediate(() => ((this.drawSoon = undefined), this.draw()))
     else this.draw()
   }

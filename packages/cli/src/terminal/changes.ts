@@ -4,7 +4,7 @@ import * as Effect from "effect/Effect"
 import { exact } from "../text.ts"
 import { explained } from "../verdicts/failures.ts"
 import { fileLine, nameOf, omissionLines } from "../verdicts/wording.ts"
-import { diffRows } from "./diff.ts"
+import { diffRows, sizeOfDiff } from "./diff.ts"
 import { expandTabs, split, type Style } from "./layout.ts"
 
 const maxListed = 200
@@ -39,8 +39,12 @@ const sectionRows = (section: string, style: Style, columns: number) => {
   const notes = headers.filter((line) => !/^(index|---|\+\+\+|rename|similarity) /.test(line))
   const rows = (line: string) => split(expandTabs(exact(line)), columns)
   return [
-    ...rows(titleOf(first, headers)).map(style.bold),
-    ...notes.flatMap((line) => rows(line.replace(/^Binary .*/s, "binary").replace(/ mode 100644$/, ""))).map(style.dim),
+    ...rows(titleOf(first, headers) + (start === section.length ? "" : `  ${sizeOfDiff(section.slice(start))}`)).map(
+      style.bold,
+    ),
+    ...notes
+      .flatMap((line) => rows(line.replace(/^Binary .*/s, "binary").replace(/(?<= file) mode 100644$/, "")))
+      .map(style.dim),
     ...(start === section.length ? [] : diffRows(section.slice(start), "", style, columns)),
   ]
 }

@@ -1,11 +1,11 @@
 /** All that needs a terminal, loaded only where there is one. */
+import type { Elicitations } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
-import type { Person } from "../conversation/Person.ts"
-import { canAskOn, stderr, stdout } from "../stdio.ts"
+import { Stdio } from "../Stdio.ts"
 import { oneLine } from "../text.ts"
 import { PrettyView } from "../views/pretty.ts"
 import { elicit } from "./form.ts"
-import { clip } from "./layout.ts"
+import { clip, wrap } from "./layout.ts"
 import { promptRows, readLine } from "./lineEditor.ts"
 import { type Choice, choose } from "./menu.ts"
 import { review } from "./review.ts"
@@ -13,12 +13,12 @@ import { Screen } from "./Screen.ts"
 
 export const personAt = (screen: Screen, cwd: string) => {
   const { bold, cyan, dim } = screen.style
-  const person: Person = { review: review(screen, cwd), elicit: (question) => elicit(screen, question) }
   return {
-    ...person,
+    review: review(screen, cwd),
+    elicit: (question: Elicitations.Elicitation) => elicit(screen, question),
     screen,
     choose: <A>(title: string, choices: ReadonlyArray<Choice<A>>, start?: number) =>
-      choose(screen, { body: (columns) => [bold(clip(oneLine(title), columns))], choices, start }),
+      choose(screen, { body: (columns) => wrap(oneLine(title), columns).map(bold), choices, start }),
     readPrompt: Effect.map(
       readLine(screen, {
         lead: [cyan("› "), "  "],
@@ -36,14 +36,15 @@ export const personAt = (screen: Screen, cwd: string) => {
 export type TerminalPerson = ReturnType<typeof personAt>
 
 /** The person who reads stderr, if there is one. The keyboard is taken only while a question is open. */
-export const personOnStderr = (cwd: string): TerminalPerson | undefined =>
-  canAskOn(stderr) ? personAt(new Screen(stderr), cwd) : undefined
+export const personOnStderr = (cwd: string) =>
+  Stdio.useSync(({ stderr }) => (stderr.canAsk ? personAt(new Screen(stderr), cwd) : undefined))
 
 /** The `pretty` format, and the person who reads it. */
 export const pretty = Effect.fnUntraced(function* (verbose: boolean, cwd: string) {
+  const { stdout, stderr } = yield* Stdio
   const screen = new Screen(stdout)
-  const view = new PrettyView(screen, verbose)
-  if (!canAskOn(stdout)) return { screen, view, person: personOnStderr(cwd) }
+  const view = new PrettyView(screen, stderr, verbose)
+  if (!stdout.canAsk) return { screen, view, person: yield* personOnStderr(cwd) }
   yield* screen.holdKeyboard
   return { screen, view, person: personAt(screen, cwd) }
 })

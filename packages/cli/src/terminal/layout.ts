@@ -1,7 +1,7 @@
 /** Fitting text to a terminal's columns, and colouring it. The text must be harmless already. */
 import * as Record from "effect/Record"
 import stringWidth from "string-width"
-import type { Output } from "../stdio.ts"
+import type { Output } from "../Stdio.ts"
 
 const isAscii = (text: string) => !/[^ -~]/.test(text)
 

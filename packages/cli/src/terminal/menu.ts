@@ -1,7 +1,8 @@
 import type * as Effect from "effect/Effect"
 import { oneLine } from "../text.ts"
 import { clip, wrap } from "./layout.ts"
-import type { Screen } from "./Screen.ts"
+import { Pager } from "./Pager.ts"
+import type { Frame, Screen } from "./Screen.ts"
 
 export interface Choice<A> {
   readonly value: A
@@ -9,6 +10,8 @@ export interface Choice<A> {
   readonly note?: string | undefined
   /** A letter that chooses it. */
   readonly key?: string | undefined
+  /** Its note is a limit on what it does, so it is never cut. */
+  readonly whole?: boolean
 }
 
 /** What a question is about: a heading and the rows under it, for a given width. */
@@ -16,6 +19,8 @@ export type Body = (columns: number) => ReadonlyArray<string>
 
 export interface Menu<A> {
   readonly body: Body
+  /** What stays beside the choices while the body is paged. */
+  readonly caption?: string
   readonly choices: ReadonlyArray<Choice<A>>
   readonly start?: number | undefined
   /** For a question that comes unasked, while the user may be typing something else. */
@@ -27,6 +32,7 @@ export interface Menu<A> {
 }
 
 const quietMillis = 350
+const minPageRows = 3
 
 /** A question's rows, with a rail down their left side that no text of the agent's can draw in colour. */
 export const railed = ({ style }: Screen, rows: ReadonlyArray<string>, ends: "top" | "bottom" | "both") =>
@@ -36,14 +42,14 @@ export const railed = ({ style }: Screen, rows: ReadonlyArray<string>, ends: "to
   })
 
 const choiceRows = <A>({ style, columns }: Screen, menu: Menu<A>, at: number, active: boolean) => {
-  const { value, label, note, key } = menu.choices[at]!
+  const { value, label, note, key, whole } = menu.choices[at]!
   const mark = menu.checked ? (menu.checked.has(value) ? "[x]" : "[ ]") : (key ?? (at < 9 ? `${at + 1}` : " "))
   const head = `${active ? "›" : " "} ${mark}  ${oneLine(label)}`
   const text = note ? `${head} · ${oneLine(note)}` : head
   // All of an option can be read by moving onto it.
-  const rows = active ? wrap(text, columns - 2, mark.length + 4) : [clip(text, columns - 2)]
+  const rows = active || whole ? wrap(text, columns - 2, mark.length + 4) : [clip(text, columns - 2)]
   if (active) return rows.map((row) => style.bold(style.cyan(row)))
-  return rows.map((row) => row.slice(0, head.length) + style.dim(row.slice(head.length)))
+  return rows.map((row, n) => (n > 0 ? style.dim(row) : row.slice(0, head.length) + style.dim(row.slice(head.length))))
 }
 
 /** Asks for one of the choices. Escape gives `undefined`. */
@@ -55,16 +61,15 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
     let timer: NodeJS.Timeout | undefined
     let body = { columns: 0, rows: [] as ReadonlyArray<string> }
     let printed = false
+    let paged = false
+    const pager = new Pager()
 
     // Keys count only after a pause in typing, so that none was meant for something else.
     const awaitQuiet = () => {
       clearTimeout(timer)
       timer = setTimeout(() => ((listening = true), screen.draw()), quietMillis)
     }
-    if (guarded) {
-      screen.typedAhead = []
-      awaitQuiet()
-    }
+    if (guarded) awaitQuiet()
 
     const printBody = () => {
       if (!printed) screen.print(body.rows)
@@ -79,7 +84,7 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
       done(value)
     }
 
-    const draw = () => {
+    const draw = (): Frame => {
       const { columns, style } = screen
       if (body.columns !== columns)
         body = { columns, rows: ["", ...railed(screen, [...menu.body(columns - 2), ""], "top")] }
@@ -89,34 +94,51 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
         .slice(first, first + room)
         .flatMap((_, at) => choiceRows(screen, menu, first + at, first + at === selected))
       const position = choices.length > room ? `${selected + 1} of ${choices.length} · ` : ""
-      const above = body.rows.length + list.length > screen.rows ? "The start is above · " : ""
+      const above = printed ? "The start is above · " : ""
       const keys = checked ? "Space marks, Enter confirms" : "Press a key, or ↑↓ and Enter"
       const rows = railed(
         screen,
         [...list, style.dim(listening ? clip(above + position + keys, columns - 2) : "…")],
         "bottom",
       )
-      // What is too tall to redraw goes to the scrollback whole: nobody should approve what they could not read.
-      if (body.rows.length + rows.length > screen.rows) printBody()
-      return { rows: printed ? rows : [...body.rows, ...rows] }
+      if (!printed && body.rows.length + rows.length <= screen.rows)
+        return ((paged = false), { rows: [...body.rows, ...rows] })
+      const caption = railed(
+        screen,
+        [
+          "",
+          ...wrap(menu.caption ?? "", columns - 2)
+            .filter(Boolean)
+            .map(style.bold),
+        ],
+        "top",
+      ).slice(1)
+      const height = screen.rows - rows.length - caption.length - 1
+      paged = !printed && !checked && height >= minPageRows
+      // With no room for a page it goes to the scrollback whole: nobody should approve what they could not read.
+      if (!paged) return printed ? { rows } : (printBody(), draw())
+      const page = pager.window(body.rows.slice(1, -1), height)
+      const more = page.below > 0 ? `${page.below} more lines` : "The end"
+      const ruler = clip(`${more} · Space for the next page, b for the one before `, columns - 3)
+      return { rows: [...page.rows, style.yellow(`├─ ${ruler}`), ...caption, ...rows] }
     }
 
     return {
       draw,
-      press: ({ name, text, ctrl, meta, pasted }) => {
+      press: (key) => {
+        const { name, text, ctrl, meta, pasted } = key
         if (!listening) return awaitQuiet()
         if (name === "escape") return answer(undefined)
         if (pasted || ctrl || meta) return
         const current = choices[selected]
+        const picked = choices.find(({ key }, at) => (key ?? `${at + 1}`) === text?.toLowerCase())
+        if (paged && !picked && pager.press(key)) return
         if (name === "up") selected = (selected + choices.length - 1) % choices.length
         else if (name === "down" || name === "tab") selected = (selected + 1) % choices.length
         else if (name === "return" || name === "enter") answer(current?.value)
         else if (checked) {
           if (name === "space" && current && !checked.delete(current.value)) checked.add(current.value)
-        } else {
-          const picked = choices.find(({ key }, at) => (key ?? `${at + 1}`) === text?.toLowerCase())
-          if (picked) answer(picked.value)
-        }
+        } else if (picked) answer(picked.value)
       },
     }
   })

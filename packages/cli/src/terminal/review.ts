@@ -2,9 +2,9 @@
 import { PermissionRequest } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import type { Person } from "../conversation/Person.ts"
-import { exact } from "../text.ts"
-import { nearby } from "../views/wording.ts"
-import { diffRows } from "./diff.ts"
+import { exact, shorten } from "../text.ts"
+import { nearby, subjectOf } from "../views/wording.ts"
+import { diffRows, sizeOfDiff } from "./diff.ts"
 import { clip, expandTabs, split, wrap } from "./layout.ts"
 import { promptRows, readLine } from "./lineEditor.ts"
 import { type Body, type Choice, choose, railed } from "./menu.ts"
@@ -53,7 +53,8 @@ const bodyOf =
         ...(named === path ? [] : [`reached through ${nearby(named, cwd)}`]),
       ]
       const inDiff = diffs.some((diff) => diff.paths.includes(path) && diff.text.includes(`+++ ${path}\n`))
-      if (remarks.length === 0) return inDiff || path === cwd ? [] : verbatim(nearby(path, cwd), "• ")
+      if (remarks.length === 0)
+        return inDiff || (path === cwd && command !== undefined) ? [] : verbatim(nearby(path, cwd), "• ")
       return [
         ...verbatim(nearby(path, cwd), "• "),
         ...wrap(exact(`  ${remarks.join("; ")}`), columns, 2).map(style.yellow),
@@ -112,9 +113,21 @@ const choicesOf = (request: Request): ReadonlyArray<Choice<Picked>> => {
     const usual = alike.length === 1 || option === refusal || option.optionId === allowOptionId
     const said = option.name.toLowerCase() === label.toLowerCase() ? undefined : exact(option.name)
     const note = isOurs(option) ? lastingFor(request) : said
-    return { value: option, label, note, key: usual ? optionKinds.get(option.kind)?.key : undefined }
+    return {
+      value: option,
+      label,
+      note,
+      whole: lasts(option),
+      key: usual ? optionKinds.get(option.kind)?.key : undefined,
+    }
   })
-  const always: Choice<Picked> = { value: "always", label: "Always allow", note: lastingFor(request), key: "a" }
+  const always: Choice<Picked> = {
+    value: "always",
+    label: "Always allow",
+    note: lastingFor(request),
+    whole: true,
+    key: "a",
+  }
   const lacksAlways = allowOptionId !== undefined && !options.some(({ kind }) => kind === "allow_always")
   const allowing = options.filter(({ kind }) => kind === "allow_once").length
   return [
@@ -135,7 +148,16 @@ export const review = (screen: Screen, cwd: string): Person["review"] =>
     }
     // A stray Enter must not allow anything.
     const start = choices.findIndex(({ key }) => key === "n")
-    const pick = yield* choose(screen, { body: bodyOf(request, cwd, screen), choices, start, guarded: true, record })
+    const size = request.diffs.length > 0 ? `  ${sizeOfDiff(request.diffs.map(({ text }) => text).join(""))}` : ""
+    const caption = exact(shorten(subjectOf(request, cwd), 150)) + size
+    const pick = yield* choose(screen, {
+      body: bodyOf(request, cwd, screen),
+      caption,
+      choices,
+      start,
+      guarded: true,
+      record,
+    })
     if (typeof pick === "object") return { optionId: pick.optionId }
     if (pick !== "explain") return pick ?? "reject"
     const rail = (text: string, end: "top" | "bottom") => railed(screen, [clip(text, screen.columns - 2)], end)

@@ -3,7 +3,7 @@ import type { ChangeSet, History, Stage } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import { harmless, plural } from "../text.ts"
 import { explained } from "../verdicts/failures.ts"
-import { omissionLines, pastOf, sizeOf } from "../verdicts/wording.ts"
+import { fileLine, omissionLines, pastOf, sizeOf } from "../verdicts/wording.ts"
 import { diffOf, listRows } from "./changes.ts"
 import { clip, type Paint, wrap } from "./layout.ts"
 import { promptRows, readLine } from "./lineEditor.ts"
@@ -76,6 +76,7 @@ const walk = Effect.fnUntraced(function* (screen: Screen, changes: Stage.Changes
         { value: "leave", label: "Leave it in the stage", key: "n" },
         ...(mayComment ? [commenting] : []),
       ],
+      caption: fileLine(file),
       start: 1,
       guarded: file.protected,
       record: (it) => (it === "take" ? style.green("✓ Taken") : it === "leave" ? style.dim("– Left") : undefined),

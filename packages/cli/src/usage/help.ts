@@ -1,16 +1,10 @@
 import { Profile } from "@acp-effect/core"
 import * as Completions from "effect/cli/Completions"
-import { stdout } from "../stdio.ts"
+import type { Output } from "../Stdio.ts"
 import { columns, styleFor } from "../terminal/layout.ts"
 import { type CommandName, commands, type CommandSpec, type FlagName, flags, type FlagSpec, shells } from "./spec.ts"
 
 const specs: Readonly<Record<string, CommandSpec>> = commands
-
-const section = (title: string, body: string) => `\n${styleFor(stdout).bold(title)}\n${body}`
-
-const examples = (lines: ReadonlyArray<string>) => section("Examples", lines.map((line) => `  ${line}\n`).join(""))
-
-const table = (rows: ReadonlyArray<ReadonlyArray<string>>) => columns(rows, { indent: 2, width: stdout.stream.columns })
 
 const flagRow = (name: FlagName) => {
   const { about, value, choices, fallback, short, multiple }: FlagSpec = flags[name]
@@ -28,13 +22,17 @@ const exitCodes = [
   ["4", "The saved session cannot be continued"],
   ["5", "Something needed a person and none was there, or the agent acted without asking"],
   ["6", "Login needed"],
-  ["7", "The agent stopped early"],
+  ["7", "The agent stopped early, or a budget is spent"],
 ]
 
 const commandRows = (prefix = "") =>
   Object.entries(specs).flatMap(([name, { about }]) => (name.startsWith(prefix) ? [[name, about]] : []))
 
-export const help = (command: CommandName | undefined): string => {
+export const help = (command: CommandName | undefined, output: Output): string => {
+  const section = (title: string, body: string) => `\n${styleFor(output).bold(title)}\n${body}`
+  const examples = (lines: ReadonlyArray<string>) => section("Examples", lines.map((line) => `  ${line}\n`).join(""))
+  const table = (rows: ReadonlyArray<ReadonlyArray<string>>) =>
+    columns(rows, { indent: 2, width: output.stream.columns })
   if (command === undefined)
     return [
       "acpe runs coding agents that speak the Agent Client Protocol.\n",
@@ -87,7 +85,7 @@ export const completions = (name: string): string => {
     })
   const sessions = describe(
     "sessions",
-    { about: "List, show and forget saved sessions", flags: [] },
+    { about: "List, search, export and forget saved conversations", flags: [] },
     under("sessions "),
   )
   const root = describe("acpe", { about: "Run ACP coding agents", flags: ["version"] }, [...under(""), sessions])

@@ -1,5 +1,6 @@
 import { parseArgs } from "node:util"
 import { type Failure, usage } from "../Failure.ts"
+import { nearest } from "./nearest.ts"
 import { type CommandName, commands, type CommandSpec, type FlagName, flags, type FlagSpec } from "./spec.ts"
 
 type ValueOf<Spec> = Spec extends { multiple: true }
@@ -35,12 +36,16 @@ const findCommand = (words: ReadonlyArray<string>): readonly [CommandName | unde
   return [undefined, words]
 }
 
+const aboutUnknown = ([first = "", second = ""]: ReadonlyArray<string>) => {
+  const names = Object.keys(commands)
+  const typed = nearest(first, ["sessions"]) && second ? `${first} ${second}` : first
+  const meant = nearest(typed, ["sessions", ...names]) ?? (/\s/.test(first) ? "run" : undefined)
+  return `Unknown command ${JSON.stringify(typed)}${meant ? `; did you mean \`acpe ${meant}\`?` : ""}`
+}
+
 const checkOperands = (command: CommandName | undefined, operands: ReadonlyArray<string>) => {
   const [first] = operands
-  if (command === undefined)
-    return first === undefined
-      ? undefined
-      : `Unknown command ${JSON.stringify(operands.slice(0, first === "sessions" ? 2 : 1).join(" "))}`
+  if (command === undefined) return first === undefined ? undefined : aboutUnknown(operands)
   const { operand, choices }: CommandSpec = commands[command]
   const extra = operand?.endsWith("...]") ? undefined : operands[operand ? 1 : 0]
   if (extra !== undefined) return `Unexpected argument ${JSON.stringify(extra)}`
@@ -77,7 +82,9 @@ export const parse = (args: ReadonlyArray<string>): Invocation => {
     const value = token.value && reveal(token.value)
     const spec = allowed.includes(name) ? specs[name] : undefined
     if (spec === undefined) {
-      const near = allowed.find((known) => name.length > 2 && known.startsWith(name.slice(0, 4)))
+      const near =
+        (name.length > 2 && nearest(name, allowed)) ||
+        allowed.find((known) => name.length > 2 && known.startsWith(name.slice(0, 4)))
       const advice = near ? `did you mean --${near}?` : "put -- before words that start with a dash"
       mistakes.push(`Unknown flag ${rawName.startsWith("--") ? rawName : args[index]}; ${advice}`)
     } else if (spec.value === undefined) {

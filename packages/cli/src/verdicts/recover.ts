@@ -1,6 +1,6 @@
 import { Journal } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
-import { stderr } from "../stdio.ts"
+import { remark } from "../Stdio.ts"
 import { exact } from "../text.ts"
 
 const sentenceOf = ({ kind, workspace, left, problem }: Journal.Recovery) =>
@@ -10,5 +10,5 @@ const sentenceOf = ({ kind, workspace, left, problem }: Journal.Recovery) =>
 /** No command starts on files that an earlier one was killed in the middle of. */
 export const recover = Journal.recover().pipe(
   Effect.match({ onSuccess: (all) => all.map(sentenceOf), onFailure: ({ message }) => [message] }),
-  Effect.map((lines) => lines.forEach((line) => stderr.write(`acpe: ${exact(line)}\n`))),
+  Effect.flatMap(Effect.forEach((line) => remark(exact(line)), { discard: true })),
 )

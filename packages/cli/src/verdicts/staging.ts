@@ -2,23 +2,27 @@
 import { type ChangeSet, type Policy, Profile, type Sandbox, Stage } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as Scope from "effect/Scope"
-import { basename, resolve } from "node:path"
+import { basename, parse, resolve } from "node:path"
 import { type Config, isUrl } from "../config/Config.ts"
-import { digest } from "../config/files.ts"
 import type { Staging } from "../conversation/Conversation.ts"
 import type { Summary } from "../conversation/Outcome.ts"
 import { usage } from "../Failure.ts"
 import { exact } from "../text.ts"
+import { Stop } from "../Stop.ts"
 import type { Flags } from "../usage/parse.ts"
+import { View } from "../views/View.ts"
 import { listOf, nearby } from "../views/wording.ts"
 import { explained } from "./failures.ts"
 import { fileJson, totalsOf } from "./wording.ts"
+
+const interpreter = /^(node|npx|bunx?|tsx|python[\d.]*|uvx|(ba)?sh)$/
 
 /** A word for an agent, however it was given. */
 export const shortNameOf = (agent: string): string => {
   if (isUrl(agent)) return URL.parse(agent)?.hostname ?? "remote"
   const [command = "", ...args] = agent.trim().split(/\s+/)
-  return Profile.byCommand(command, args)?.names[0] ?? basename(command)
+  const script = interpreter.test(basename(command)) ? args.find((arg) => !arg.startsWith("-")) : undefined
+  return Profile.byCommand(command, args)?.names[0] ?? (script ? parse(script).name : basename(command))
 }
 
 /** A stage, and the terms on which the agent works in it. */
@@ -27,24 +31,23 @@ export interface Staged {
   readonly terms: Sandbox.Settings & { readonly policy: Policy.Policy }
 }
 
-export const makeStaging = Effect.fnUntraced(function* (
-  flags: Flags,
-  { cwd }: Config,
-  warn: (message: string) => void,
-) {
-  const scope = yield* Effect.scope
+export const makeStaging = Effect.fnUntraced(function* (flags: Flags, { cwd }: Config, label?: string) {
+  const [scope, stop, view] = [yield* Effect.scope, yield* Stop, yield* View]
+  const warn = (message: string) => view.warn(message)
   let staged: Staged | undefined
 
-  const open: Staging = Effect.fnUntraced(function* ({ choice, policy, sandbox, ignore }) {
+  const open: Staging = Effect.fnUntraced(function* ({ choice, policy, claim, safeguards: { sandbox, witness } }) {
     if (isUrl(choice.command)) return yield* usage("An agent behind a URL cannot work in a stage")
+    stop.phase = "the making of the stage"
+    view.busy("Making the stage")
     const making = Stage.make({
       cwd,
-      label: shortNameOf(choice.name),
+      label: label ?? shortNameOf(choice.name),
       // A conversation goes on in the stage that it has left waiting.
-      name: flags.session && `session-${digest(flags.session.normalize()).slice(0, 8)}`,
+      name: claim?.earlier?.head.stage,
       sandbox: sandbox.mode,
       protect: sandbox.protect,
-      ignore,
+      ignore: witness?.ignore,
     })
     const stage = yield* explained(Scope.provide(making, scope))
     staged = { stage, terms: { ...sandbox, policy } }

@@ -19,6 +19,7 @@ export const findTurns = (history: History.Service, selection: History.Selection
     ({ entries: { length } }) =>
       usage(
         length === 0 ? "There is no turn with changes to go back to here" : `The history here goes back only ${length}`,
+        "Each workspace has its own. If the agent worked in another folder, give that as --cwd.",
       ),
   )
 
@@ -29,13 +30,13 @@ export const findUndo = (history: History.Service, sessionId?: string) =>
     () => usage("Nothing has been undone here"),
   )
 
-const verbs = { added: "restored", modified: "restored", deleted: "removed " }
+const verbs = { added: "added   ", modified: "restored", deleted: "removed " }
 
 /** Takes it back, and says what was done. */
 export const takeBack = Effect.fnUntraced(function* (past: History.Past) {
   const changes = yield* explained(past.undo)
   const lines = [
-    `Took back ${pastOf(past)}.`,
+    changes.length > 0 ? `Took back ${pastOf(past)}.` : `Nothing was left to take back of ${pastOf(past)}.`,
     ...changes.map(({ path, status }) => `${verbs[status]} ${exact(path)}`),
     ...omissionLines(past),
   ]

@@ -1,4 +1,4 @@
-import { type Change, SessionState } from "@acp-effect/core"
+import { type Change, type Host, SessionState } from "@acp-effect/core"
 import * as Predicate from "effect/Predicate"
 import { lastLines, oneLine } from "../text.ts"
 import { remember } from "./HostWork.ts"
@@ -9,19 +9,41 @@ const maxLength = 2048
 const wordsIn = (raw: unknown): string =>
   Predicate.isString(raw) ? raw : Predicate.isObject(raw) ? wordsIn(raw.error ?? raw.message ?? raw.output) : ""
 
+const exitCodeIn = (raw: unknown): number | undefined => {
+  if (Predicate.isString(raw)) return Number(/^Exit code:? (\d+)$/im.exec(raw)?.[1])
+  if (!Predicate.isObject(raw)) return undefined
+  return [raw.exit_code, raw.exitCode, raw.exit].find(Predicate.isNumber) ?? exitCodeIn(raw.metadata)
+}
+
 /** The end of what each terminal has printed, and so of what a tool call has to say. */
 export class Outputs {
   private readonly tails = new Map<string, string>()
+  private readonly exits = new Map<
+    string,
+    { exitCode?: number | null | undefined; signal?: string | null | undefined }
+  >()
 
-  keep(terminalId: string, output: string): void {
-    remember(this.tails, terminalId, output.slice(-maxLength))
+  ended({ terminalId, output, exitStatus }: Host.TerminalEnded): void {
+    this.keep(terminalId, output)
+    if (exitStatus) remember(this.exits, terminalId, exitStatus)
   }
 
   observe(change: Change.Change): void {
     if (change._tag === "ToolCallChanged") for (const each of change.terminal ?? []) this.observe(each)
     else if (change._tag === "TerminalChunk")
       this.keep(change.terminalId, (this.tails.get(change.terminalId) ?? "") + change.text)
-    else if (change._tag === "TerminalChanged" && change.output) this.keep(change.terminalId, change.output.text)
+    else if (change._tag === "TerminalChanged") {
+      if (change.output) this.keep(change.terminalId, change.output.text)
+      if (change.exit) remember(this.exits, change.terminalId, change.exit)
+    }
+  }
+
+  /** How a command ended, such as `exit 2`, unless it ended well. */
+  exitOf({ kind, content, rawOutput }: Call): string | undefined {
+    if (kind !== "execute") return undefined
+    const [exit] = content.flatMap((part) => (part.type === "terminal" && this.exits.get(part.terminalId)) || [])
+    const code = exit ? exit.exitCode : exitCodeIn(rawOutput)
+    return code ? `exit ${code}` : exit?.signal ? oneLine(exit.signal, 20) : undefined
   }
 
   /** The last lines of its output. Some agents give the reason for a failure only in the raw one. */
@@ -37,5 +59,9 @@ export class Outputs {
   /** Why a call failed, on one line; empty if the agent does not say. */
   reasonOf(call: Call): string {
     return call.status === "failed" ? oneLine(this.linesOf(call, 6).join(" | "), 400) : ""
+  }
+
+  private keep(terminalId: string, output: string): void {
+    remember(this.tails, terminalId, output.slice(-maxLength))
   }
 }

@@ -1,11 +1,13 @@
 import type { Client, Policy, Session, SessionState } from "@acp-effect/core"
+import * as Context from "effect/Context"
 import type { Summary } from "../conversation/Outcome.ts"
 
 export type Changed = Extract<Session.Event, { _tag: "Update" | "Changed" }>
 
 export interface Opened {
   readonly id: string
-  /** The name under which it is saved. */
+  /** Our id for the conversation, if it is saved. */
+  readonly savedAs: string | undefined
   readonly name: string | undefined
   readonly resumed: boolean
   readonly cwd: string
@@ -15,7 +17,7 @@ export interface Opened {
 }
 
 /** An output format. */
-export interface View {
+export interface Format {
   /** What is being waited for. */
   busy(label: string): void
   opened(session: Opened): void
@@ -26,5 +28,8 @@ export interface View {
   agentStderr(text: string): void
   /** Finishes a line that is being streamed, to make way for a question. */
   endLine(): void
-  finish(summary: Summary): void
+  /** `more` are the fields that a stage or a comparison adds to the result. */
+  finish(summary: Summary, more?: object): void
 }
+
+export class View extends Context.Service<View, Format>()("acpe/View") {}

@@ -9,9 +9,9 @@ import {
 } from "@acp-effect/core"
 import type { Summary } from "../conversation/Outcome.ts"
 import { exitCodeOf, report } from "../Failure.ts"
-import { stderr, stdout } from "../stdio.ts"
-import { harmless, terminalSafeJson } from "../text.ts"
-import type { Changed, View } from "./View.ts"
+import type { Outputs } from "../Stdio.ts"
+import { harmless } from "../text.ts"
+import type { Changed, Format } from "./View.ts"
 import { emptiness } from "./wording.ts"
 
 type Line = { readonly type: string } & Readonly<Record<string, unknown>>
@@ -132,12 +132,14 @@ const lineOf = (event: Exclude<Session.Event | Client.Event, Changed>): Line | u
   }
 }
 
-export const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary): Line => ({
+const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary): Line => ({
   type: "result",
   formatVersion,
   exitCode: exitCodeOf(failure),
   stopReason: summary.stopReason ?? null,
   text: summary.text,
+  finalText: summary.finalText,
+  output: summary.output ?? null,
   textTruncated: summary.textTruncated,
   sessionId: summary.sessionId ?? null,
   protocolVersion: agent?.protocolVersion ?? null,
@@ -165,13 +167,18 @@ export const resultOf = ({ failure, agent, tokens, usage, ...summary }: Summary)
     : null,
 })
 
-export const writeJson = (lines: string): void => stdout.write(stdout.isTerminal ? terminalSafeJson(lines) : lines)
+/** The last line, or one of a comparison's. */
+export const resultLine = (summary: Summary, more?: object): Line => ({
+  ...resultOf(summary),
+  ...more,
+  time: new Date().toISOString(),
+})
 
-export const jsonView = (): View => {
+export const jsonView = ({ stdout, stderr }: Outputs): Format => {
   let tools: ToolFollower | undefined
   const now = () => new Date().toISOString()
   const encode = (line: Line | undefined, time: string) => (line ? `${JSON.stringify({ ...line, time })}\n` : "")
-  const emit = (line: Line | undefined) => writeJson(encode(line, now()))
+  const emit = (line: Line | undefined) => stdout.writeJson(encode(line, now()))
 
   const encodeEvent = (event: Session.Event, time: string) => {
     const tool = tools?.next(event)
@@ -195,12 +202,13 @@ export const jsonView = (): View => {
 
   return {
     busy: () => {},
-    opened: ({ id, name = null, resumed, cwd, mode, client: { info, sandbox, told = null } }) => {
+    opened: ({ id, savedAs = null, name = null, resumed, cwd, mode, client: { info, sandbox, told = null } }) => {
       tools = new ToolFollower(id)
       emit({
         type: "session",
         formatVersion,
         sessionId: id,
+        savedAs,
         name,
         resumed,
         cwd,
@@ -215,16 +223,16 @@ export const jsonView = (): View => {
       const time = now()
       let lines = ""
       for (const event of events) lines += encodeEvent(event, time) ?? ""
-      writeJson(lines)
+      stdout.writeJson(lines)
     },
     aside: (event) => emit(lineOf(event)),
     warn: (message) => emit({ type: "warning", message }),
     agentStderr: (text) => stderr.write(harmless(text)),
     endLine: () => {},
-    finish: (summary) => {
+    finish: (summary, more) => {
       if (summary.failure) stderr.write(report(summary.failure))
       if (summary.empty) emit({ type: "warning", message: emptiness })
-      emit(resultOf(summary))
+      stdout.writeObjects(resultLine(summary, more))
     },
   }
 }

@@ -5,8 +5,9 @@ import { clip, columns, widthOf, wrap } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { linesOf as outputLines, oneLine } from "../text.ts"
 import { linesOf } from "../verdicts/wording.ts"
-import { elapsed, toolTitle } from "./rows.ts"
-import type { View } from "./View.ts"
+import { elapsed } from "./rows.ts"
+import type { Format } from "./View.ts"
+import { toolTitle } from "./wording.ts"
 
 /** How one agent did. */
 export interface Finish {
@@ -83,7 +84,7 @@ export class Lanes {
   }
 
   /** What one agent does goes to its line. */
-  view(name: string): View {
+  view(name: string): Format {
     let following: { readonly cwd: string; readonly tools: ToolFollower; readonly text: TextFollower } | undefined
     let said = ""
     return {

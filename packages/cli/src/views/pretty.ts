@@ -1,33 +1,23 @@
-import {
-  type Change,
-  type Host,
-  type PermissionRequest,
-  type Session,
-  SessionState,
-  TextFollower,
-  ToolFollower,
-  type ToolProgress,
-} from "@acp-effect/core"
+import { type Change, type Session, SessionState, TextFollower } from "@acp-effect/core"
 import { homedir } from "node:os"
 import { report } from "../Failure.ts"
 import { Prose } from "../markdown/Prose.ts"
-import { stderr } from "../stdio.ts"
+import type { Output } from "../Stdio.ts"
 import { clip, expandTabs, type Paint } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { linesOf, oneLine } from "../text.ts"
-import { commandCall, remember, showsCommand, UnseenWrites } from "./HostWork.ts"
-import { Outputs } from "./Outputs.ts"
-import { changeRows, closingRows, elapsed, marked, outputRows, planRows, toolTitle } from "./rows.ts"
-import type { Changed, Opened, View } from "./View.ts"
+import { changeRows, closingRows, elapsed, marked, outputRows, planRows } from "./rows.ts"
+import { type Finished, Steps } from "./Steps.ts"
+import type { Format, Opened } from "./View.ts"
 import {
   asideOf,
-  type Call,
   deciderOf,
   hostFailureOf,
   listOf,
   nearby,
   noticeOf,
   subjectOf,
+  toolTitle,
   verdicts,
 } from "./wording.ts"
 
@@ -35,25 +25,20 @@ const spinner = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 const tickMillis = 100
 const maxLiveTools = 6
 
-const keyOf = (sessionId: string, toolCallId = "") => `${sessionId}\n${toolCallId}`
-
 /** For a person: what is finished stays, and what is under way is a few live rows below it. */
-export class PrettyView implements View {
+export class PrettyView implements Format {
   private readonly screen: Screen
+  private readonly stderr: Output
   private readonly verbose: boolean
-  private session = { id: "", cwd: "", follower: new TextFollower(""), tools: new ToolFollower("") }
+  private session = { id: "", cwd: "", follower: new TextFollower(""), steps: new Steps("") }
   /** What was printed last. A blank line comes between things of different kinds. */
   private block: string | undefined
   private prose: Prose | undefined
   private plan: SessionState.Plan | undefined
   private status: { readonly label: string; readonly since: number; readonly timer: NodeJS.Timeout } | undefined
-  private readonly running = new Map<string, { readonly call: Call; readonly child: boolean }>()
-  /** Tool calls whose refusal, or whose diff, the user has already seen. */
-  private readonly judged = new Map<string, PermissionRequest.Decision["verdict"]>()
-  private readonly outputs = new Outputs()
-  private readonly writes = new UnseenWrites()
 
-  constructor(screen: Screen, verbose: boolean) {
+  constructor(screen: Screen, stderr: Output, verbose: boolean) {
+    this.stderr = stderr
     this.screen = screen
     this.verbose = verbose
     screen.progress = () => this.liveRows()
@@ -71,14 +56,18 @@ export class PrettyView implements View {
     this.screen.draw()
   }
 
-  opened({ id, name, resumed, cwd, mode, client: { info, profile }, state }: Opened): void {
-    this.session = { id, cwd, follower: new TextFollower(id), tools: new ToolFollower(id) }
+  opened({ id, savedAs, name, resumed, cwd, mode, client: { info, profile }, state }: Opened): void {
+    this.session = { id, cwd, follower: new TextFollower(id), steps: new Steps(id) }
     const model = state.options.find(({ category }) => category === "model")?.value
     const facts = [
       profile?.names[0] ?? info.title ?? info.name ?? "agent",
       model !== "default" && model,
       `${mode} mode`,
-      name && `${resumed ? "continuing" : "starting"} ${name}`,
+      resumed
+        ? `continuing ${name ?? savedAs ?? id}`
+        : name
+          ? `starting the new conversation ${name}`
+          : savedAs && `id ${savedAs}`,
       `${cwd}/`.startsWith(`${homedir()}/`) ? `~${cwd.slice(homedir().length)}` : cwd,
     ]
     this.note("●", oneLine(facts.filter(Boolean).join(" · ")))
@@ -90,7 +79,7 @@ export class PrettyView implements View {
     this.screen.draw()
   }
 
-  aside: View["aside"] = (event) => {
+  aside: Format["aside"] = (event) => {
     const line = this.verbose && asideOf(event)
     if (line) this.note("·", line)
   }
@@ -120,12 +109,18 @@ export class PrettyView implements View {
     this.screen.draw()
   }
 
-  finish: View["finish"] = (summary) => {
+  /** Prints Markdown that is not the agent's present work. */
+  recall(text: string): void {
+    this.say("recalled", text, this.screen.style.dim)
+    this.endLine()
+  }
+
+  finish: Format["finish"] = (summary) => {
     const { failure, sessionId } = summary
     this.settle()
     if (sessionId !== undefined) this.add("closing", closingRows(this.screen, summary, this.session.cwd))
     this.idle()
-    if (failure && failure.kind !== "interrupted") stderr.write(report(failure))
+    if (failure && failure.kind !== "interrupted") this.screen.makeRoom(() => this.stderr.write(report(failure)))
   }
 
   private add(kind: string, rows: ReadonlyArray<string>): void {
@@ -150,20 +145,17 @@ export class PrettyView implements View {
 
   private take(event: Session.Event): void {
     const { style } = this.screen
-    const { cwd, follower, tools } = this.session
-    const tool = tools.next(event)
+    const { id, cwd, follower, steps } = this.session
+    for (const step of steps.next(event)) this.finished(step)
     const text = follower.next(event)
     if (text !== "") return this.say("message", text)
     switch (event._tag) {
       case "Update":
-        return event.replayed ? undefined : this.changed(event, tool)
+        return event.replayed || event.sessionId !== id ? undefined : this.narrate(event.change)
       case "Changed":
-        return this.changed(event, tool)
+        return event.sessionId === id ? this.narrate(event.change) : undefined
       case "PermissionDecided": {
         const { request, verdict, by } = event
-        this.writes.decided(event)
-        if (verdict !== "allow" || (by._tag === "Person" && request.diffs.length > 0))
-          remember(this.judged, keyOf(request.sessionId, request.toolCallId), verdict)
         if (by._tag === "Person" || (verdict === "allow" && !this.verbose)) return
         const line = `${verdicts[verdict]}: ${subjectOf(request, cwd)} (${deciderOf(event)})`
         return verdict === "reject" ? this.add("step", marked(this.screen, style.red("✗"), line)) : this.note("–", line)
@@ -174,49 +166,13 @@ export class PrettyView implements View {
             ? `Ran without permission: ${event.command}`
             : `Changed without permission: ${listOf(event.paths.map((it) => nearby(it, cwd))) || event.title}`,
         )
-      case "FileWritten":
-      case "TerminalStarted":
-      case "TerminalEnded":
       case "HostFailed":
-        return this.hosted(event)
+        return this.add("step", marked(this.screen, style.red("✗"), `failed: ${hostFailureOf(event, cwd)}`))
       case "Notification":
         return this.aside(event)
       case "TurnEnded":
         return this.settle()
     }
-  }
-
-  /** Shows what we did for the agent, where no tool call does. */
-  private hosted(event: Host.Event): void {
-    const { screen, running } = this
-    if (event._tag === "HostFailed")
-      return this.add(
-        "step",
-        marked(screen, screen.style.red("✗"), `failed: ${hostFailureOf(event, this.session.cwd)}`),
-      )
-    const key = keyOf("", event._tag === "FileWritten" ? event.path : event.terminalId)
-    const wasLive = running.delete(key)
-    const calls = [...running.values()].map(({ call }) => call)
-    if (event._tag === "FileWritten") {
-      const call = this.writes.written(event.path, calls)
-      return call && this.toolEnded(key, call, false)
-    }
-    if (event._tag === "TerminalEnded") this.outputs.keep(event.terminalId, event.output)
-    if (calls.some((call) => showsCommand(call, event))) return
-    if (event._tag === "TerminalStarted") remember(running, key, { call: commandCall(event), child: false })
-    else if (wasLive) this.toolEnded(key, commandCall(event), false)
-  }
-
-  private changed({ sessionId, change }: Changed, tool: ToolProgress | undefined): void {
-    const child = sessionId !== this.session.id
-    this.outputs.observe(change)
-    if (tool) {
-      const key = keyOf(sessionId, tool.call.id)
-      for (const part of tool.call.content)
-        if (part.type === "terminal") this.running.delete(keyOf("", part.terminalId))
-      if (tool.ended) this.toolEnded(key, tool.call, child)
-      else if (!SessionState.isOver(tool.call)) remember(this.running, key, { call: tool.call, child })
-    } else if (!child) this.narrate(change)
   }
 
   private narrate(change: Change.Change): void {
@@ -243,29 +199,21 @@ export class PrettyView implements View {
       this.note("·", "The agent has shortened its context")
   }
 
-  private toolEnded(key: string, call: Call, child: boolean): void {
+  private finished({ call, child, reviewed }: Finished): void {
     const { screen } = this
     const { style } = screen
-    const verdict = this.judged.get(key)
-    this.running.delete(key)
-    this.judged.delete(key)
-    // A refusal has had its line.
-    if (verdict !== undefined && verdict !== "allow" && call.status !== "completed") return
-    const title = (child ? "↳ " : "") + toolTitle(call, this.session.cwd)
-    const head = clip(title, screen.columns * 3)
+    const { cwd, steps } = this.session
+    const exit = steps.outputs.exitOf(call)
+    const head = clip((child ? "↳ " : "") + toolTitle(call, cwd), screen.columns * 3)
+    const unfinished = SessionState.isOver(call) ? "cancelled" : "not finished"
     this.add("step", [
-      ...(call.status === "completed"
-        ? marked(screen, style.green("✓"), head)
-        : call.status === "failed"
-          ? marked(screen, style.red("✗"), head)
-          : marked(
-              screen,
-              style.dim("–"),
-              `${head} (${SessionState.isOver(call) ? "cancelled" : "not finished"})`,
-              style.dim,
-            )),
-      ...(call.status === "completed" && verdict !== "allow" ? changeRows(screen, call, this.session.cwd) : []),
-      ...outputRows(screen, call, this.outputs),
+      ...(call.status === "failed" || exit
+        ? marked(screen, style.red("✗"), exit ? `${head} · ${exit}` : head)
+        : call.status === "completed"
+          ? marked(screen, style.green("✓"), head)
+          : marked(screen, style.dim("–"), `${head} (${unfinished})`, style.dim)),
+      ...(call.status === "completed" && !reviewed ? changeRows(screen, call, cwd) : []),
+      ...outputRows(screen, call, steps.outputs),
     ])
   }
 
@@ -277,7 +225,7 @@ export class PrettyView implements View {
 
   /** Prints what was still live. */
   private settle(): void {
-    for (const [key, { call, child }] of this.running) this.toolEnded(key, call, child)
+    for (const step of this.session.steps.settle()) this.finished(step)
     this.printPlan()
     this.prose?.end()
     this.prose = undefined
@@ -288,7 +236,7 @@ export class PrettyView implements View {
     const { columns, style } = screen
     const now = performance.now()
     const spin = style.cyan(spinner.charAt(Math.floor(now / tickMillis) % spinner.length))
-    const tools = [...this.running.values()].slice(-maxLiveTools).map(({ call, child }) => {
+    const tools = this.session.steps.running.slice(-maxLiveTools).map(({ call, child }) => {
       const title = clip((child ? "↳ " : "") + toolTitle(call, this.session.cwd), columns - 2)
       return `${call.status === "in_progress" ? spin : style.dim("○")} ${title}`
     })

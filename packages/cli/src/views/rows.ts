@@ -1,5 +1,5 @@
 /** How tool calls, plans and the closing line look in the `pretty` format. */
-import { type SessionState, unifiedDiff } from "@acp-effect/core"
+import type { SessionState } from "@acp-effect/core"
 import type { Summary } from "../conversation/Outcome.ts"
 import type { Failure } from "../Failure.ts"
 import { diffRows } from "../terminal/diff.ts"
@@ -7,36 +7,17 @@ import { clip, expandTabs, type Paint, wrap } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { harmless, oneLine } from "../text.ts"
 import type { Outputs } from "./Outputs.ts"
-import { type Call, changedBy, emptiness, incompleteness, listOf, titleOf } from "./wording.ts"
+import { type Call, changedBy, diffsOf, emptiness, incompleteness, listOf, maxDiffLength } from "./wording.ts"
 
 const maxDiffRows = 24
-const maxDiffLength = 1 << 20
 const outputLines = 5
 
 /** A mark, and text that wraps beside it. */
 export const marked = ({ columns }: Screen, mark: string, text: string, paint: Paint = (row) => row) =>
   wrap(text, columns - 2).map((row, at) => `${at === 0 ? mark : " "} ${paint(row)}`)
 
-const verbs: Partial<Record<SessionState.ToolKind, string>> = { read: "Read", edit: "Edit", search: "Search" }
-
-export const toolTitle = (call: Call, cwd: string): string => {
-  const title = titleOf(call, cwd)
-  if (call.kind === "execute" && !/^[A-Z$]/.test(title)) return `$ ${title}`
-  // Some agents give only a file's name or a pattern.
-  return verbs[call.kind] && !/^[A-Z][a-z]+( |$)/.test(title) ? `${verbs[call.kind]} ${title}` : title
-}
-
-const unified = ({ patch, changes }: SessionState.Diff) =>
-  patch?.text ??
-  changes
-    .map(({ path = "", oldText, newText = "", omitted }) =>
-      omitted || (oldText ?? "").length + newText.length > maxDiffLength ? "" : unifiedDiff(path, oldText, newText),
-    )
-    .join("")
-
 export const changeRows = ({ style, columns }: Screen, call: Call, cwd: string) => {
-  const texts = call.content.flatMap((part) => (part.type === "diff" ? unified(part) || [] : []))
-  const rows = texts.flatMap((text) => diffRows(text.slice(0, maxDiffLength), cwd, style, columns - 2))
+  const rows = diffsOf(call).flatMap((text) => diffRows(text.slice(0, maxDiffLength), cwd, style, columns - 2))
   const more =
     rows.length > maxDiffRows ? [style.dim(clip(`… ${rows.length - maxDiffRows} more lines`, columns - 2))] : []
   return [...rows.slice(0, maxDiffRows), ...more].map((row) => `  ${row}`)
@@ -93,12 +74,13 @@ const endings: Partial<Record<Failure["kind"], string>> = {
   terminated: "Cancelled",
   timeout: "Timed out",
   stopped: "Stopped early",
+  budget: "Over budget",
   permission: "Not permitted",
   unconfirmed: "Unconfirmed",
 }
 
 export const closingRows = (screen: Screen, summary: Summary, cwd: string): ReadonlyArray<string> => {
-  const { failure, changesProblem, durationMs, tokens, usage, permissions } = summary
+  const { failure, changesProblem, durationMs, tokens, usage, cost, permissions } = summary
   const { style } = screen
   const { agent, others } = changedBy(summary, cwd)
   const facts = [
@@ -110,7 +92,7 @@ export const closingRows = (screen: Screen, summary: Summary, cwd: string): Read
     tokens
       ? `${tokens.partial ? "over " : ""}${count(tokens.totalTokens)} tokens`
       : usage.used !== undefined && `${count(usage.used)} tokens in context`,
-    usage.cost && money(usage.cost),
+    cost ? money(cost) : usage.cost && `${money(usage.cost)} in this session so far`,
   ]
   const mark = !failure ? style.green("●") : failure.kind === "interrupted" ? style.yellow("●") : style.red("●")
   return [

@@ -1,10 +1,10 @@
 import { type Session, SessionState, TextFollower, ToolFollower } from "@acp-effect/core"
 import { report } from "../Failure.ts"
-import { outputsAreJoined, stderr, stdout } from "../stdio.ts"
+import type { Outputs as Streams } from "../Stdio.ts"
 import { harmless, linesOf, oneLine } from "../text.ts"
 import { remember } from "./HostWork.ts"
 import { Outputs } from "./Outputs.ts"
-import type { View } from "./View.ts"
+import type { Format } from "./View.ts"
 import {
   asideOf,
   changedBy,
@@ -19,8 +19,8 @@ import {
   verdicts,
 } from "./wording.ts"
 
-/** The agent's messages on stdout, and a line on stderr for each thing that it does. */
-export const textView = (verbose: boolean): View => {
+/** The agent's messages on stdout, or only their value if it is `typed`, and a line on stderr for each thing that it does. */
+export const textView = ({ stdout, stderr, areJoined }: Streams, verbose: boolean, typed: boolean): Format => {
   let tools: ToolFollower | undefined
   let follower: TextFollower | undefined
   let cwd = ""
@@ -44,7 +44,7 @@ export const textView = (verbose: boolean): View => {
     stdout.write(stdout.isTerminal ? harmless(text) : text)
   }
   const endLine = () => {
-    if (unfinished.joined && outputsAreJoined()) stderr.write("\n")
+    if (unfinished.joined && areJoined()) stderr.write("\n")
     unfinished.joined = false
   }
   const note = (line: string) => {
@@ -69,7 +69,7 @@ export const textView = (verbose: boolean): View => {
       return routine ? undefined : `[${verdicts[event.verdict]}] ${subjectOf(event.request, cwd)} (${deciderOf(event)})`
     }
     if (event._tag === "HostFailed") return `[failed] ${hostFailureOf(event, cwd)}`
-    if (event._tag === "TerminalEnded") outputs.keep(event.terminalId, event.output)
+    if (event._tag === "TerminalEnded") outputs.ended(event)
     if (event._tag === "TerminalEnded" && event.exitStatus?.exitCode)
       return `[exit ${event.exitStatus.exitCode}] ${oneLine(event.command)}`
     if (event._tag === "Notification") return verbose ? `[debug] ${asideOf(event)}` : undefined
@@ -82,8 +82,9 @@ export const textView = (verbose: boolean): View => {
     if (tool?.ended) {
       const { call } = tool
       if (call.status === "failed" && refused.get(call.id)) return undefined
-      const reason = outputs.reasonOf(call)
-      return `[${call.status === "completed" ? "tool" : call.status}] ${titleOf(call, cwd)}${reason && `: ${reason}`}`
+      const [reason, exit] = [outputs.reasonOf(call), outputs.exitOf(call)]
+      const title = titleOf(call, cwd) + (exit ? ` (${exit})` : "")
+      return `[${call.status === "completed" ? "tool" : call.status}] ${title}${reason && `: ${reason}`}`
     }
     return change._tag === "NoticeRaised"
       ? `[${oneLine(change.notice.severity)}] ${noticeOf(change.notice)}`
@@ -96,13 +97,15 @@ export const textView = (verbose: boolean): View => {
       follower = new TextFollower(session.id)
       tools = new ToolFollower(session.id)
       cwd = session.cwd
+      if (session.name !== undefined && !session.resumed)
+        note(`acpe: Starting the new conversation ${oneLine(JSON.stringify(session.name))}`)
       if (verbose) note(`[debug] session ${oneLine(session.id)}, ACP v${session.client.info.protocolVersion}`)
     },
     show: (events) => {
       let text = ""
       for (const event of events) {
         prompted ||= event._tag === "TurnStarted"
-        if (prompted) text += follower?.next(event) ?? ""
+        if (prompted && !typed) text += follower?.next(event) ?? ""
         const line = describe(event)
         if (line === undefined) continue
         say(text)
@@ -120,6 +123,8 @@ export const textView = (verbose: boolean): View => {
     endLine,
     finish: ({ failure, changesProblem, ...summary }) => {
       if (unfinished.alone) say("\n")
+      if (summary.output !== undefined) stdout.writeJson(`${JSON.stringify(summary.output)}\n`)
+      else if (failure?.kind === "schema") note(`[answer] ${oneLine(summary.finalText, 2000)}`)
       const { agent, others } = changedBy(summary, cwd)
       if (agent.length > 0) note(`[changed] ${oneLine(listOf(agent, 20), 2000)}`)
       if (others.length > 0)

@@ -1,5 +1,12 @@
 /** The phrases that the formats for people share. Each is one harmless line. */
-import { type Client, type Host, type PermissionRequest, type Session, SessionState } from "@acp-effect/core"
+import {
+  type Client,
+  type Host,
+  type PermissionRequest,
+  type Session,
+  SessionState,
+  unifiedDiff,
+} from "@acp-effect/core"
 import { basename, resolve } from "node:path"
 import { oneLine } from "../text.ts"
 
@@ -32,6 +39,28 @@ export const titleOf = (call: Call, cwd: string): string => {
   const unnamed = SessionState.pathsOf(call).filter((path) => path !== cwd && !title.includes(basename(path)))
   return unnamed.length === 0 ? title : `${title} (${oneLine(listOf(unnamed.map((path) => nearby(path, cwd))))})`
 }
+
+const verbs: Partial<Record<SessionState.ToolKind, string>> = { read: "Read", edit: "Edit", search: "Search" }
+
+export const toolTitle = (call: Call, cwd: string): string => {
+  const title = titleOf(call, cwd)
+  if (call.kind === "execute" && !/^[A-Z$]/.test(title)) return `$ ${title}`
+  // Some agents give only a file's name or a pattern.
+  return verbs[call.kind] && !/^[A-Z][a-z]+( |$)/.test(title) ? `${verbs[call.kind]} ${title}` : title
+}
+
+export const maxDiffLength = 1 << 20
+
+const unified = ({ patch, changes }: SessionState.Diff) =>
+  patch?.text ??
+  changes
+    .map(({ path = "", oldText, newText = "", omitted }) =>
+      omitted || (oldText ?? "").length + newText.length > maxDiffLength ? "" : unifiedDiff(path, oldText, newText),
+    )
+    .join("")
+
+export const diffsOf = (call: Call): ReadonlyArray<string> =>
+  call.content.flatMap((part) => (part.type === "diff" ? unified(part) || [] : []))
 
 export const deciderOf = ({ by }: PermissionRequest.Decision): string => {
   switch (by._tag) {

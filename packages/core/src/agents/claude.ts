@@ -20,6 +20,7 @@ export const claude: Profile = {
   npm: { name: "@agentclientprotocol/claude-agent-acp", version: "0.117.1" },
   // With this set it takes itself for a nested session.
   env: { CLAUDECODE: undefined },
+  keyVariables: ["ANTHROPIC_API_KEY"],
   tried: true,
 
   home: {

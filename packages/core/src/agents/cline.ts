@@ -19,6 +19,7 @@ export const cline: Profile = {
   program: "cline",
   npm: { name: "cline", version: "3.0.76" },
   args: ["--acp"],
+  keyVariables: ["CLINE_API_KEY"],
   tried: true,
 
   home: { state: [folder], settings: within(folder, "hooks", "plugins", "data/settings/cline_mcp_settings.json") },

@@ -26,7 +26,8 @@ export const codex: Profile = {
   reports: "@agentclientprotocol/codex-acp",
   program: "codex-acp",
   npm: { name: "@agentclientprotocol/codex-acp", version: "2.14.1" },
-  keyLogin: { methodId: "api-key", variables: ["CODEX_API_KEY", "OPENAI_API_KEY"] },
+  keyVariables: ["CODEX_API_KEY", "OPENAI_API_KEY"],
+  keyLogin: "api-key",
   tried: true,
 
   home: { state: [folder], settings: within(folder, ...settings) },

@@ -28,6 +28,7 @@ export const copilot: Profile = {
   npm: { name: "@github/copilot", version: "1.0.102" },
   args: ["--acp"],
   env: { COPILOT_ALLOW_ALL: undefined },
+  keyVariables: ["COPILOT_GITHUB_TOKEN", "GH_TOKEN"],
   tried: true,
 
   home: {

@@ -40,6 +40,7 @@ export const gemini: Profile = {
   program: "gemini",
   npm: { name: "@google/gemini-cli", version: "0.72.0" },
   args: ["--acp"],
+  keyVariables: ["GEMINI_API_KEY"],
   tried: true,
 
   home: {

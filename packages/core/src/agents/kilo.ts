@@ -37,6 +37,7 @@ export const kilo: Profile = {
   program: "kilo",
   npm: { name: "@kilocode/cli", version: "7.7.7" },
   args: ["acp"],
+  keyVariables: ["KILO_API_KEY"],
   tried: true,
 
   home: { ...home, state: [...home.state, ...moreState] },

@@ -25,8 +25,10 @@ export interface Launch {
   }
   readonly args?: ReadonlyArray<string>
   readonly env?: Variables
-  /** For an agent that uses a key from one of these variables only once it is told to log in by this method. */
-  readonly keyLogin?: { readonly methodId: string; readonly variables: ReadonlyArray<string> }
+  /** The variables that it takes an API key from. */
+  readonly keyVariables?: ReadonlyArray<string>
+  /** For an agent that uses such a key only once it is told to log in by the method with this id. */
+  readonly keyLogin?: string
   /** Whether the pinned version has been run against this library. */
   readonly tried: boolean
 }

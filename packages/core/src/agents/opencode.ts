@@ -70,6 +70,7 @@ export const opencode: Profile = {
   program: "opencode",
   npm: { name: "opencode-ai", version: "1.19.5", needsScript: true },
   args: ["acp"],
+  keyVariables: ["OPENCODE_API_KEY"],
   tried: true,
 
   home: homeNamed("opencode"),

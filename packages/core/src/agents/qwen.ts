@@ -35,6 +35,7 @@ export const qwen: Profile = {
   args: ["--acp"],
   // Otherwise its model is never told of MCP tools.
   env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1" },
+  keyVariables: ["OPENAI_API_KEY"],
   tried: true,
 
   home: {

@@ -1,3 +1,4 @@
+import * as Cause from "effect/Cause"
 import * as Context from "effect/Context"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
@@ -154,5 +155,10 @@ export const answer = ({ call, link, session }: Scene, outcome: Pick<Message, "r
       if (!store.sessions.has(sessionId))
         store.add(sessionId === session.sessionId ? session : store.blank(sessionId, session.cwd))
     }
-    return Effect.andThen(store.save, link.send({ id: call.id, ...outcome }))
+    const { id } = call
+    const unsaved = { code: -32603, message: "The simulated agent cannot write its stateFile" }
+    const saved = Effect.onError(store.save, (cause) =>
+      Cause.hasDies(cause) ? link.send({ id, error: unsaved }) : Effect.void,
+    )
+    return Effect.andThen(saved, link.send({ id, ...outcome }))
   })

@@ -8,7 +8,8 @@ export const tooLarge = (name: string, mebibytes: number) =>
   new FileError({ message: `${name} is over the limit of ${mebibytes} MiB` })
 
 export const fileError = (action: string, path: string) => (cause: PlatformError) => {
-  const why = cause.reason._tag === "NotFound" ? "no such file or folder" : cause.message
+  const { _tag, cause: system } = cause.reason
+  const why = _tag === "NotFound" ? "no such file or folder" : (system instanceof Error ? system : cause).message
   return new FileError({ message: `Cannot ${action} ${path}: ${why}`, cause })
 }
 

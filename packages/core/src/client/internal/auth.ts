@@ -42,7 +42,7 @@ export const makeAuth = ({ environment, asides }: Destinations, lifeline: Lifeli
   /** The way to use a key from the environment. In a turn, a login that has lapsed is not replaced by one that is billed. */
   const byKey = ({ method }: LoginRequired) => {
     const { profile, adapter } = lifeline.latest()
-    const { methodId, variables = [] } = profile?.keyLogin ?? {}
+    const { keyLogin: methodId, keyVariables: variables = [] } = profile ?? {}
     const hasKey = variables.some((name) => environment.agent.process?.env[name]?.trim())
     const applies = hasKey && logins === 0 && method !== "session/prompt"
     return applies ? adapter.info.authMethods.find(({ id, type }) => id === methodId && type === "agent") : undefined

@@ -21,6 +21,8 @@ export interface Settings {
   readonly hide?: ReadonlyArray<string> | undefined
   /** Read-only wherever there is a sandbox, as `acpe`'s own config and state always are. */
   readonly protect?: ReadonlyArray<string> | undefined
+  /** Hidden wherever there is a sandbox, as the snapshots always are, but no reason for one. */
+  readonly conceal?: ReadonlyArray<string> | undefined
   /** Under `strict`, more that may be written, such as a package cache. */
   readonly writable?: ReadonlyArray<string> | undefined
   /** Under `strict`, what stays visible though it lies in a temporary folder, such as a program. */

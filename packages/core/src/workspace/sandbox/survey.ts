@@ -86,7 +86,7 @@ export const survey = Effect.fnUntraced(function* (options: Options) {
     ...(strict && (yield* strictFacts(options, git))),
     state: yield* existing(state),
     temporary: yield* existing(["/tmp", "/var/tmp", strict ? "" : yield* variable("TMPDIR")]),
-    conceal: yield* existing(stores),
+    conceal: yield* existing([...stores, ...(options.conceal ?? [])]),
     protect: yield* existing([...ours, ...(options.protect ?? []), ...frozen, ...(strict ? obeyed : [])]),
   })
   return { plan, roots, problem }
