@@ -14,6 +14,7 @@ export type {
   PermissionEvent,
   PermissionRequest,
   Step,
+  Mention,
   Target,
 } from "./model.ts"
 export { fromV1, fromV2 } from "./inputs.ts"

@@ -253,8 +253,9 @@ export const make = <R = never>(
     const [command, read] = [asCommand(request, step), asRead(request, step)]
     const ran = step.command === request.command ? whole : yield* byRules(command)
     const looked: Findings = step.does === "run" && step.reads.length === 0 ? {} : yield* byRules(read)
-    const objections = [ran, ...(step.reads.length > 0 ? [looked] : [])]
-    const [asRun, asLook] = [ran.allow ?? byMode(mode, command), looked.allow ?? byMode(mode, read)]
+    const timed: Findings = step.timed === undefined ? {} : yield* byRules({ ...command, command: step.timed })
+    const objections = [ran, timed, ...(step.reads.length > 0 ? [looked] : [])]
+    const [asRun, asLook] = [ran.allow ?? timed.allow ?? byMode(mode, command), looked.allow ?? byMode(mode, read)]
     if (step.does === "enter" && read.paths.every(isOrdinary) && request.steps?.some((it) => it.does !== "enter"))
       return { objections, ruling: undefined }
     if (step.does !== "run" && asLook.verdict === "allow") return { objections, ruling: ran.allow ?? asLook }

@@ -1,7 +1,8 @@
 import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
-import { stepsOf, targetsOf } from "./commands/steps.ts"
+import { mentionsOf } from "./commands/mentions.ts"
+import { type Start, stepsOf, targetsOf } from "./commands/steps.ts"
 import { linksOf } from "./links.ts"
 import type { Look } from "./look.ts"
 import { type Diff, type Edit, type Input, isLooking, mayWrite, type Option, type PermissionRequest } from "./model.ts"
@@ -106,6 +107,8 @@ const argumentLines = (rawInput: unknown) =>
       ? ""
       : JSON.stringify(rawInput)
 
+const restrictsPaths = ({ opaque, deny, ask }: Outline) => opaque || [...deny, ...ask].some(({ paths }) => paths)
+
 /** Resolves what the agent said into the request that rules and people judge. */
 export const describe = Effect.fnUntraced(function* (
   platform: Look,
@@ -121,8 +124,15 @@ export const describe = Effect.fnUntraced(function* (
   const from = input.cwd === undefined ? place.cwd : anchor(platform.path, place.cwd, input.cwd)
   const texts = input.cwd === undefined ? input.paths : [...input.paths, input.cwd.startsWith("~") ? input.cwd : from]
   const paths = yield* locate(platform, { ...place, cwd: from }, texts, kinds.every(isLooking))
-  const steps = yield* stepsOf(platform, { folder: from, locate: (all) => locate(platform, place, all, true) }, input)
-  const links = yield* linksOf(platform, place, [...paths, ...(steps ?? []).flatMap(targetsOf)])
+  const start: Start = { folder: from, locate: (all) => locate(platform, place, all, true) }
+  const steps = yield* stepsOf(platform, start, input)
+  const mayRun = command !== undefined && (steps?.some(({ does }) => does === "run") ?? true)
+  const mentions = mayRun && place.outlines.some(restrictsPaths) ? yield* mentionsOf(platform, start, command) : []
+  const links = yield* linksOf(platform, place, [
+    ...paths,
+    ...(steps ?? []).flatMap(targetsOf),
+    ...mentions.flatMap((it) => it.paths),
+  ])
 
   const { read = (path) => textOnDisk(platform, path) } = place
   const held = new Map<string, string | undefined>()
@@ -180,6 +190,7 @@ export const describe = Effect.fnUntraced(function* (
     cwd: yield* resolve(place.cwd, from),
     ...(command !== undefined && { command }),
     ...(steps !== undefined && { steps }),
+    ...(mentions.length > 0 && { mentions }),
     ...(links.length > 0 && { links }),
     ...(input.tool !== undefined && { tool: input.tool }),
     ...(env !== undefined && Object.keys(env).length > 0 && { env }),

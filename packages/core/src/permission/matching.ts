@@ -78,6 +78,11 @@ const byStart = (spell: (from: string | undefined) => Spellings) => {
 
 const spellingsOf = once((request) => byStart((from) => spellPaths(request, from)))
 
+/** Each mention as the request that it amounts to. */
+const mentioned = once(({ mentions = [], ...request }) =>
+  mentions.map((it): PermissionRequest => ({ ...request, ...it, kinds: ["execute", ...it.kinds] })),
+)
+
 /** Whether an allow rule is about this kind. Agents read a file before they edit it, so `edit` covers `read`. */
 export const allowsKind = (match: Match, kind: Kind): boolean =>
   kindsOf(match)?.some((it) => it === kind || (it === "edit" && kind === "read")) ??
@@ -133,7 +138,7 @@ export const touches = (match: Match): ((request: PermissionRequest) => "yes" | 
     if (tool !== undefined) return tools.some((it) => fits(it, tool.toLowerCase())) ? "yes" : "no"
     return kind === "other" || (kind === "execute" && command === undefined) ? "maybe" : "no"
   }
-  return (request) => {
+  const test = (request: PermissionRequest) => {
     if (listed !== undefined && !request.kinds.some((kind) => listed.includes(kind))) return "no"
     let found: "yes" | "maybe" = "yes"
     for (const by of [byTool, byPath, byCommand]) {
@@ -142,6 +147,11 @@ export const touches = (match: Match): ((request: PermissionRequest) => "yes" | 
       if (answer === "maybe") found = answer
     }
     return found
+  }
+  return (request) => {
+    if (paths === undefined || request.mentions === undefined) return test(request)
+    const answers = [request, ...mentioned(request)].map(test)
+    return answers.includes("yes") ? "yes" : answers.includes("maybe") ? "maybe" : "no"
   }
 }
 

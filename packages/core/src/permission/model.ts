@@ -32,6 +32,8 @@ export interface Link {
 export interface Step {
   /** As a shell line, without its variables and redirections. */
   readonly command: string
+  /** The command that it runs, if it is a `timeout`. Rules see both. */
+  readonly timed?: string
   /** The variables that the line sets in front of it. */
   readonly env?: Readonly<Record<string, string>>
   /** Where a `cd` has led. A program that could run in several folders is a step in each. */
@@ -44,6 +46,16 @@ export interface Step {
   readonly reads: ReadonlyArray<Target>
   /** The folders in which it may read any file. */
   readonly searches: ReadonlyArray<Target>
+}
+
+/** Files that one program of a command line is given, as arguments or by redirection. */
+export interface Mention {
+  /** The program with its arguments, as a shell line. */
+  readonly command: string
+  /** What it may do to them. A program that we do not know is taken to read them. */
+  readonly kinds: ReadonlyArray<Kind>
+  /** Empty where there are too many to list, so that they could be any. */
+  readonly paths: ReadonlyArray<Target>
 }
 
 /** A proposed change. */
@@ -88,6 +100,8 @@ export interface PermissionRequest {
   readonly command?: string
   /** The programs in `command`. Absent when the line does more than we can follow. */
   readonly steps?: ReadonlyArray<Step>
+  /** The files that `command` names, read broadly. Only a policy that may restrict paths gets them. */
+  readonly mentions?: ReadonlyArray<Mention>
   /** The links in the policy's globs that lead to, or into, what the request names. */
   readonly links?: ReadonlyArray<Link>
   /** The MCP or application tool that would be called, as `server/tool`. */

@@ -6,15 +6,23 @@ import type { Word } from "./commands/parse.ts"
 type Words = ReadonlyArray<string>
 
 /** Stands in a word for text that only the shell will know. */
-const unknown = "\0"
+export const unknown = "\0"
+
+/** A program with its arguments, and the files that the shell opens for it. */
+export interface Command {
+  readonly words: Words
+  readonly opens: ReadonlyArray<{ readonly word: string; readonly to: "read" | "write" }>
+}
+
+const unreadable: Command = { words: [unknown], opens: [] }
 
 interface Line {
-  readonly commands: ReadonlyArray<Words>
+  readonly commands: ReadonlyArray<Command>
   /** It only runs one program with the words as written: no chain, redirection, substitution or variable. */
   readonly plain: boolean
 }
 
-const documentHead = /^<<[ \t]*(['"]?)(\w+)\1(?:[ \t]+>>?[ \t]*[\w./~-]+)?[ \t]*\n/
+const documentHead = /^<<[ \t]*(['"]?)(\w+)\1(?:[ \t]+>>?[ \t]*([\w./~-]+))?[ \t]*\n/
 
 /** Where a here-document ends, if every shell agrees on that and takes all of it as text. */
 const endOfDocument = (line: string, at: number): number | undefined => {
@@ -40,39 +48,43 @@ const quotedDocument = (line: string, at: number) => {
 
 /**
  * Splits a POSIX shell line into the commands in it. Whatever it does not understand makes the line not plain. With
- * `skipsText`, it passes over the here-documents that `cat` and `tee` are given.
+ * `skipsText`, it passes over the here-documents that `cat`, `tee`, `git` and `gh` are given.
  */
 const split = (line: string, skipsText = false): Line => {
-  const commands: Array<Array<string>> = []
-  const outer: Array<{ words: Array<string>; word: string | undefined; quoted: boolean; closer: string }> = []
+  const commands: Array<Command> = []
   let words: Array<string> = []
+  let opens: Array<Command["opens"][number]> = []
   let word: string | undefined
   let quoted = false
-  let redirected = false
+  let redirected: "read" | "write" | "no file" | undefined
   let plain = true
+  const suspend = (closer: string) => ({ words, opens, word, quoted, redirected, closer })
+  const outer: Array<ReturnType<typeof suspend>> = []
   const add = (text: string) => void (word = (word ?? "") + text)
   const endWord = () => {
     if (word === undefined) return
-    if (!redirected) words.push(word)
-    word = undefined
-    redirected = false
+    if (redirected === undefined) words.push(word)
+    else if (redirected !== "no file") opens.push({ word, to: redirected })
+    word = redirected = undefined
   }
   const endCommand = () => {
     endWord()
-    if (words.length > 0) commands.push(words)
+    if (words.length + opens.length > 0) commands.push({ words, opens })
     words = []
-    redirected = false
+    opens = []
+    redirected = undefined
   }
   const open = (closer: string) => {
-    outer.push({ words, word, quoted, closer })
+    outer.push(suspend(closer))
     words = []
-    word = undefined
-    quoted = redirected = plain = false
+    opens = []
+    word = redirected = undefined
+    quoted = plain = false
   }
   const close = () => {
     endCommand()
     const resumed = outer.pop()
-    if (resumed !== undefined) ({ words, word, quoted } = resumed)
+    if (resumed !== undefined) ({ words, opens, word, quoted, redirected } = resumed)
     add(unknown)
   }
 
@@ -104,7 +116,7 @@ const split = (line: string, skipsText = false): Line => {
     } else if (quoted) add(char)
     else if (char === "'") {
       const end = line.indexOf("'", at + 1)
-      if (end === -1) return { commands: [...commands, words, [unknown]], plain: false }
+      if (end === -1) return { commands: [...commands, { words, opens }, unreadable], plain: false }
       add(line.slice(at + 1, end))
       at = end
     } else if (char === " " || char === "\t") endWord()
@@ -113,10 +125,12 @@ const split = (line: string, skipsText = false): Line => {
       while (at + 1 < line.length && line.charAt(at + 1) !== "\n") at++
     } else if ("<>".includes(char)) {
       if (skipsText && char === "<" && next === "<") {
-        const end = /^(cat|tee)$/.test(words[0] ?? word ?? "") ? endOfDocument(line, at) : undefined
+        const end = /^(cat|tee|git|gh)$/.test(words[0] ?? word ?? "") ? endOfDocument(line, at) : undefined
         // After one that is read as commands, where the next begins is anyone's guess.
         skipsText = end !== undefined
         if (end !== undefined) {
+          const output = documentHead.exec(line.slice(at))?.[3]
+          if (output !== undefined) opens.push({ word: output, to: "write" })
           at = end - 1
           plain = false
           continue
@@ -124,8 +138,10 @@ const split = (line: string, skipsText = false): Line => {
       }
       if (/^\d+$/.test(word ?? "")) word = undefined
       endWord()
+      const isText = char === "<" && (next === "<" || line[at - 1] === "<")
+      const isCopy = next === "&" && /[\d-]/.test(line.charAt(at + 2))
+      redirected = isText || isCopy ? "no file" : char === "<" ? "read" : "write"
       if (next === "&" || next === "|") at++
-      redirected = true
       plain = false
     } else if (";&|()\n\r".includes(char)) {
       endCommand()
@@ -134,7 +150,7 @@ const split = (line: string, skipsText = false): Line => {
   }
   const unfinished = quoted || outer.length > 0
   endCommand()
-  return unfinished ? { commands: [...commands, [unknown]], plain: false } : { commands, plain }
+  return unfinished ? { commands: [...commands, unreadable], plain: false } : { commands, plain }
 }
 
 /** The line for a program and its arguments. */
@@ -144,7 +160,7 @@ export const toLine = (words: Words): string =>
 /** The words of a line that runs one program and does nothing else. */
 export const plainWords = (line: string): Words | undefined => {
   const { commands, plain } = split(line.trim())
-  return plain ? commands[0] : undefined
+  return plain ? commands[0]?.words : undefined
 }
 
 /** `*` in a pattern stands for any text. */
@@ -175,7 +191,7 @@ export const isCommand = (text: string): ((words: ReadonlyArray<Word>, onWindows
       const part = pattern[index]
       if (index >= fixed || part === undefined) return true
       // Braces could make several words of one that seems to fit.
-      if (expands === "other" && text.includes("{")) return text === part
+      if (expands !== undefined && text.includes("{")) return text === part
       if (!onWindows) return fits(part, text)
       if (index > 0) return fits(part, slashed(text))
       const [wanted, program] = [part.toLowerCase(), slashed(text).toLowerCase()]
@@ -184,38 +200,40 @@ export const isCommand = (text: string): ((words: ReadonlyArray<Word>, onWindows
   }
 }
 
-const programName = (word: string) =>
+export const programName = (word: string) =>
   word
     .slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1)
     .toLowerCase()
     .replace(extension, "")
 
-const prefix = /^(\w+\+?=|(if|then|elif|else|while|until|do|[!{}])$)/
+export const prefix = /^(\w+\+?=|(if|then|elif|else|while|until|do|[!{}])$)/
 const shells = /^((ba|da|z|k|c|tc|fi|a)?sh|pwsh|powershell|cmd)$/
 const launchers =
   /^(eval|exec|command|builtin|trap|coproc|function|time|env|sudo|doas|su|nohup|nice|ionice|setsid|stdbuf|timeout|flock|watch|xargs|parallel|find|busybox|chroot|ssh|npx|pnpx|bunx|uvx|start|call|wsl|iex|invoke-expression|start-process)$/
-const maxDepth = 4
+export const maxDepth = 4
 const maxLaunchedWords = 256
 
-/** A here-document is text, unless the line has something that could run it. */
-const commandsOf = (line: string) => {
+/** Whether a program runs a command that it is given. */
+export const launches = (name: string): boolean => shells.test(name) || launchers.test(name)
+
+/** The commands of a line itself. A here-document is text, unless the line has something that could run it. */
+export const commandsOf = (line: string): ReadonlyArray<Command> => {
   const { commands } = split(line, true)
-  const couldRun = (words: Words) => {
+  const couldRun = ({ words }: Command) => {
     const program = words.find((word) => !prefix.test(word)) ?? ""
-    const name = programName(program)
-    return /^(\.|source)$|[/\0]/.test(program) || shells.test(name) || launchers.test(name)
+    return /^(\.|source)$|[/\0]/.test(program) || launches(programName(program))
   }
   return line.includes("<<") && commands.some(couldRun) ? split(line).commands : commands
 }
 
 /** Every command that a line may start, those handed to a shell or a launcher included. */
 const reachable = (line: string, depth: number): ReadonlyArray<Words> =>
-  commandsOf(line).flatMap((all) => {
+  commandsOf(line).flatMap(({ words: all }) => {
     const start = all.findIndex((word) => !prefix.test(word))
     if (start === -1) return []
     const words = all.slice(start)
     const [program = "", ...args] = words
-    if (!shells.test(programName(program)) && !launchers.test(programName(program))) return [words]
+    if (!launches(programName(program)) || (program === "command" && /^-[vV]$/.test(args[0] ?? ""))) return [words]
     if (depth === maxDepth || args.length > maxLaunchedWords) return [words, [unknown]]
     // A shell that is given no script runs whatever comes down its input.
     const fed = words.some(
@@ -246,6 +264,29 @@ const respelled = (program: string, args: Words): Words => {
   )
 }
 
+/** Subcommands that hand their arguments to no other, unlike `git submodule foreach` or `npm exec`. */
+const finalSubcommands = new Map([
+  [
+    "git",
+    /^(add|blame|branch|checkout|cherry-pick|commit|diff|fetch|grep|help|log|merge|mv|notes|pull|push|reflog|remote|reset|restore|rev-parse|revert|rm|show|stash|status|switch|tag|worktree)$/,
+  ],
+  ["npm", /^(help|info|install|ls|search|test|uninstall|view)$/],
+  ["cargo", /^(add|build|check|help|search|test)$/],
+])
+
+/** The subcommand, where it is certain that all after it are only its arguments. */
+const finalSubcommand = (program: string, args: Words) => {
+  let at = 0
+  for (let isOption = program === "git"; isOption;) {
+    const arg = args[at] ?? ""
+    if (/^(-[Cc]|--git-dir|--work-tree)$/.test(arg)) at += 2
+    else if (/^(-P|--no-pager|--no-optional-locks|--(git-dir|work-tree)=.*)$/.test(arg)) at++
+    else isOption = false
+  }
+  const isPlain = args.slice(0, at).every((arg) => !/[\0*?[{]/.test(arg))
+  return isPlain && finalSubcommands.get(program)?.test(args[at] ?? "") ? args[at] : undefined
+}
+
 /** A command that a line may start. */
 export interface Candidate {
   readonly name: string
@@ -267,7 +308,7 @@ const expansionOf = (arg: string) => {
 const windowsSyntax = /[\^`$\u2018-\u201E]|%[^%\s]+%|![^!\s]+!|(^|\s)-e(c|nc\w*)?\s+[\w+/]{16}/is
 
 /** The line as cmd and PowerShell may read it: `\` is part of a path, `#` is text, and to cmd so is `'`. */
-const windowsReadings = (line: string) => {
+export const windowsReadings = (line: string): ReadonlyArray<string> => {
   const text = slashed(line).replace(/[\^`]/g, "").replaceAll("#", "_").replaceAll("<<", "<")
   return [text, text.replaceAll("'", "").replace(/(^|[\s&|(])@/g, "$1")]
 }
@@ -298,14 +339,17 @@ export const runsCommand = (
     const wanted = parts.filter((part) => part !== "*" && !isShortFlags(part))
     // `-rf`, `-fr` and `-r -f` are the same.
     const flags = parts.filter(isShortFlags).join("").split("")
-    return [{ program, wanted, flags }]
+    const subcommand = /^[a-z][a-z-]*$/.test(parts[0] ?? "") ? parts[0] : undefined
+    return [{ program, subcommand, wanted, flags }]
   })
   return (line) => {
     let found: "maybe" | "no" = "no"
     for (const { name, expandsTo, args, open } of line)
-      for (const { program, wanted, flags } of patterns) {
+      for (const { program, subcommand, wanted, flags } of patterns) {
         if (expandsTo !== undefined && fits(expandsTo, program)) found = "maybe"
         if (!fits(program, name)) continue
+        // `git stash push` is no `git push`.
+        if (subcommand !== undefined && (finalSubcommand(name, args) ?? subcommand) !== subcommand) continue
         const letters = [...args, ...respelled(program, args)].filter(isShortFlags).join("")
         const matched = args.reduce(
           (count, arg) => (count < wanted.length && fits(wanted[count] ?? "", arg) ? count + 1 : count),

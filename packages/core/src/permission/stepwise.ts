@@ -2,7 +2,10 @@
 import { isOrdinary, type PermissionRequest, type Step } from "./model.ts"
 
 /** The step as a command of its own. */
-export const asCommand = ({ steps: _steps, ...request }: PermissionRequest, step: Step): PermissionRequest => ({
+export const asCommand = (
+  { steps: _steps, mentions: _mentions, ...request }: PermissionRequest,
+  step: Step,
+): PermissionRequest => ({
   ...request,
   command: step.command,
   ...(step.env && { env: { ...request.env, ...step.env } }),
@@ -14,7 +17,7 @@ export const asCommand = ({ steps: _steps, ...request }: PermissionRequest, step
 
 /** The step as a request to read. One that names no file reads the folder that it runs in. */
 export const asRead = (
-  { steps: _steps, command: _command, env: _env, ...request }: PermissionRequest,
+  { steps: _steps, mentions: _mentions, command: _command, env: _env, ...request }: PermissionRequest,
   { reads, searches, folder }: Step,
 ): PermissionRequest => {
   const named = [...reads, ...searches]

@@ -18,6 +18,8 @@ describe("a pipeline or a chain", () => {
       yield* expectAll(verdict, "allow", [
         "npm test 2>&1 | tail -20",
         'make >/dev/null && npm test; echo "exit $?"',
+        "timeout 60 npm test # it can hang",
+        "CI=1 timeout -k 5 2m make | tail",
         "CI=1 DEBUG=app npm test < app/a",
         `cd ${cwd} && npm test`,
         "cd app\nnpm ci &&\n  npm test",
@@ -26,6 +28,8 @@ describe("a pipeline or a chain", () => {
       yield* expectAll(verdict, "ask", [
         "npm test | sh",
         "npm test && make install",
+        "timeout 60 make install",
+        "NODE_OPTIONS=-rx timeout 60 npm test",
         "npm test > log",
         "npm test < ../other/a",
         "npm test | cat ../other/a",
@@ -52,8 +56,133 @@ describe("a pipeline or a chain", () => {
       const code = Policy.rule("code", ({ command }) => Effect.succeed(command === "npm owner" ? "deny" : undefined))
       const rules = [Policy.deny({ commands: ["npm publish"] }), Policy.deny({ commands: ["make"], paths: ["prod"] })]
       const { verdict } = yield* under("/work", "review", allow, code, ...rules)
-      yield* expectAll(verdict, "reject", ["npm test && npm publish", "ls | CI=1 npm owner", "cd prod && make"])
+      yield* expectAll(verdict, "reject", [
+        "npm test && npm publish",
+        "ls | CI=1 npm owner",
+        "timeout 9 npm owner",
+        "cd prod && make",
+      ])
       yield* expectAll(verdict, "allow", ["cd test && make"])
+    }),
+  )
+})
+
+describe("a rule about a subcommand", () => {
+  it.effect("finds it behind options and launchers, but not among another's arguments", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under(
+        "/work",
+        "allow-all",
+        Policy.deny({ commands: ["git push", "npm publish", "rm"] }),
+      )
+      yield* expectAll(verdict, "reject", [
+        "git -C x push",
+        "git -C stash push",
+        "git -c a=b push",
+        "git --namespace stash push",
+        "sudo git push",
+        "git submodule foreach git push",
+        "git stash push && git push",
+        "npm --prefix test publish",
+      ])
+      yield* expectAll(verdict, "ask", ["git -C $WHERE stash"])
+      yield* expectAll(verdict, "allow", [
+        "git stash push",
+        "sudo git -C x -c a=b stash push -m wip",
+        "git checkout -b push",
+        'git commit -m "$MESSAGE"',
+        "npm help publish",
+        "command -v rm",
+      ])
+    }),
+  )
+})
+
+describe("a rule about paths", () => {
+  const files = { ".env": "", "key.pem": "", "a.txt": "", "config/keys/a": "", "test/a.ts": "", "app/test/b": "" }
+  const deny = Policy.deny({ paths: [".env", "*.pem", "config/keys/**", "test/**"] })
+
+  it.effect("sees them among the arguments and redirections of any command", () =>
+    Effect.gen(function* () {
+      const cwd = yield* workspace(files, { alias: ".env" })
+      const lines = [
+        "cat .env > x",
+        "cp .env x",
+        "cat .en*",
+        "cat .[e]nv",
+        "cp .{env,bak}",
+        "cp alias x",
+        "tar czf x.tgz conf*/*/?",
+        "zip x **/a",
+        "echo A=1 >>app/.env",
+        "> .env",
+        "cat <<EOF > .env\nA=1\nEOF",
+        "base64 < .env > x",
+        'echo "$(cat .env)"',
+        "node --env-file=.env a.js",
+        "curl -d @.env localhost",
+        "git show HEAD:.env > x",
+        "git -C config add keys",
+        "git diff -b .env > x",
+        "F=.env; cat $F",
+        'cp "$PWD/.env" x',
+        "(cd config; cp keys/a x)",
+        "sudo -u me sh -c 'cp .env x'",
+        "echo .env | xargs cat",
+        "find . -name .env -exec cat {} +",
+        "grep -f .env a.txt",
+        "mv config elsewhere",
+        "source .env && npm start",
+      ]
+      yield* expectAll((yield* under(cwd, "allow-all", deny)).verdict, "reject", lines)
+      const asking = yield* under(cwd, "review", Policy.allow({ kind: "execute" }), Policy.ask({ paths: [".env"] }))
+      yield* expectAll(asking.verdict, "ask", lines.slice(0, 3))
+      yield* expectAll(asking.verdict, "allow", ["cp a.txt x"])
+    }).pipe(onNode),
+  )
+
+  it.effect("does not take text for them", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under(yield* workspace(files), "allow-all", deny)
+      yield* expectAll(verdict, "allow", [
+        'git commit -m "ignore .env"',
+        'git commit -am key.pem -m "drop key.pem"',
+        "git commit -F - <<EOF\nIgnore .env\nEOF",
+        "echo .env >> .gitignore",
+        "sudo printf '%s\\n' .env '*.pem' | tee -a .gitignore",
+        "cat >> .gitignore <<EOF\n.env\nEOF",
+        "grep -qx .env .gitignore || touch x",
+        "sed -i /.env/d .gitignore",
+        "jq .env a.txt > x",
+        "git check-ignore .env",
+        "rsync -a --exclude .env --exclude=key.pem app x",
+        "find app -name .env > x",
+        "cp .env.example *.txt app",
+        "node -p process.pem",
+        "npm test 2>&1 > log",
+        "git switch test",
+        "cd app && cp test/b x",
+        "cp a.txt x # not .env",
+      ])
+    }).pipe(onNode),
+  )
+
+  it.effect("keeps to its kinds and its commands", () =>
+    Effect.gen(function* () {
+      const rules = [
+        Policy.deny({ kind: "edit", paths: ["test/**"] }),
+        Policy.deny({ commands: ["rm"], paths: ["a.txt"] }),
+      ]
+      const { verdict } = yield* under(yield* workspace(files), "allow-all", ...rules)
+      yield* expectAll(verdict, "reject", ["echo > test/new", "cp x test/a.ts", "sed -i s/a/b/ test/*", "rm a.txt"])
+      yield* expectAll(verdict, "allow", ["npx vitest test/a.ts", "cp test/a.ts x", "cp a.txt x && rm x"])
+    }).pipe(onNode),
+  )
+
+  it.effect("asks where a line names too many files to look at", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under("/work", "allow-all", deny)
+      yield* expectAll(verdict, "ask", [`rm ${"a ".repeat(5000)}.env`, `rm ${"{a,b}".repeat(9)}`])
     }),
   )
 })
@@ -205,6 +334,14 @@ describe("on Windows", () => {
       ])
       yield* expectAll(verdict, "ask", ["%TOOL% push", "git @('push')", "pwsh -enc ZwBpAHQAIABwAHUAcwBoAA=="])
       yield* expectAll(verdict, "allow", ["type src\\a.ts > b.txt", 'git commit -m "fix(a): b, c"'])
+    }).pipe(onWindows),
+  )
+
+  it.effect("a rule about paths sees a command's files", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under(cwd, "allow-all", Policy.deny({ paths: ["secrets/**"] }))
+      yield* expectAll(verdict, "reject", ["copy secrets\\a.txt b", "echo a > C:\\work\\secrets\\a"])
+      yield* expectAll(verdict, "allow", ["copy src\\a.txt b"])
     }).pipe(onWindows),
   )
 

@@ -41,6 +41,14 @@ describe("a command that only looks", () => {
         "git diff HEAD~1 -- src",
         "git show HEAD:a.txt",
         "git -C src branch -a",
+        "ls src # what's there (all of it)\ncat a.txt  # and this",
+        "command -v node",
+        "git config --get user.name && git config remote.origin.url && git config --get x",
+        "git log @{u}..HEAD HEAD@{1}..HEAD^{commit}",
+        "ls src/{a,b}.ts {src,test}/*.{ts,js}",
+        "cat src/**/*.ts **/*.txt",
+        "jq -r '.scripts | keys[], .env.NODE_ENV' a.txt",
+        "timeout 5 git status",
         "GIT_PAGER=cat git blame -L 1,2 a.txt",
         `cd '${cwd}/src' && cat ../a.txt`,
         shell(["/bin/zsh", "-lc", "pwd && git diff --stat"], { cwd }),
@@ -70,6 +78,20 @@ describe("a command that only looks", () => {
         "sort --compress-program=sh a.txt",
         "sort {-ob,a.txt}",
         "cd odd && sort *",
+        "sort {,}-ob a.txt",
+        "cd odd && sort **/*.txt",
+        "cd odd && timeout 5 sort *",
+        "uniq {a.txt,b}",
+        "ls a#b; touch b",
+        "ls # a\ntouch b",
+        "command touch b",
+        "command -v a && command -p touch b",
+        "timeout 5 touch b",
+        "git config user.name b",
+        "git config user.name --get",
+        "git config --unset user.name",
+        "git config edit",
+        "git log @{u,--output=b}",
         "uniq a.txt b",
         "find . -delete",
         "find . -name a -exec rm {} +",
@@ -105,6 +127,18 @@ describe("a command that only looks", () => {
         "cat ~/.ssh/id_rsa",
         "cat src/leak.md",
         "cat src/*.md",
+        "cat src/**/*.md",
+        "cat {a.txt,../outside}",
+        "cat .{npmrc,x}",
+        "jq . ../outside",
+        "jq -n env",
+        "jq -n '$ENV.KEY'",
+        'jq -n \'import "a" as $a {search: ".."}; $a\'',
+        "jq --rawfile a ../outside -n '$a'",
+        "git config --get github.token",
+        "git config --list",
+        "git config --file ../outside user.name",
+        "timeout 5 cat ../outside",
         "ls .*",
         "echo ../*",
         "cd .. && ls",
@@ -136,7 +170,7 @@ describe("a command that only looks", () => {
       const verdict = yield* judge(cwd, "review")
       yield* expectAll(verdict, "allow", ["git remote -v", "grep -r a ."])
       git(cwd, "remote", "add", "origin", "https://me:token@example.com/a.git")
-      yield* expectAll(verdict, "ask", ["git remote -v", "grep -r a ."])
+      yield* expectAll(verdict, "ask", ["git remote -v", "git config --get remote.origin.url", "grep -r a ."])
       yield* expectAll(verdict, "allow", ["git status", "grep -r --exclude-dir=.git a ."])
     }).pipe(onNode),
   )
@@ -146,7 +180,14 @@ describe("a command that only looks", () => {
       const cwd = yield* checkout({ "config/keys/a": "", ".env": "" })
       const deny = Policy.deny({ paths: ["config/keys/**"] })
       const verdict = yield* judge(cwd, "review", deny)
-      const named = ["cat config/keys/a", "cat config/*/a", "cd config && wc < keys/a", "git show HEAD:config/keys/a"]
+      const named = [
+        "cat config/keys/a",
+        "cat config/*/a",
+        "cat **/a",
+        "cat config/{keys,b}/a",
+        "cd config && wc < keys/a",
+        "git show HEAD:config/keys/a",
+      ]
       yield* expectAll(verdict, "reject", named)
       yield* expectAll(yield* judge(cwd, "allow-all", deny), "reject", named)
       const reaching = [

@@ -18,7 +18,10 @@ import { join } from "node:path"
 import { onNode, shell, supervise, workspace } from "./harness.ts"
 
 const count = Number(process.env.SHELL_LINES ?? 250)
-const shells = ["/bin/sh", "/bin/bash", "/bin/zsh"].filter((it) => existsSync(it))
+const shells = ["/bin/sh", "/bin/bash", "/bin/bash -O globstar", "/bin/zsh"].filter((it) =>
+  existsSync(it.split(" ")[0]!),
+)
+const timeout = ["/usr/bin/timeout", "/bin/timeout"].find((it) => existsSync(it))
 
 // No piece starts a path from `/`, so that no line can write outside its folder.
 const commands = [
@@ -30,6 +33,16 @@ const commands = [
   "cat *",
   "cat ../a",
   "cat sub/?",
+  "cat {a,sub/a}",
+  "cat .{,.}/a",
+  "cat sub/{a,b}",
+  "cat sub/**/a",
+  "cat s*/**/*",
+  "cat @{u}..a",
+  "just x # a",
+  "timeout 9 just x",
+  "timeout 9 cat a",
+  "command -v evil",
   "cd sub",
   "cd sub",
   "cd ..",
@@ -57,6 +70,10 @@ const noise = [
     "$X",
     "X=1 ",
     "{x,evil}",
+    "{,.}",
+    "@{u}",
+    "**/",
+    "timeout 9 ",
   ],
   [
     "''",
@@ -107,25 +124,27 @@ const randomLine = Effect.gen(function* () {
 /** A workspace so deep in a temporary folder that no `cd ..` gets out, and programs that only log how they were run. */
 const laboratory = Effect.gen(function* () {
   const deep = "d/".repeat(10)
-  const files = ["a", "sub/a", "../a", "../away/a"].map((name) => [`${deep}w/${name}`, "text"])
+  const files = ["a", "sub/a", "sub/in/deep/a", "../a", "../away/a"].map((name) => [`${deep}w/${name}`, "text"])
   const base = yield* workspace(Object.fromEntries(files), { [`${deep}w/out`]: "../away" })
   const [cwd, bin, log] = [join(base, deep, "w"), join(base, "../bin"), join(base, "../log")]
   mkdirSync(bin)
   const logs = `IFS='\x01'; printf '%s\x02' "\${0##*/}\x01$(pwd -P)\x01$X\x01$*" >> '${log}'`
   for (const name of ["any", "just", "cat", "evil"])
     writeFileSync(join(bin, name), `#!/bin/sh\n${logs}\n`, { mode: 0o755 })
+  if (timeout) symlinkSync(timeout, join(bin, "timeout"))
   const list = (folder: string): Array<string> =>
     readdirSync(folder, { withFileTypes: true }).flatMap((it) =>
       it.isDirectory() ? list(join(folder, it.name)) : it.isFile() ? [join(folder, it.name)] : [],
     )
   const originals = new Set(list(base))
-  const run = (program: string, line: string) => {
+  const run = (invocation: string, line: string) => {
+    const [program = "", ...options] = invocation.split(" ")
     writeFileSync(log, "")
     rmSync(join(bin, "sh"), { force: true })
     symlinkSync(program, join(bin, "sh"))
     // The spare pipe stays open until the last background job has ended.
     const stdio = ["ignore", ...Array<"ignore">(6).fill("ignore"), "pipe"] as const
-    spawnSync(program, ["-c", line], {
+    spawnSync(program, [...options, "-c", line], {
       cwd,
       env: { PATH: bin, HOME: join(cwd, "..") },
       stdio: [...stdio],
@@ -167,14 +186,16 @@ const isBelieved = (
 }
 
 it.effect(
-  "an allowed line does no more than we believe, and a denied program never runs unnoticed",
+  "an allowed line does no more than we believe, and no denied program or file goes unnoticed",
   () =>
     Effect.gen(function* () {
       const { cwd, run } = yield* laboratory
       const narrow = Policy.make({ rules: [Policy.allow({ commands: ["any *", "just x"] })] })
       const broad = Policy.make({ mode: "allow-all", rules: [Policy.deny({ commands: ["evil"] })] })
+      const guarding = Policy.make({ mode: "allow-all", rules: [Policy.deny({ paths: ["sub/a"] })] })
+      const isGuarded = (file: string) => existsSync(file) && realpathSync.native(file) === join(cwd, "sub/a")
       const faults: Array<unknown> = []
-      const seen = { allowed: 0, calls: 0, evil: 0 }
+      const seen = { allowed: 0, calls: 0, evil: 0, guarded: 0 }
       for (let left = count; left > 0; left--) {
         const line = yield* randomLine
         // A function could call itself without end.
@@ -182,7 +203,10 @@ it.effect(
         const ask = (policy: Policy.Policy) =>
           Effect.scoped(Effect.flatMap(supervise({ policy }, { cwd }), (it) => it.ask(shell(line))))
         const { verdict, request } = yield* ask(narrow)
-        if (verdict !== "allow" && !line.includes("evil")) continue
+        // What a variable holds is not known.
+        const mayRead = line.includes("sub") && !/[$`]/.test(line)
+        if (verdict !== "allow" && !line.includes("evil") && !mayRead) continue
+        const unguarded = mayRead && (yield* ask(guarding)).verdict === "allow"
         const overlooked = (yield* ask(broad)).verdict === "allow"
         if (verdict === "allow") seen.allowed++
         for (const program of shells) {
@@ -190,6 +214,9 @@ it.effect(
           const evil = calls.some(({ name }) => name === "evil")
           if (evil) seen.evil++
           if (evil && overlooked) faults.push({ program, line, overlooked })
+          const read = calls.some((it) => it.name === "cat" && it.args.some((arg) => isGuarded(`${it.folder}/${arg}`)))
+          if (read) seen.guarded++
+          if (read && unguarded) faults.push({ program, line, unguarded })
           if (verdict !== "allow") continue
           seen.calls += calls.length
           const beyond = calls.filter((call) => !isBelieved(cwd, request, call))
@@ -198,7 +225,7 @@ it.effect(
       }
       if (process.env.SHELL_LINES) process.stderr.write(`${JSON.stringify({ count, shells, ...seen })}\n`)
       expect(faults).toEqual([])
-      expect(Math.min(seen.allowed, seen.calls, seen.evil)).toBeGreaterThan(count / 20)
+      expect(Math.min(seen.allowed, seen.calls, seen.evil, seen.guarded)).toBeGreaterThan(count / 20)
     }).pipe(Random.withSeed(process.env.SHELL_SEED ?? "shells"), onNode),
   count * 400,
 )

@@ -51,6 +51,18 @@ const bare = ({ operands, rest }: Arguments) => operands.length + rest.length ==
 const ifListing = (given: Arguments) =>
   bare(given) || has(given, /^(-l$|--list|--(no-)?(merged|contains)|--points-at)/) ? "names" : undefined
 
+// The user's own config is read too, and other sections of it can hold tokens.
+const plainSetting = /^(user|core|init|branch|remote|pull|push|fetch|merge|rebase|diff|commit|color)\.[\w./-]+$/i
+
+/** With a value after the key, or with a word such as `edit` for it, `git config` writes. */
+const ifGetting = (given: Arguments) => {
+  const gets = has(given, /^--get/)
+  const words = [...given.operands, ...given.rest].map(({ text }) => text)
+  const [key = "", ...more] = !gets && words[0] === "get" ? words.slice(1) : words
+  if (more.length > 0 || !(plainSetting.test(key) || (gets && /^\w+$/.test(key)))) return undefined
+  return /^(remote|branch)\./i.test(key) ? "config" : "names"
+}
+
 const subcommands = new Map<string, Subcommand>(
   Object.entries({
     status: subcommand(
@@ -84,6 +96,7 @@ const subcommands = new Map<string, Subcommand>(
     branch: subcommand(`-[arv]+ --(all|remotes|verbose|show-current) ${listing}`, ifListing),
     tag: subcommand(String.raw`-l -n\d* ${listing}`, ifListing),
     remote: subcommand("-v --verbose", (given) => (bare(given) ? "config" : undefined)),
+    config: { ...subcommand("--(get|get-all|local|bool|int|show-origin|show-scope)", ifGetting), anywhere: false },
     stash: subcommand("", ({ operands, rest }) =>
       operands[0]?.text === "list" && operands.length + rest.length === 1 ? "names" : undefined,
     ),

@@ -1,7 +1,7 @@
 /** The programs that only look, and what they look at. An option that is not listed here makes a command like any other. */
 import { type GitSight, gitSight } from "./git.ts"
 import { anyOf, type Arguments, has, readArguments } from "./options.ts"
-import { parse, type Part, type Word } from "./parse.ts"
+import { parse, type Part, timedIn, type Word } from "./parse.ts"
 import { isInert } from "./variables.ts"
 
 /** What a command looks at. */
@@ -116,6 +116,21 @@ const test: Reader = ([flag, path, ...more]) =>
 const printf: Reader = (args) =>
   /^(?!-)([^%\\]|\\[nt]|%[s%])*$/.test(args[0]?.text ?? "-") ? nothing(args) : undefined
 
+// These read the environment, or load a file of definitions.
+const jqBeyond = /(?<![\w.])(env|ENV|import|include|modulemeta)\b/
+
+const jq = program(
+  {
+    flags: String.raw`-[acCejMnrRsS]+ --(raw-output|raw-input|compact-output|sort-keys|slurp|null-input|exit-status|tab)`,
+    valued: "--indent",
+    anywhere: true,
+  },
+  ([filter, ...paths]) => (filter?.expands || jqBeyond.test(filter?.text ?? "") ? undefined : files(paths)),
+)
+
+const programs = (words: ReadonlyArray<Word>) =>
+  words.some(({ text }) => text.includes("/")) ? undefined : nothing(words)
+
 const ends = program({ flags: String.raw`-\d+ -[nc][-+]?\d+ -[qv] --(lines|bytes)=[-+]?\d+`, valued: "-[nc]" }, files)
 
 const readers = new Map<string, Reader>(
@@ -151,6 +166,7 @@ const readers = new Map<string, Reader>(
     grep,
     rg: ripgrep,
     sed,
+    jq,
     git: (args) => {
       const git = gitSight(args)
       return git && { git }
@@ -163,19 +179,20 @@ const readers = new Map<string, Reader>(
     "[": (args, piped) => (args.at(-1)?.text === "]" ? test(args.slice(0, -1), piped) : undefined),
     true: nothing,
     false: nothing,
-    which: program({ flags: "-a" }, (words) =>
-      words.some(({ text }) => text.includes("/")) ? undefined : nothing(words),
-    ),
+    which: program({ flags: "-a" }, programs),
+    command: program({ flags: "-[vV]" }, (words, given) => (given.flags.length > 0 ? programs(words) : undefined)),
     basename: program({}, nothing),
     dirname: program({}, nothing),
   } satisfies Record<string, Reader>),
 )
 
 /** What a part looks at, if that is all it does. A wildcard in it must still be checked for names that start with `-`. */
-export const sightOf = ({ words: [name, ...args], env, after, inputs }: Part): Sight | undefined =>
-  env.every(([variable, value]) => isInert(variable, value))
+export const sightOf = ({ words, env, after, inputs }: Part): Sight | undefined => {
+  const [name, ...args] = timedIn(words) ?? words
+  return env.every(([variable, value]) => isInert(variable, value))
     ? readers.get(name?.text ?? "")?.(args, after === "|" && inputs.length === 0)
     : undefined
+}
 
 /**
  * Whether a POSIX shell line only looks, so that by its own words it changes no file. This does not say that it may be
@@ -187,7 +204,7 @@ export const onlyLooks = (line: string): boolean =>
       sightOf(part) !== undefined &&
       // A file's name can be an option, and these have options that write or run something.
       !(
-        /^(sort|sed|rg|find|tree|file|diff)$/.test(part.words[0]?.text ?? "") &&
+        /^(sort|sed|rg|find|tree|file|diff)$/.test((timedIn(part.words) ?? part.words)[0]?.text ?? "") &&
         part.words.some(({ text, expands }) => expands === "names" && /^[*?[]/.test(text))
       ),
   ) ?? false

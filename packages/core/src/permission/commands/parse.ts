@@ -5,7 +5,7 @@ export interface Word {
   readonly text: string
   /** As it was written. */
   readonly source: string
-  /** The shell replaces it: with the `names` of files that match, or with `other` text. */
+  /** The shell replaces it: with the `names` of files that match or that it lists in braces, or with `other` text. */
   readonly expands: "names" | "other" | undefined
 }
 
@@ -27,7 +27,8 @@ const maxLength = 32 * 1024
 const doubleQuoted = /"(?:[^"\\$`]|\\[^]|\$(?=["| )]|\\\||\?(?![[:])))*"/
 const posix = {
   word: new RegExp(`(?:[^\\s\\p{Cc}'"\\\\$\`;&|<>()]|\\\\.|'[^']*'|${doubleQuoted.source})+|\\$\\?`, "uy"),
-  blank: /(?:[ \t]|\\\n)+|(?<=^|\n)#[\w .,:/-]*(?=\n|$)/y,
+  // An interactive zsh knows no comments, so one may hold no operator.
+  blank: /(?:[ \t]|\\\n)+|(?<=^|[ \t\n])#[^\p{Cc};&|<>$`\\]*(?=\n|$)/uy,
   joint: /&&|\|\|?|[;\n]/y,
   discard: /(?:[12]?>&[12]|(?:[12]?>>?|&>|<) ?\/dev\/null)(?=[ \t\n;&|]|$)/y,
 }
@@ -46,10 +47,17 @@ const unquote = (piece: string) =>
     ? piece.slice(1, -1).replace(/\\([$`"\\\n])/g, (_, char: string) => (char === "\n" ? "" : char))
     : piece.slice(1, piece.startsWith("'") ? -1 : undefined)
 
+// Lists of plain names, as in `src/{a,b}.ts`, none of which can come out as an option or as nothing.
+const listOfNames =
+  /^(?=.*\{)(?:[\w./]|\*(?=[*./])|\{[\w.][\w./*-]*(?:,[\w.][\w./*-]*)+\})(?:[\w./*?-]|\{[\w./*-]*(?:,[\w./*-]*)+\})*$/
+// Git's `@{u}` and `^{commit}` are no lists.
+const revision = /^(?:[^{}]|(?<=[@^])\{[\w-]*\})*$/
+
 const posixWord = (source: string): Word => {
+  if (listOfNames.test(source)) return { text: source, source, expands: "names" }
   const bare = source.replace(pieces, (piece) => (piece.startsWith('"') && piece.includes("$?") ? "$" : "_"))
   // A status, a home folder, a list in braces, or zsh's `=program`.
-  const other = /\$|(^|[=:])~|^=[^=]/.test(bare) || /^[^{]*\{.*(,|\.\.)/.test(bare)
+  const other = /\$|(^|[=:])~|^=[^=]/.test(bare) || (/^[^{]*\{.*(,|\.\.)/.test(bare) && !revision.test(bare))
   const names = /[*?[]/.test(bare) && bare !== "["
   return { text: source.replace(pieces, unquote), source, expands: other ? "other" : names ? "names" : undefined }
 }
@@ -126,6 +134,18 @@ const partsOf = (line: string, onWindows: boolean): ReadonlyArray<Part> | undefi
     !/^\w+\+?=/.test(program.text) &&
     !(forked && program.text === "cd")
   return parts.length > 0 && parts.every(isKnown) ? parts : undefined
+}
+
+const timeoutHead =
+  /^timeout( (--(foreground|preserve-status)|(-k ?|--kill-after=)[\d.]+[smhd]?|(-s ?|--signal=)[A-Z\d]+))* [\d.]+[smhd]?$/
+
+/** The command that a `timeout` runs, if the words are one. */
+export const timedIn = (words: ReadonlyArray<Word>): ReadonlyArray<Word> | undefined => {
+  if (words[0]?.source !== "timeout") return undefined
+  const sources = words.slice(0, 8).map(({ source }) => source)
+  const start = sources.findIndex((_, at) => timeoutHead.test(sources.slice(0, at).join(" ")))
+  // To `timeout`, `A=b` is a program's name.
+  return /^[\w./][\w./-]*$/.test(sources[start] ?? "") ? words.slice(start) : undefined
 }
 
 /** The shells that the system provides, by name or by path. */

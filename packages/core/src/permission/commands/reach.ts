@@ -9,6 +9,7 @@ import type { GitSight } from "./git.ts"
 import type { Sight } from "./looking.ts"
 import type { Word } from "./parse.ts"
 import { type Disk, quietRepository, unsure } from "./repository.ts"
+import { spellOutLists, walkGlob } from "./wildcards.ts"
 
 /** Absolute paths, with their links and `..` left alone. */
 export interface Reach {
@@ -27,31 +28,30 @@ const typeOf = (disk: Disk, absolute: string) =>
   Effect.flatMap(realOf(disk, absolute), (real) => Effect.map(entryAt(disk.fs, real), (info) => info?.type))
 
 /** All that a wildcard could match in any shell, or the word itself. */
-const expand = Effect.fnUntraced(function* (disk: Disk, folder: string, { text, expands }: Word) {
+const matchesOf = Effect.fnUntraced(function* (disk: Disk, folder: string, text: string) {
   const literal = anchor(disk.path, folder, text)
-  if (expands === undefined) return [literal]
-  // `.*` matches `..` in some shells, and `**` any depth in others.
-  if (expands === "other" || /\[|\*\*|(^|\/)\.[^/]*[*?]/.test(text)) return yield* unsure
-  let found = [text.startsWith("/") ? "" : folder]
-  for (const [index, segment] of text.split("/").entries()) {
-    if (!/[*?]/.test(segment)) {
-      if (segment !== "") found = found.map((it) => `${it}/${segment}`)
-      continue
-    }
+  if (!/[*?[]/.test(text)) return [literal]
+  // `.*` matches `..` in some shells, and `***` follows links in zsh.
+  if (/\[|[^/]\*\*|\*\*(?!\/)|(^|\/)\.[^/]*[*?]/.test(text)) return yield* unsure
+  const found = yield* walkGlob(disk, folder, text, maxMatches, (segment) => {
     // To some shells `?` is a byte, to others a character.
     const pattern = segment.replaceAll("?", "*").toLowerCase()
-    const next: Array<string> = []
-    for (const parent of found) {
-      const names = (yield* namesIn(disk, `${parent}/`)).filter(
-        (it) => it[0] !== "." && fits(pattern, it.toLowerCase()),
-      )
-      const misleads = (name: string) => name.includes("\uFFFD") || (index === 0 && /^[-!(),]/.test(name))
-      if (names.some(misleads) || next.length + names.length > maxMatches) return yield* unsure
-      next.push(...names.map((name) => `${parent}/${name}`))
-    }
-    found = next
-  }
+    return (name) => name[0] !== "." && fits(pattern, name.toLowerCase())
+  })
+  const misleads = (file: string) =>
+    file.includes("\uFFFD") || (/^[*?]/.test(text) && /^[-!(),]/.test(file.slice(folder.length + 1)))
+  if (found === undefined || found.some(misleads)) return yield* unsure
   return found.length > 0 ? found : [literal]
+})
+
+const expand = Effect.fnUntraced(function* (disk: Disk, folder: string, { text, expands }: Word) {
+  if (expands === undefined) return [anchor(disk.path, folder, text)]
+  const listed = (expands === "names" ? spellOutLists(text) : undefined) ?? (yield* unsure)
+  const found = (yield* Effect.forEach(listed, (it) => matchesOf(disk, folder, it))).flat()
+  if (listed.length === 1) return found
+  // dash knows no lists, and takes the braces for part of a name.
+  const asWritten = yield* matchesOf(disk, folder, text)
+  return [...found, ...(yield* Effect.filter(asWritten, (it) => Effect.map(entryAt(disk.fs, it), Boolean)))]
 })
 
 /** The protected files at the top of a folder that a search of hidden files would print. */

@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import { type Input, isLooking, type Step, type Target } from "../model.ts"
 import { anchor, entryAt, type Platform } from "../paths.ts"
 import { type Sight, sightOf } from "./looking.ts"
-import { parse, type Part } from "./parse.ts"
+import { parse, type Part, timedIn, type Word } from "./parse.ts"
 import { type Reach, reachOf } from "./reach.ts"
 import { topOf, unsure } from "./repository.ts"
 import { isInert } from "./variables.ts"
@@ -25,6 +25,8 @@ const movesTheShell = /^(cd|chdir|pushd|popd|sl|set-location|push-location|pop-l
 
 const nameOf = (part: Part) => part.words[0]?.text ?? ""
 
+const lineOf = (words: ReadonlyArray<Word>) => words.map(({ source }) => source).join(" ")
+
 /** Without the disk, only the paths that a command names outright are known. */
 const reachAsText = ({ path }: Platform, folder: string, { reads = [], searches, filesOnly, git }: Sight) =>
   (git ?? searches ?? filesOnly) || reads.some(({ expands }) => expands)
@@ -39,8 +41,7 @@ const reachOfPart = Effect.fnUntraced(
     if (path.sep !== "/") {
       // There `ls`, `find` and `sort` are other programs in each shell, and cmd runs a `git.cmd` that lies in the folder.
       const shadowed = (yield* fs.readDirectory(folder)).some((name) => /^git\.[^.]*$/i.test(name))
-      if (sight.git === undefined || shadowed || part.words.some(({ text }) => text.includes("\\")))
-        return yield* unsure
+      if (nameOf(part) !== "git" || shadowed || part.words.some(({ text }) => text.includes("\\"))) return yield* unsure
     }
     const reach = yield* reachOf({ fs, path }, folder, sight)
     // An agent's shell may have stayed where an earlier `cd` left it, so a file that is not here could be anywhere below.
@@ -81,11 +82,14 @@ export const stepsOf = Effect.fnUntraced(
       if (part.after === ";" || part.after === "||") folders = [...visited]
       const moves = movesTheShell.test(nameOf(part))
       if (moves && [part.after, parts[index + 1]?.after].includes("|")) return undefined
+      // Windows has another program of that name.
+      const timed = platform.path.sep === "/" ? timedIn(part.words) : undefined
       const next = part.after === "||" ? [...folders] : []
       for (const folder of folders) {
         const [place] = folder === start.folder ? [] : yield* start.locate([folder])
         const step = {
-          command: part.words.map(({ source }) => source).join(" "),
+          command: lineOf(part.words),
+          ...(timed && { timed: lineOf(timed) }),
           ...(part.env.length > 0 && { env: Object.fromEntries(part.env) }),
           ...(place && { folder: place }),
         }

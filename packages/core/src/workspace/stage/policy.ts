@@ -34,10 +34,11 @@ const editingFreely = <R>(policy: Policy<R>, folder: string): Policy<R> => {
 const alsoInCopy = <R>(policy: Policy<R>, copy: string, workspace: string): Policy<R> => {
   const back = (file: string) => moved(file, copy, workspace)
   const original = (target: Target): Target => ({ ...target, path: back(target.path), named: back(target.named) })
-  const twinOf = ({ steps, ...request }: PermissionRequest): PermissionRequest => ({
+  const twinOf = ({ steps, mentions, ...request }: PermissionRequest): PermissionRequest => ({
     ...request,
     cwd: back(request.cwd),
     paths: request.paths.map(original),
+    ...(mentions && { mentions: mentions.map((it) => ({ ...it, paths: it.paths.map(original) })) }),
     ...(steps && {
       steps: steps.map((it) => ({ ...it, reads: it.reads.map(original), searches: it.searches.map(original) })),
     }),
