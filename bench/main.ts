@@ -1,6 +1,7 @@
 /** `npm run bench [-- SECTION...]` prints Markdown tables. `ROUNDS` sets how often each is measured. */
 import { cpus } from "node:os"
 import { cli } from "./cli.ts"
+import { durable } from "./durable.ts"
 import { fold, foldMemory } from "./fold.ts"
 import { memory, scale, speed, turns } from "./library.ts"
 import { stage } from "./stage.ts"
@@ -15,6 +16,7 @@ const sections: Record<string, () => void> = {
   "fold-memory": foldMemory,
   witness,
   stage,
+  durable,
   cli,
 }
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections)

@@ -10,6 +10,7 @@ export default defineConfig({
     ours: "clients/ours.ts",
     witness: "clients/witness.ts",
     stage: "clients/stage.ts",
+    durable: "clients/durable.ts",
   },
   deps: { neverBundle: [/^(@|effect)/] },
   fixedExtension: false,

@@ -57,9 +57,11 @@ export const recordsOf = (sql: SqlClient, run: string) => {
   const note = (id: string, traces: Partial<Pick<Traces, "session" | "prompted" | "applied">>) =>
     patiently(sql`UPDATE acp_conversations SET ${sql.update(traces)} WHERE run = ${run} AND id = ${id}`)
 
+  /** Each with the last activity that it has begun. */
   const conversations = Effect.map(
-    patiently(sql<{ id: string; stage: string | null }>`SELECT id, stage FROM acp_conversations WHERE run = ${run}`),
-    (rows) => rows.map((row) => ({ id: row.id, stage: stageIn(row) })),
+    patiently(sql<{ id: string; activity: string; stage: string | null }>`SELECT id, step AS activity, stage
+      FROM acp_conversations WHERE run = ${run}`),
+    (rows) => rows.map((row) => ({ ...row, stage: stageIn(row) })),
   )
 
   const ask = (name: string, subject: Subject, patch: string | undefined) =>

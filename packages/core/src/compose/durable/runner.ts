@@ -39,21 +39,21 @@ const acrossMachines = (sql: SqlClient): Guard => {
   return (effect) => Effect.scopedWith((scope) => Effect.andThen(patiently(lockIn(scope)), effect))
 }
 
-/** Only one new conversation is in the line at a time, so that those under way finish ahead of a long list. */
+/**
+ * `onWait` runs if no place is free. Only one new conversation is in the line at a time, so that those under way finish
+ * ahead of a long list.
+ */
 const makePlaces = (count: number) => {
   const [places, door] = [Semaphore.makeUnsafe(count), Semaphore.makeUnsafe(1)]
   let wanted = 0
-  const take = Effect.fnUntraced(function* (isNew: boolean, onWait: Effect.Effect<unknown>) {
-    const wantedBefore = yield* Effect.acquireRelease(
-      Effect.sync(() => wanted++),
-      () => Effect.sync(() => wanted--),
-    )
-    if (wantedBefore >= count) yield* onWait
-    yield* isNew ? door.withPermit(places.takeScoped(1)) : places.takeScoped(1)
-  })
-  return ({ isNew, onWait }: { readonly isNew: boolean; readonly onWait: Effect.Effect<unknown> }): Guard =>
-    (effect) =>
-      Effect.scopedWith((scope) => Effect.andThen(Scope.provide(take(isNew, onWait), scope), effect))
+  const [arrive, leave] = [Effect.sync(() => wanted++), Effect.sync(() => wanted--)]
+  return ({ isNew, onWait }: { readonly isNew: boolean; readonly onWait: Effect.Effect<unknown> }): Guard => {
+    const take = Effect.gen(function* () {
+      if ((yield* Effect.acquireRelease(arrive, () => leave)) >= count) yield* onWait
+      yield* isNew ? door.withPermit(places.takeScoped(1)) : places.takeScoped(1)
+    })
+    return (effect) => Effect.scopedWith((scope) => Effect.andThen(Scope.provide(take, scope), effect))
+  }
 }
 
 export const makeRunner = Effect.fnUntraced(function* (sql: SqlClient, concurrency: number) {

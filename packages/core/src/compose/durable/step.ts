@@ -32,11 +32,18 @@ const maxStarts = 10
 /** An agent or a check outlives its killed runner by this much at most, and may write until then. */
 const orphanTime = "6 seconds"
 
-/** A turn or a check is `long`. */
+/** One activity of a step. A turn or a check is `long`. */
 interface Part<S> {
   readonly part: string
   readonly success: S
   readonly long?: boolean
+}
+
+/** An activity's conversation, its step, and its own name. */
+interface Address {
+  readonly id: string
+  readonly step: string
+  readonly activity: string
 }
 
 /** What an activity knows of its conversation. */
@@ -63,38 +70,40 @@ export const makeSteps = Effect.fnUntraced(function* (stage?: Place) {
     return name
   })
 
-  const perform = Effect.fnUntraced(function* <A, R>(
-    { id, name, part, long }: { id: string; name: string; part: string; long: boolean },
-    execute: (scene: Scene) => Effect.Effect<A, StepError, R>,
-  ) {
-    const state = yield* records.move("running", { step: name })
+  const begin = Effect.fnUntraced(function* ({ id, step, activity }: Address) {
+    const state = yield* records.move("running", { step })
     // The cancel is on its way here. Only a compensation may still work.
     if (state === "cancelling" && !instance.interrupted) return yield* Effect.andThen(caughtUp.open, Effect.never)
-    const traces = yield* records.begin(id, `${part}/${name}`, stage)
-    if (traces.starts > maxStarts)
-      return yield* new RunError({
-        reason: "TooManyStarts",
-        message: `The step ${name} was cut off ${maxStarts} times`,
-      })
-    if (long && traces.starts > 1) yield* Effect.sleep(orphanTime)
-    return yield* Effect.scoped(execute({ ...traces, note: (it) => records.note(id, it) }))
+    const traces = yield* records.begin(id, activity, stage)
+    const message = `The step ${step} was cut off ${maxStarts} times`
+    if (traces.starts > maxStarts) return yield* new RunError({ reason: "TooManyStarts", message })
+    const scene: Scene = { ...traces, note: (it) => records.note(id, it) }
+    return scene
+  })
+
+  const inPlace = Effect.fnUntraced(function* <A, E, R>({ id, step, activity }: Address, work: Effect.Effect<A, E, R>) {
+    const known = (yield* records.conversations).find((it) => it.id === id)
+    if (known?.activity === activity) yield* Effect.sleep(orphanTime)
+    return yield* runner.withPlace({ isNew: known === undefined, onWait: records.move("queued", { step }) })(work)
   })
 
   const stepOf = (id: string, name: string) => ({
     /** As it was given, with the number of the attempt under `Activity.retry`. */
     name,
     activity: <S extends Schema.Constraint, R>(
-      { part, success, long = false }: Part<S>,
+      { part, success, long }: Part<S>,
       execute: (scene: Scene) => Effect.Effect<S["Type"], StepError, R>,
     ) => {
-      const inPlace = long
-        ? runner.withPlace({ isNew: id === name, onWait: records.move("queued", { step: name }) })
-        : runner.withDisk
+      const address = { id, step: name, activity: `${part}/${name}` }
+      const work = Effect.scoped(Effect.flatMap(begin(address), execute))
       return Activity.make({
-        name: `acp/1/${part}/${name}`,
+        name: `acp/1/${address.activity}`,
         success,
         error: StepError,
-        execute: runner.withConversation(instance.executionId, id)(inPlace(perform({ id, name, part, long }, execute))),
+        execute: runner.withConversation(
+          instance.executionId,
+          id,
+        )(long ? inPlace(address, work) : runner.withDisk(work)),
       })
     },
   })
