@@ -16,18 +16,14 @@ export const Flow = Workflow.make("Flow", {
   error: Durable.StepError,
 })
 
-type Everywhere = Agent.Platform | Durable.Runs | WorkflowEngine.WorkflowEngine | Scope.Scope | SimAgent.SimAgent
+type Everywhere = Agent.Platform | Durable.Runs | WorkflowEngine.WorkflowEngine | Scope.Scope | Agent.Agent
 
 interface App {
   readonly agent: Parameters<typeof SimAgent.layer>[0]
   readonly flow: (
     key: string,
     place: Place,
-  ) => Effect.Effect<
-    unknown,
-    Durable.StepError,
-    Everywhere | Agent.Agent | Durable.CurrentRun | WorkflowEngine.WorkflowInstance
-  >
+  ) => Effect.Effect<unknown, Durable.StepError, Everywhere | Durable.CurrentRun | WorkflowEngine.WorkflowInstance>
   readonly concurrency?: number
   readonly databaseInWorkspace?: boolean
 }

@@ -207,6 +207,22 @@ it("a second runner on one SQLite file is refused", { timeout }, async () => {
   )
 })
 
+it("a turn does not fail when its agent is ended with the runner, as at a reboot", { timeout }, async () => {
+  const site = await makeSite("SQLite")
+  await site.run(
+    Effect.gen(function* () {
+      const id = yield* site.begin({ hangs: true })
+      const { agent, runner } = yield* when(() => site.log("hanging")[0])
+      process.kill(agent, "SIGKILL")
+      process.kill(runner, "SIGTERM")
+      yield* site.death
+      site.recover()
+      yield* approve(id)
+      expect((yield* expectFinishedOnce(site, id)).restarted).toBe(true)
+    }),
+  )
+})
+
 it.skipIf(!server)("a runner that joins takes over a run whose runner is stopping", { timeout }, async () => {
   const site = await makeSite("PostgreSQL")
   await site.run(

@@ -2,7 +2,7 @@ import { Stage } from "@acp-effect/core"
 import * as Durable from "@acp-effect/core/Durable"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Latch, Layer, Result } from "effect"
+import { Effect, Latch, Layer, Option, Result, Schema } from "effect"
 import { SqlClient } from "effect/sql"
 import { Activity, DurableDeferred, Workflow } from "effect/workflow"
 import { Place } from "../workspace/place.ts"
@@ -107,6 +107,24 @@ describe.each(kinds)("with %s", (kind) => {
     )
   })
 
+  it("a verdict that does not come in time is a rejection, and a late one loses", () =>
+    testApp(
+      kind,
+      {
+        ...editsNotes,
+        flow: Effect.fnUntraced(function* (_, place) {
+          const agent = yield* stagedIn(place)
+          yield* agent.ask("work", "Go")
+          return yield* agent.verdict("review", { timeout: "100 millis" })
+        }),
+      },
+      Effect.fnUntraced(function* () {
+        expect(yield* resultOf()).toEqual({ _tag: "Rejected", reason: "No verdict came in time" })
+        const late = (yield* Durable.Runs).answer(yield* start(), "review", { _tag: "Approve" })
+        expect((yield* Effect.flip(late))._tag).toBe("AlreadyAnswered")
+      }),
+    ))
+
   it("a database of a later version is refused", async () => {
     const place = new Place()
     const open = Effect.scoped(Layer.build(Durable.layer()))
@@ -179,3 +197,52 @@ it("a conflict writes nothing and fails the step, and the stage goes on waiting"
       expect(yield* Stage.list(place)).toMatchObject([{ label: "run", files: 1 }])
     }),
   ))
+
+it("a cancel stops the turn of a child run too", () => {
+  const working = Latch.makeUnsafe()
+  return testApp(
+    "SQLite",
+    {
+      agent: Effect.andThen(working.open, Sim.hang),
+      flow: (key, place) => (key === "parent" ? resultOf("child") : reviewed(key, place)),
+    },
+    Effect.fnUntraced(function* () {
+      const parent = yield* start("parent")
+      yield* working.await
+      yield* (yield* Durable.Runs).cancel(parent)
+      yield* until(yield* start("child"), "cancelled")
+    }),
+  )
+})
+
+it("a run that is put aside at a failure says so, and its turn goes on at a resume", () => {
+  const Patient = Workflow.make("Patient", {
+    payload: {},
+    idempotencyKey: () => "only",
+    success: Schema.String,
+    error: Durable.StepError,
+  }).annotate(Workflow.SuspendOnFailure, true)
+  const live = (cwd: string) =>
+    Durable.toLayer(
+      Patient,
+      Effect.fnUntraced(function* () {
+        return (yield* (yield* Durable.conversation({ cwd })).ask("work", "Go")).text
+      }),
+    )
+  return testApp(
+    "SQLite",
+    { agent: { prompt: [Sim.fail("Quota used up"), ({ text }) => Sim.say(text)] }, flow: reviewed },
+    Effect.fnUntraced(function* ({ cwd }) {
+      yield* Layer.build(live(cwd))
+      const id = yield* Durable.start(Patient, {})
+      const { waitsFor, error } = yield* until(id, "waiting")
+      expect([waitsFor, error]).toEqual([
+        [{ kind: "resume", name: "Patient" }],
+        expect.stringContaining("Quota used up"),
+      ])
+      yield* Effect.repeat(Effect.delay(Patient.poll(id), "25 millis"), { until: Option.isSome })
+      yield* Patient.resume(id)
+      expect(yield* Patient.execute({})).toMatch(/^\[Your previous turn did not finish.*Go$/s)
+    }),
+  )
+})

@@ -188,3 +188,26 @@ it("runs a few turns at a time, and those of a conversation under way come befor
     }),
   )
 })
+
+it("a turn that lost a race is not run again over later work", () => {
+  const working = Latch.makeUnsafe()
+  let passes = 0
+  return testApp(
+    "SQLite",
+    {
+      agent: ({ text }) =>
+        text.endsWith("slow") ? Effect.andThen(working.open, Sim.hang) : Sim.edit("made", "text\n"),
+      flow: Effect.fnUntraced(function* (_, place) {
+        const agent = yield* stagedIn(place)
+        yield* Effect.raceFirst(agent.ask("slow", "slow"), passes++ === 0 ? working.await : Effect.never)
+        yield* agent.ask("quick", "quick")
+        yield* agent.verdict("review")
+      }),
+    },
+    Effect.fnUntraced(function* (place) {
+      yield* answer(yield* start(), { _tag: "Approve" })
+      expect(yield* Effect.flip(resultOf())).toMatchObject({ reason: "OutOfOrder" })
+      expect(yield* Stage.list(place)).toMatchObject([{ files: 1 }])
+    }),
+  )
+})

@@ -7,7 +7,7 @@ import type * as Session from "../../client/Session.ts"
 import type * as Prompt from "../../session/Prompt.ts"
 import type { Stage } from "../../workspace/Stage.ts"
 import type { StepError } from "./model.ts"
-import { type CurrentRun, makeSteps, type Scene, type Step, type Steps } from "./step.ts"
+import { type CurrentRun, makeSteps, type Part, type Scene, type Step, type Steps } from "./step.ts"
 import { type AskOptions, type Options, type Settled, settledWith, takeTurn } from "./turn.ts"
 
 /** What a step needs: that it is inside a workflow. */
@@ -39,9 +39,11 @@ export interface Memory {
 /** Runs a turn's activity in the conversation's place of work. */
 export type Within = <S extends Schema.Codec<unknown, unknown>>(
   step: Step,
-  activity: { readonly part: string; readonly success: S },
+  activity: Part<S>,
   turn: (scene: Scene, stage?: Stage) => Effect.Effect<S["Type"], StepError>,
 ) => Effect.Effect<S["Type"], StepError, InWorkflow>
+
+const isDoubtful = ({ stopReason }: Settled) => stopReason !== "end_turn"
 
 export const makeAsk = Effect.fnUntraced(function* <T extends Session.Tools>(
   options: Options<T>,
@@ -54,7 +56,7 @@ export const makeAsk = Effect.fnUntraced(function* <T extends Session.Tools>(
       Effect.fnUntraced(function* (step) {
         const success = settledWith(ask.output ?? Schema.UndefinedOr(Schema.Null))
         const turn = { ...memory, options, name: step.name, input, ask }
-        const settled = yield* within(step, { part: "turn", success }, (scene, stage) =>
+        const settled = yield* within(step, { part: "turn", success, isDoubtful }, (scene, stage) =>
           Effect.provideContext(Effect.scoped(takeTurn(turn, scene, stage)), services),
         )
         memory.previous = step.name

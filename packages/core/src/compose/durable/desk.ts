@@ -1,12 +1,11 @@
 /** Runs as seen from outside. All of it is reads and writes of our tables, so no runner need be up. */
-import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schema from "effect/Schema"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { AlreadyAnswered, Answer, hasEnded, type Question, type Run, RunError, type State } from "./model.ts"
 import { objectionTo } from "./selection.ts"
-import { columns, storable } from "./tables.ts"
+import { columns, markCancelled, storable, storeAnswer } from "./tables.ts"
 
 /** Which runs. */
 export interface Filter {
@@ -116,21 +115,6 @@ export const makeDesk = (sql: SqlClient, notify: Effect.Effect<void>): Desk => {
     return yield* new RunError({ reason: "NotFound", message })
   })
 
-  /** False if another verdict or a cancel came first. */
-  const store = Effect.fnUntraced(function* (id: string, name: string, answer: Answer) {
-    // This locks the run's row, so that a verdict and a cancel come one after the other.
-    const open = yield* sql`UPDATE acp_runs SET state = state
-      WHERE id = ${id} AND state IN ('queued', 'running', 'waiting') RETURNING id`
-    if (open.length === 0) return false
-    const won =
-      yield* sql`UPDATE acp_verdicts SET answer = ${columns.answer.write(answer)}, patch = NULL, undelivered = 1
-      WHERE run = ${id} AND name = ${name} AND answer IS NULL RETURNING name`
-    if (won.length === 0) return false
-    yield* sql`UPDATE acp_runs SET state = 'queued', updated_at = ${yield* Clock.currentTimeMillis}
-      WHERE id = ${id} AND state = 'waiting'`
-    return true
-  }, sql.withTransaction)
-
   const answer: Desk["answer"] = Effect.fn("Durable.answer")(function* (id, name, given) {
     const answer = yield* Effect.mapError(Schema.decodeEffect(Answer)(given), ({ message }) => invalid(message))
     const comment = answer._tag === "Revise" ? answer.comment : answer._tag === "Reject" ? answer.reason : undefined
@@ -141,16 +125,13 @@ export const makeDesk = (sql: SqlClient, notify: Effect.Effect<void>): Desk => {
     const objection = answer._tag === "Approve" ? objectionTo(answer, asked.files) : undefined
     if (objection) return yield* objection
 
-    if (yield* store(id, name, answer)) return yield* notify
+    if (yield* storeAnswer(sql, { run: id, name }, answer)) return yield* notify
     const winner = (yield* question(id, name)).answer
     return yield* winner ? new AlreadyAnswered({ answer: winner }) : ended(yield* get(id))
   })
 
   const cancel: Desk["cancel"] = Effect.fn("Durable.cancel")(function* (id) {
-    const now = yield* Clock.currentTimeMillis
-    const marked = yield* sql`UPDATE acp_runs SET state = 'cancelling', updated_at = ${now}
-      WHERE id = ${storable(id)} AND state IN ('queued', 'running', 'waiting', 'cancelling') RETURNING id`
-    if (marked.length > 0) return yield* notify
+    if (yield* markCancelled(sql, id)) return yield* notify
     const run = yield* get(id)
     if (run.state !== "cancelled") return yield* ended(run)
   })

@@ -73,6 +73,8 @@ export const makeRunner = Effect.fnUntraced(function* (sql: SqlClient, concurren
     withDisk,
     /** For copying a workspace and for writing to one, so that no copy has half of a change. */
     withStore,
+    /** The workflows whose Layers are being closed. */
+    closing: new Set<object>(),
     /** Opened when this process stores a verdict or a cancel. */
     listeners: new Set<Latch.Latch>(),
     /** A database in the workspace is no part of a stage or of a turn's changes. */

@@ -1,3 +1,4 @@
+/** The service that a process holds its runs by. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Layer from "effect/Layer"
@@ -7,9 +8,10 @@ import { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import type * as Workflow from "effect/workflow/Workflow"
 import { type Desk, makeDesk } from "./desk.ts"
+import { migrate } from "./migrations.ts"
 import { RunError } from "./model.ts"
 import { makeRunner, type Runner } from "./runner.ts"
-import { enlist, migrate } from "./tables.ts"
+import { enlist } from "./tables.ts"
 
 /** Settings of this process. */
 export interface Options {

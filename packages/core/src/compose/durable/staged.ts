@@ -15,12 +15,20 @@ import { ChangedFile, Checked, type Outcome, type StepError } from "./model.ts"
 import { verdictNamed } from "./relay.ts"
 import { objectionTo, selected, type Selection } from "./selection.ts"
 import { drop, inStage, reopen, type StageOptions, whenFree } from "./staging.ts"
-import { CurrentRun, makeSteps, type Scene, type Step } from "./step.ts"
+import { CurrentRun, makeSteps, type Part, type Scene, type Step } from "./step.ts"
 import type { Options } from "./turn.ts"
 
 /** Settings of a staged conversation. */
 export interface StagedOptions<T extends Session.Tools = {}> extends Options<T> {
   readonly stage?: StageOptions | undefined
+}
+
+/** Settings of one verdict. */
+export interface VerdictOptions {
+  /** For the reviewer. */
+  readonly note?: string | undefined
+  /** After this long with no answer, the changes are rejected. Default: never. */
+  readonly timeout?: Duration.Input | undefined
 }
 
 /** A conversation whose changes reach the workspace only when they are applied. A turn that fails leaves none. */
@@ -32,10 +40,7 @@ export interface Staged extends Conversation {
     options?: { readonly timeout?: Duration.Input | undefined },
   ) => Effect.Effect<Stage.Checked, StepError, InWorkflow>
   /** Holds the changes until someone answers, however long that takes, and then does as they say. */
-  readonly verdict: (
-    name: string,
-    options?: { readonly note?: string | undefined },
-  ) => Effect.Effect<Outcome, StepError, InWorkflow>
+  readonly verdict: (name: string, options?: VerdictOptions) => Effect.Effect<Outcome, StepError, InWorkflow>
   /** Applies the changes without asking anyone, and gives the files. */
   readonly apply: (
     name: string,
@@ -94,12 +99,17 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
 
   const within = Effect.fnUntraced(function* <S extends Schema.Codec<unknown, unknown>>(
     step: Step,
-    { part, success }: { readonly part: string; readonly success: S },
+    { part, success, isDoubtful }: Part<S>,
     work: (scene: Scene, stage: Stage.Stage) => Effect.Effect<S["Type"], StepError>,
   ) {
     const from = latest
     const { value, checkpoint } = yield* step.activity(
-      { part, success: worked<S["Type"]>(success), long: true },
+      {
+        part,
+        success: worked<S["Type"]>(success),
+        isDoubtful: ({ value }) => isDoubtful?.(value) ?? false,
+        long: true,
+      },
       (scene) =>
         here(inStage({ place: placeOf(scene), options: settings, checkpoint: from }, (stage) => work(scene, stage))),
     )
@@ -114,7 +124,7 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
     const durationMs = Duration.toMillis(timeout)
     const late = { exitCode: null, output: `The check was stopped after ${durationMs / 1000} s.`, durationMs }
     return step(name, (it) =>
-      within(it, { part: "check", success: Checked }, (_, stage) =>
+      within(it, { part: "check", success: Checked, isDoubtful: ({ exitCode }) => exitCode !== 0 }, (_, stage) =>
         stage
           .check(line, { ...(typeof sandbox === "string" ? { mode: sandbox } : sandbox), policy })
           .pipe(Effect.timeoutOrElse({ duration: timeout, orElse: () => Effect.succeed(late) })),
@@ -123,15 +133,26 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
   }
 
   /** The files that wait. With `hold`, they are also put before a person. */
-  const look = ({ activity }: Step, checkpoint: string, hold?: { name: string; note: string | undefined }) =>
+  const look = ({ name, activity }: Step, checkpoint: string, hold?: VerdictOptions) =>
     activity(
       { part: "look", success: Schema.Array(ChangedFile) },
       Effect.fnUntraced(function* (scene) {
         const stage = yield* reopen(placeOf(scene), checkpoint)
         const changes = yield* stage.changes
         const { files, omitted } = changes
-        const subject = { workspace: stage.workspace, stage: stage.name, files, omitted, note: hold?.note }
-        if (hold) yield* records.ask(hold.name, subject, yield* readablePatch(changes))
+        const subject = {
+          workspace: stage.workspace,
+          stage: stage.name,
+          files,
+          omitted,
+          note: hold?.note?.slice(0, maxNoteLength),
+        }
+        if (hold)
+          yield* records.ask(name, {
+            subject,
+            patch: yield* readablePatch(changes),
+            timeout: hold.timeout ?? Duration.infinity,
+          })
         return files
       }, here),
     )
@@ -170,11 +191,11 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
 
   const verdict = Effect.fnUntraced(function* (
     step: Step,
-    note?: string,
+    options: VerdictOptions,
   ): Effect.fn.Return<Outcome, StepError, InWorkflow> {
     const checkpoint = latest
     if (checkpoint === undefined) return { _tag: "Unchanged" }
-    const files = yield* look(step, checkpoint, { name: step.name, note: note?.slice(0, maxNoteLength) })
+    const files = yield* look(step, checkpoint, options)
     const answer = yield* DurableDeferred.await(verdictNamed(step.name))
     if (answer._tag === "Approve") return { _tag: "Applied", files: yield* apply(step, checkpoint, answer, files) }
     if (answer._tag === "Revise") return answer
@@ -192,7 +213,7 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
   return {
     ask,
     check,
-    verdict: (name, { note } = {}) => step(name, (it) => verdict(it, note)),
+    verdict: (name, options = {}) => step(name, (it) => verdict(it, options)),
     apply: (name, selection = {}) => step(name, (it) => applyUnasked(it, selection)),
     discard: (name) => step(name, (it) => (latest === undefined ? Effect.void : discard(it))),
   }

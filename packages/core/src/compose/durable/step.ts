@@ -7,7 +7,7 @@ import * as Semaphore from "effect/Semaphore"
 import * as Activity from "effect/workflow/Activity"
 import type { WorkflowInstance } from "effect/workflow/WorkflowEngine"
 import { RunError, StepError } from "./model.ts"
-import type { Records, Traces } from "./records.ts"
+import type { Address, Records, Traces } from "./records.ts"
 import type { Runner } from "./runner.ts"
 import type { Place } from "./tables.ts"
 
@@ -32,18 +32,15 @@ const maxStarts = 10
 /** An agent or a check outlives its killed runner by this much at most, and may write until then. */
 const orphanTime = "6 seconds"
 
-/** One activity of a step. A turn or a check is `long`. */
-interface Part<S> {
+/** How much later than its agent a runner may learn of a signal that went to both. */
+const signalTime = "1 second"
+
+/** One activity of a step. */
+export interface Part<S extends Schema.Constraint> {
   readonly part: string
   readonly success: S
-  readonly long?: boolean
-}
-
-/** An activity's conversation, its step, and its own name. */
-interface Address {
-  readonly id: string
-  readonly step: string
-  readonly activity: string
+  /** Whether a result may be that of a process which was ended from outside. */
+  readonly isDoubtful?: ((result: S["Type"]) => boolean) | undefined
 }
 
 /** What an activity knows of its conversation. */
@@ -56,6 +53,7 @@ export const makeSteps = Effect.fnUntraced(function* (stage?: Place) {
   const { instance, runner, records, names, caughtUp } = yield* CurrentRun
   const inOrder = Semaphore.makeUnsafe(1)
   let first: string | undefined
+  let count = 0
 
   const claim = Effect.fnUntraced(function* (given: string) {
     if (!/^[^\p{C}#]{1,100}$/u.test(given)) {
@@ -70,11 +68,16 @@ export const makeSteps = Effect.fnUntraced(function* (stage?: Place) {
     return name
   })
 
-  const begin = Effect.fnUntraced(function* ({ id, step, activity }: Address) {
+  const begin = Effect.fnUntraced(function* (address: Address) {
+    const { id, step } = address
     const state = yield* records.move("running", { step })
     // The cancel is on its way here. Only a compensation may still work.
     if (state === "cancelling" && !instance.interrupted) return yield* Effect.andThen(caughtUp.open, Effect.never)
-    const traces = yield* records.begin(id, activity, stage)
+    const traces = yield* records.begin(address, stage)
+    if (traces === undefined) {
+      const message = `The run has already gone past the step ${step}, which is in a race or was added since`
+      return yield* new RunError({ reason: "OutOfOrder", message })
+    }
     const message = `The step ${step} was cut off ${maxStarts} times`
     if (traces.starts > maxStarts) return yield* new RunError({ reason: "TooManyStarts", message })
     const scene: Scene = { ...traces, note: (it) => records.note(id, it) }
@@ -83,27 +86,32 @@ export const makeSteps = Effect.fnUntraced(function* (stage?: Place) {
 
   const inPlace = Effect.fnUntraced(function* <A, E, R>({ id, step, activity }: Address, work: Effect.Effect<A, E, R>) {
     const known = (yield* records.conversations).find((it) => it.id === id)
-    if (known?.activity === activity) yield* Effect.sleep(orphanTime)
+    if (known?.activity === activity && known.starts > 0) yield* Effect.sleep(orphanTime)
     return yield* runner.withPlace({ isNew: known === undefined, onWait: records.move("queued", { step }) })(work)
   })
+
+  /** A shutdown ends a runner's children with it. What comes of that must not be stored, so the step is left unfinished. */
+  const unlessClosing = Effect.repeat(Effect.sleep(signalTime), { while: () => runner.closing.size > 0 })
 
   const stepOf = (id: string, name: string) => ({
     /** As it was given, with the number of the attempt under `Activity.retry`. */
     name,
+    /** A turn or a check is `long`. */
     activity: <S extends Schema.Constraint, R>(
-      { part, success, long }: Part<S>,
+      { part, success, isDoubtful, long }: Part<S> & { readonly long?: boolean },
       execute: (scene: Scene) => Effect.Effect<S["Type"], StepError, R>,
     ) => {
-      const address = { id, step: name, activity: `${part}/${name}` }
+      const address = { id, step: name, activity: `${part}/${name}`, position: count++ }
       const work = Effect.scoped(Effect.flatMap(begin(address), execute))
       return Activity.make({
         name: `acp/1/${address.activity}`,
         success,
         error: StepError,
-        execute: runner.withConversation(
-          instance.executionId,
-          id,
-        )(long ? inPlace(address, work) : runner.withDisk(work)),
+        execute: (long ? inPlace(address, work) : runner.withDisk(work)).pipe(
+          Effect.tap((result) => (isDoubtful?.(result) ? unlessClosing : Effect.void)),
+          Effect.tapError(() => Effect.andThen(unlessClosing, records.note(id, { starts: 0 }))),
+          runner.withConversation(instance.executionId, id),
+        ),
       })
     },
   })

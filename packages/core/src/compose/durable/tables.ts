@@ -1,39 +1,11 @@
-/** What the engine does not keep: the list of runs, their sessions and their verdicts. For SQLite and PostgreSQL. */
+/** The columns of our tables, and the writes that runners and other processes both make. */
 import * as Clock from "effect/Clock"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
 import * as Schema from "effect/Schema"
-import * as Migrator from "effect/sql/Migrator"
-import { SqlClient } from "effect/sql/SqlClient"
+import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { Answer, Subject, Wait } from "./model.ts"
-
-const first = Effect.gen(function* () {
-  const sql = yield* SqlClient
-  yield* sql`CREATE TABLE acp_runs (
-    id TEXT PRIMARY KEY, workflow TEXT NOT NULL, run_key TEXT NOT NULL, state TEXT NOT NULL, step TEXT, waits TEXT,
-    error TEXT, started_at DOUBLE PRECISION NOT NULL, updated_at DOUBLE PRECISION NOT NULL)`
-  yield* sql`CREATE INDEX acp_runs_by_state ON acp_runs (state, workflow)`
-  yield* sql`CREATE INDEX acp_runs_by_age ON acp_runs (started_at, id)`
-  yield* sql`CREATE TABLE acp_conversations (
-    run TEXT NOT NULL, id TEXT NOT NULL, step TEXT NOT NULL, starts INTEGER NOT NULL, session TEXT, prompted TEXT,
-    applied TEXT, stage TEXT, PRIMARY KEY (run, id))`
-  yield* sql`CREATE TABLE acp_verdicts (
-    run TEXT NOT NULL, name TEXT NOT NULL, position INTEGER NOT NULL, subject TEXT NOT NULL, patch TEXT, answer TEXT,
-    undelivered INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (run, name))`
-  yield* sql`CREATE INDEX acp_verdicts_undelivered ON acp_verdicts (run) WHERE undelivered = 1`
-})
-
-const migrations = { "1_runs": first }
-
-/** Makes the tables, or brings them up to this version. */
-export const migrate = Effect.gen(function* () {
-  const sql = yield* SqlClient
-  yield* Migrator.make({})({ table: "acp_migrations", loader: Migrator.fromRecord(migrations) })
-  const later = yield* sql`SELECT name FROM acp_migrations WHERE migration_id > ${Object.keys(migrations).length}`
-  const message = "The runs in this database were stored by a later version of acp-effect"
-  if (later.length > 0) return yield* new Migrator.MigrationError({ kind: "BadState", message })
-})
 
 const json = <S extends Schema.Codec<unknown, unknown>>(schema: S) => {
   const codec = Schema.fromJsonString(schema)
@@ -63,6 +35,31 @@ export const enlist = (sql: SqlClient, run: { id: string; workflow: string; key:
     (now) => sql`INSERT INTO acp_runs (id, workflow, run_key, state, started_at, updated_at)
       VALUES (${run.id}, ${run.workflow}, ${storable(run.key)}, 'queued', ${now}, ${now}) ON CONFLICT DO NOTHING`,
   )
+
+/** False if another verdict or a cancel came first. */
+export const storeAnswer = Effect.fnUntraced(
+  function* (sql: SqlClient, { run, name }: { readonly run: string; readonly name: string }, answer: Answer) {
+    // This locks the run's row, so that a verdict and a cancel come one after the other.
+    const open = yield* sql`UPDATE acp_runs SET state = state
+      WHERE id = ${run} AND state IN ('queued', 'running', 'waiting') RETURNING id`
+    if (open.length === 0) return false
+    const won =
+      yield* sql`UPDATE acp_verdicts SET answer = ${columns.answer.write(answer)}, patch = NULL, undelivered = 1
+      WHERE run = ${run} AND name = ${name} AND answer IS NULL RETURNING name`
+    if (won.length === 0) return false
+    yield* sql`UPDATE acp_runs SET state = 'queued', updated_at = ${yield* Clock.currentTimeMillis}
+      WHERE id = ${run} AND state = 'waiting'`
+    return true
+  },
+  (storing, sql) => sql.withTransaction(storing),
+)
+
+/** False if there is no such run, or it has ended. */
+export const markCancelled = Effect.fnUntraced(function* (sql: SqlClient, id: string) {
+  const marked = yield* sql`UPDATE acp_runs SET state = 'cancelling', updated_at = ${yield* Clock.currentTimeMillis}
+    WHERE id = ${storable(id)} AND state IN ('queued', 'running', 'waiting', 'cancelling') RETURNING id`
+  return marked.length > 0
+})
 
 const backOff = Schedule.min([Schedule.exponential("200 millis"), Schedule.spaced("10 seconds")])
 

@@ -95,7 +95,7 @@ export const takeTurn = Effect.fnUntraced(function* <T extends Session.Tools, S 
         ({ _tag }) => previous === undefined && (_tag === "ResumeFailed" || _tag === "Unsupported"),
         () => client.newSession(settings),
       )
-  const restarted = scene.prompted === name
+  const restarted = scene.starts > 1 && scene.prompted === name
   const unfinished = scene.prompted !== null && scene.prompted !== previous
   const notes = [...news, ...(unfinished ? [noteOn(restarted ? "interrupted" : "failed", stage !== undefined)] : [])]
   const prompt =
