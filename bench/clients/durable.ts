@@ -1,5 +1,5 @@
 /** Starts runners, which are this file given a database. It starts all the tasks, approves them and prints a measurement. */
-import { Durable } from "@acp-effect/core"
+import * as Durable from "@acp-effect/core/Durable"
 import { Sim, SimAgent } from "@acp-effect/testkit"
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Deferred, Effect, Layer, Schema } from "effect"

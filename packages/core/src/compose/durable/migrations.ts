@@ -30,4 +30,3 @@ export const migrate = Effect.gen(function* () {
   const message = "The runs in this database were stored by a later version of acp-effect"
   if (later.length > 0) return yield* new Migrator.MigrationError({ kind: "BadState", message })
 })
-
