@@ -1,18 +1,24 @@
 /**
  * An agent that costs as little as it can, so that the client is what is measured. Its argument is the protocol version.
- * A prompt says "COUNT SIZE [mixed]" or "COUNT 0 turns". The id of a session to load is its number of turns.
+ * A prompt says "COUNT SIZE [mixed | wide | markdown]" or "COUNT 0 turns | questions". The id of a session to load is its number of turns.
  */
 import { once } from "node:events"
-import { mark, state, type Step, turn } from "./turn.ts"
+import { mark, questions, state, type Step, turn } from "./turn.ts"
 
 const version = process.argv[2] === "2" ? 2 : 1
 
 const write = async (text: string) => void (process.stdout.write(text) || (await once(process.stdout, "drain")))
 const reply = (id: unknown, result: object) => write(`${JSON.stringify({ jsonrpc: "2.0", id, result })}\n`)
 
-const flood = async (sessionId: string, count: number, size: number, mixed: boolean) => {
+const prose: Record<string, (n: number) => string> = {
+  wide: (n) => `word ${n} 漢字の行と🙂${n % 8 === 7 ? "\n" : ""}`,
+  markdown: (n) => [`\n\n## word ${n}\n\n`, `- **word ${n}** `, `and \`word ${n}\`\n`, `- *word ${n}*`][n % 4]!,
+}
+
+const flood = async (sessionId: string, count: number, size: number, kind = "") => {
+  const mixed = kind === "mixed"
   const frame = (n: number) => {
-    const content = { type: "text", text: `word ${n} `.padEnd(size, "x") }
+    const content = { type: "text", text: (prose[kind]?.(n) ?? `word ${n} `).padEnd(size, "x") }
     const others = [
       { sessionUpdate: "agent_thought_chunk", content },
       { sessionUpdate: "tool_call_update", toolCallId: `call-${n >> 4}`, status: "in_progress" },
@@ -73,9 +79,9 @@ const prompted = async (id: unknown, { sessionId, prompt }: Message["params"]) =
     await play(sessionId, [echo, state("running")], 1)
   }
   await (floods =
-    kind === "turns"
-      ? play(sessionId, turn(version, process.cwd()), Number(count))
-      : flood(sessionId, Number(count), Number(size), kind === "mixed"))
+    kind === "turns" || kind === "questions"
+      ? play(sessionId, { turns: turn, questions }[kind](version, process.cwd()), Number(count))
+      : flood(sessionId, Number(count), Number(size), kind))
   const end = { stopReason: "end_turn" }
   return version === 1 ? reply(id, end) : play(sessionId, [state("idle", end)], 1)
 }

@@ -4,6 +4,7 @@ import { cli } from "./cli.ts"
 import { durable } from "./durable.ts"
 import { fold, foldMemory } from "./fold.ts"
 import { memory, scale, speed, turns } from "./library.ts"
+import { imports, parts } from "./parts.ts"
 import { stage } from "./stage.ts"
 import { witness } from "./witness.ts"
 
@@ -12,6 +13,8 @@ const sections: Record<string, () => void> = {
   speed,
   memory,
   scale,
+  parts,
+  imports,
   fold,
   "fold-memory": foldMemory,
   witness,

@@ -29,7 +29,7 @@ export const inScratch = <A>(use: (folder: string) => A): A => {
 
 /** One client process doing one job, in a workspace of one file. Its stderr is ours, so a failure shows. */
 export const client =
-  (name: "ours" | "sdk" | "floor", job: Job, flags: ReadonlyArray<string> = []) =>
+  (name: "ours" | "sdk" | "floor" | "tools", job: Job, flags: ReadonlyArray<string> = []) =>
   (): Measurement =>
     inScratch((state) =>
       inScratch((cwd) => {

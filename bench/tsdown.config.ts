@@ -8,6 +8,7 @@ export default defineConfig({
     sdk: "clients/sdk.ts",
     sdk2: "clients/sdk2.ts",
     ours: "clients/ours.ts",
+    tools: "clients/tools.ts",
     witness: "clients/witness.ts",
     stage: "clients/stage.ts",
     durable: "clients/durable.ts",

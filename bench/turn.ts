@@ -113,4 +113,8 @@ export const turn = (version: Version, cwd: string): ReadonlyArray<Step> => {
   ]
 }
 
+/** A turn's first update and its two questions. */
+export const questions = (version: Version, cwd: string): ReadonlyArray<Step> =>
+  turn(version, cwd).filter((step, at) => at === 0 || "asks" in step)
+
 export const updatesInTurn = (version: Version): number => turn(version, "").filter((step) => "update" in step).length

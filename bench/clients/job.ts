@@ -3,7 +3,18 @@ import { updatesInTurn, type Version } from "../turn.ts"
 
 /** What one client process is asked to do. */
 export interface Job {
-  readonly work: "updates" | "folded" | "roundTrips" | "sessions" | "stalled" | "awaiting" | "turns" | "history"
+  readonly work:
+    | "updates"
+    | "folded"
+    | "roundTrips"
+    | "sessions"
+    | "stalled"
+    | "awaiting"
+    | "turns"
+    | "history"
+    | "questions"
+    | "tools"
+    | "replay"
   /** Updates or turns in each session, or requests. */
   readonly count: number
   /** Characters of text in each update; 0 for a word. */
@@ -12,6 +23,10 @@ export interface Job {
   /** Four kinds of update in turn, so that no two neighbours are alike. */
   readonly mixed?: boolean
   readonly version?: Version
+  readonly rules?: number
+  readonly watchers?: number
+  /** The file that the traffic is recorded to, or replayed from. */
+  readonly recording?: string
 }
 
 export interface Measurement {
@@ -35,7 +50,7 @@ export const stallMillis = 1000
 
 // Version 2 adds an echo, a start and an end to a prompt, and a marker to a history.
 const around = version === 1 ? 0 : job.work === "history" ? 1 : 3
-const each = job.work === "turns" || job.work === "history" ? updatesInTurn(version) : 1
+const each = ["turns", "history", "replay"].includes(job.work) ? updatesInTurn(version) : 1
 const expected = (job.count * each + around) * job.sessions
 
 let started = 0

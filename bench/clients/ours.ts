@@ -1,8 +1,13 @@
 /** acp-effect with its defaults: validation on, the `suspend` policy, one event at a time. */
-import { Agent, Client, Connection, Supervisor } from "@acp-effect/core"
+import * as Agent from "@acp-effect/core/Agent"
+import * as Client from "@acp-effect/core/Client"
+import * as Connection from "@acp-effect/core/Connection"
+import * as Policy from "@acp-effect/core/Policy"
+import * as Supervisor from "@acp-effect/core/Supervisor"
 import * as NodeChildProcessSpawner from "@effect/platform-node/NodeChildProcessSpawner"
 import * as NodeFileSystem from "@effect/platform-node/NodeFileSystem"
 import * as NodePath from "@effect/platform-node/NodePath"
+import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as Layer from "effect/Layer"
@@ -40,13 +45,33 @@ const throughConnection = Effect.gen(function* () {
   finish()
 })
 
-const connect = Effect.provideServiceEffect(Client.make(), Agent.Agent, Agent.command(agent))
+const theAgent = Effect.gen(function* () {
+  if (job.recording === undefined) return yield* Agent.command(agent)
+  const { Recording, SimAgent } = yield* Effect.promise(() => import("@acp-effect/testkit"))
+  if (job.work !== "replay") return (yield* Recording.recorder(job.recording)).agent(yield* Agent.command(agent))
+  const replayed = SimAgent.layer(Recording.replay(yield* Recording.read(job.recording)))
+  return Context.get(yield* Layer.build(replayed), Agent.Agent)
+})
+
+const connect = Effect.provideServiceEffect(Client.make(), Agent.Agent, theAgent)
+
+/** None of them matches, so each request meets them all. */
+const rules = Array.from({ length: job.rules ?? 0 }, (_, n) =>
+  [
+    () => Policy.deny({ paths: [`secrets-${n}/**`, `*.key${n}`] }),
+    () => Policy.deny({ commands: [`deploy-${n} *`] }),
+    () => Policy.allow({ kind: "edit", paths: [`packages/part-${n}/**`] }),
+    () => Policy.allow({ commands: [`make target-${n}`] }),
+  ][n % 4]!(),
+)
 
 /** Each request is judged by the default policy and then by a reviewer, and the workspace is witnessed. */
 const throughClient = Effect.gen(function* () {
-  const reviewed = Supervisor.make({ reviewer: () => Effect.succeed("allow") })
+  const reviewed = Supervisor.make({ policy: Policy.make({ rules }), reviewer: () => Effect.succeed("allow") })
   const client = yield* Effect.provideServiceEffect(connect, Supervisor.Supervisor, reviewed)
   const sessions = yield* Effect.replicateEffect(client.newSession({ cwd }), job.sessions)
+  for (let n = 0; n < (job.watchers ?? 0); n++)
+    yield* Effect.forkScoped(Stream.runDrain(sessions[0]!.watch()), { startImmediately: true })
   start()
   yield* Effect.forEach(sessions, (session) => Stream.runForEach(session.stream(prompt), apply), {
     concurrency: "unbounded",
@@ -70,7 +95,7 @@ const platform = Layer.provideMerge(NodeChildProcessSpawner.layer, Layer.merge(N
 const program =
   job.work === "history"
     ? history
-    : ["folded", "sessions", "turns"].includes(job.work)
+    : ["folded", "sessions", "turns", "questions", "replay"].includes(job.work)
       ? throughClient
       : throughConnection
 await Effect.runPromise(

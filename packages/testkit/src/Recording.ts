@@ -5,8 +5,9 @@ import type * as FileSystem from "effect/FileSystem"
 import * as Layer from "effect/Layer"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"
+import * as Stream from "effect/Stream"
 import { FileError } from "./errors.ts"
-import { readText, tooLarge } from "./files/readText.ts"
+import { streamText, tooLarge } from "./files/readText.ts"
 import { format, type Options, recorder } from "./files/recorder.ts"
 import type { Recording } from "./files/replay.ts"
 import type { Entry } from "./files/tape.ts"
@@ -45,37 +46,44 @@ const entrySchema = () =>
     exit: Schema.optionalKey(Schema.Struct({ code: Schema.Int, stderr: Schema.optionalKey(Schema.String) })),
   })
 
-/** Reads a recording, or plain `{"dir","msg"}` lines. `name` is for messages. At most 256 MiB. */
-export const parse = Effect.fnUntraced(function* (
-  text: string,
-  name = "The recording",
-): Effect.fn.Return<Recording, FileError> {
-  if (text.length > maxMebibytes << 20) return yield* tooLarge(name, maxMebibytes)
+/** Line by line, so that the text is never held beside what it says. */
+const fromText = Effect.fnUntraced(function* <R>(
+  text: Stream.Stream<string, FileError, R>,
+  name: string,
+): Effect.fn.Return<Recording, FileError, R> {
   const decode = Schema.decodeUnknownResult(entrySchema())
-  const lines = text
-    .replace(/^\ufeff/, "")
-    .trimEnd()
-    .split("\n")
   const entries: Array<Entry> = []
-  for (const [index, line] of lines.entries()) {
-    if (line.trim() === "") continue
-    const invalid = (why: string) =>
-      new FileError({ message: `${name}, line ${index + 1}: ${why.replace(/\s*\n\s*/g, " ")}` })
+  let number = 0
+  /** The last line may have been cut off. */
+  let incomplete: number | undefined
+  const invalid = (at: number, why: string) =>
+    new FileError({ message: `${name}, line ${at}: ${why.replace(/\s*\n\s*/g, " ")}` })
+  const unfinished = (at: number) => invalid(at, "not a complete JSON object")
+  const add = (line: string): FileError | undefined => {
+    number++
+    if (line.trim() === "") return undefined
+    if (incomplete !== undefined) return unfinished(incomplete)
     const json = parseObject(line)
-    if (!json && index === lines.length - 1 && entries.length > 0) return { entries, cutOffAt: index + 1 }
-    if (!json) return yield* invalid("not a complete JSON object")
+    if (!json) return entries.length > 0 ? void (incomplete = number) : unfinished(number)
     if (json.format === format.format) {
-      if (json.version === format.version) continue
-      return yield* invalid(`format version ${JSON.stringify(json.version)} is not known; this program reads version 1`)
+      const unknown = `format version ${JSON.stringify(json.version)} is not known; this program reads version 1`
+      return json.version === format.version ? undefined : invalid(number, unknown)
     }
-    if (isTooDeep(json.msg)) return yield* invalid(`it nests deeper than ${maxDepth} levels`)
+    if (isTooDeep(json.msg)) return invalid(number, `it nests deeper than ${maxDepth} levels`)
     const entry = decode(json)
-    if (Result.isFailure(entry)) return yield* invalid(entry.failure.message)
-    entries.push(entry.success)
+    return Result.isFailure(entry) ? invalid(number, entry.failure.message) : void entries.push(entry.success)
   }
-  return entries.length > 0 ? { entries } : yield* new FileError({ message: `${name} holds no messages` })
+  yield* Stream.runForEach(Stream.splitLines(text), (line) => add(line) ?? Effect.void)
+  if (entries.length === 0) return yield* new FileError({ message: `${name} holds no messages` })
+  return incomplete === undefined ? { entries } : { entries, cutOffAt: incomplete }
 })
+
+/** Reads a recording, or plain `{"dir","msg"}` lines. `name` is for messages. At most 256 MiB. */
+export const parse = (text: string, name = "The recording"): Effect.Effect<Recording, FileError> =>
+  text.length > maxMebibytes << 20
+    ? Effect.fail(tooLarge(name, maxMebibytes))
+    : fromText(Stream.succeed(text.replace(/^\ufeff/, "")), name)
 
 /** Reads a recording from a file. */
 export const read = (path: string): Effect.Effect<Recording, FileError, FileSystem.FileSystem> =>
-  Effect.flatMap(readText(path, maxMebibytes), (text) => parse(text, path))
+  fromText(streamText(path, maxMebibytes), path)

@@ -1,6 +1,7 @@
 /** Reading files that nobody named, which may be pipes, devices, huge or endless. */
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
+import { readWithin } from "../transport/files.ts"
 import { ProfileFailed } from "./errors.ts"
 
 const maxBytes = 4 * 1024 * 1024
@@ -19,8 +20,8 @@ export const readText = Effect.fnUntraced(function* (path: string) {
   const fs = yield* FileSystem.FileSystem
   const found = yield* statIfPresent(path)
   if (found?.type !== "File") return undefined
-  if (Number(found.size) > maxBytes) return yield* cannotRead(path)({ message: "it is over the limit of 4 MiB" })
-  return yield* Effect.mapError(fs.readFileString(path), cannotRead(path))
+  const text = yield* Effect.mapError(readWithin(found, maxBytes, fs.readFileString(path)), cannotRead(path))
+  return text ?? (yield* cannotRead(path)({ message: "it is over the limit of 4 MiB" }))
 })
 
 /** The regular files below a folder, from that folder and in order. Links are followed, as agents follow them. */

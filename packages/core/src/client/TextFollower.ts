@@ -1,3 +1,4 @@
+import { keepNewest } from "../queue/keepNewest.ts"
 import type { ContentBlock } from "../session/state/SessionState.ts"
 import type * as Session from "./Session.ts"
 
@@ -107,8 +108,7 @@ export class TextFollower {
   private fingerprintOf(messageId: string): Fingerprint {
     let fingerprint = this.shown.get(messageId)
     if (fingerprint) return fingerprint
-    if (this.shown.size >= maxMessages) this.shown.delete(this.shown.keys().next().value!)
-    this.shown.set(messageId, (fingerprint = new Fingerprint()))
+    keepNewest(this.shown.set(messageId, (fingerprint = new Fingerprint())), maxMessages)
     return fingerprint
   }
 }

@@ -11,6 +11,7 @@ import * as Random from "effect/Random"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { follow } from "../permission/paths.ts"
+import { replaceFile } from "../transport/files.ts"
 import { sliceLines, type Window } from "./lines.ts"
 import { windowReader } from "./windowReader.ts"
 
@@ -128,7 +129,7 @@ export const make = Effect.fnUntraced(function* ({ maxBytes = 16 * 1024 * 1024, 
     const folder = paths.dirname(path)
     const temporary = paths.join(folder, `.acpe-${Math.abs(yield* Random.nextInt).toString(36)}.tmp`)
     yield* fs.makeDirectory(folder, { recursive: true })
-    yield* Effect.gen(function* () {
+    const fill = Effect.gen(function* () {
       const file = yield* fs.open(temporary, { flag: "wx", mode: old === undefined ? 0o666 : 0o600 })
       if (bytes.length > 0) yield* file.writeAll(bytes)
       yield* file.sync
@@ -142,11 +143,8 @@ export const make = Effect.fnUntraced(function* ({ maxBytes = 16 * 1024 * 1024, 
         ),
       )
       yield* fs.chmod(temporary, old.mode & 0o7777)
-    }).pipe(
-      Effect.scoped,
-      Effect.andThen(fs.rename(temporary, path)),
-      Effect.onError(() => Effect.ignore(fs.remove(temporary))),
-    )
+    })
+    yield* replaceFile(fs, path, () => Effect.scoped(fill), temporary)
   })
 
   return Files.of({

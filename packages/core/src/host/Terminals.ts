@@ -12,6 +12,7 @@ import * as Stream from "effect/Stream"
 import { grace, guarded } from "../transport/guard.ts"
 import { whyNotStarted } from "../transport/process.ts"
 import { waitAtMost } from "../transport/realTime.ts"
+import { Tail } from "../transport/tail.ts"
 
 /** A command could not be started. The agent is told the message. */
 export class TerminalError extends Schema.TaggedError<TerminalError>()("TerminalError", { message: Schema.String }) {}
@@ -68,25 +69,13 @@ export interface Options {
   readonly maxPerSession?: number | undefined
 }
 
-const makeTail = (limit: number) => {
-  let text = ""
-  let dropped = false
-  return {
-    append: (more: string) => {
-      text += more
-      if (text.length <= 2 * limit + 1) return
-      // A code unit is at least a byte, so this keeps enough; `read` makes the exact cut.
-      text = text.slice(-limit - 1)
-      dropped = true
-    },
-    read: () => {
-      const bytes = new TextEncoder().encode(text)
-      let start = Math.max(0, bytes.length - limit)
-      while (((bytes[start] ?? 0) & 0xc0) === 0x80) start++
-      const output = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes.subarray(start))
-      return { output, truncated: dropped || start > 0 }
-    },
-  }
+/** The last bytes of a tail. A code unit is at least a byte, so a tail of one unit more holds them all. */
+const outputOf = ({ text, truncated }: Tail, limit: number): Output => {
+  const bytes = new TextEncoder().encode(text)
+  let start = Math.max(0, bytes.length - limit)
+  while (((bytes[start] ?? 0) & 0xc0) === 0x80) start++
+  const output = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes.subarray(start))
+  return { output, truncated: truncated || start > 0 }
 }
 
 const termination = { forceKillAfter: grace } as const
@@ -101,7 +90,8 @@ export const make = Effect.fnUntraced(function* ({ maxOutputBytes = 1024 * 1024,
       Effect.provideService(ChildProcessSpawner, spawner),
       Effect.mapError((cause) => new TerminalError({ message: whyNotStarted({ command, cwd }, cause) })),
     )
-    const tail = makeTail(Math.max(0, Math.min(outputByteLimit ?? maxOutputBytes, maxOutputBytes)))
+    const limit = Math.max(0, Math.min(outputByteLimit ?? maxOutputBytes, maxOutputBytes))
+    const tail = new Tail(limit + 1)
     // Each pipe is decoded alone, so that the other cannot split one of its characters.
     const reading = yield* Stream.merge(Stream.decodeText(child.stdout), Stream.decodeText(child.stderr)).pipe(
       Stream.runForEach((text) => Effect.sync(() => tail.append(text))),
@@ -124,7 +114,7 @@ export const make = Effect.fnUntraced(function* ({ maxOutputBytes = 1024 * 1024,
       Effect.forkScoped,
     )
     const terminal: Terminal = {
-      output: Effect.sync(() => ({ ...tail.read(), ...(exitStatus && { exitStatus }) })),
+      output: Effect.sync(() => ({ ...outputOf(tail, limit), ...(exitStatus && { exitStatus }) })),
       exit: Deferred.await(ended),
       kill: Effect.ignore(Effect.andThen(child.kill(termination), Deferred.await(ended))),
     }

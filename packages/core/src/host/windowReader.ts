@@ -2,6 +2,7 @@ import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import * as Option from "effect/Option"
 import * as Stream from "effect/Stream"
+import { keepNewest } from "../queue/keepNewest.ts"
 import { around, type Landmark, landmarksOf, sliceLines, type Window } from "./lines.ts"
 
 const maxFiles = 64
@@ -51,7 +52,7 @@ export const windowReader = <E>(
     const text = yield* decode(path, bytes, true)
     if (version !== undefined)
       files.set(path, { version, expires: now + lifetimeMillis, landmarks: landmarksOf(bytes) })
-    for (const oldest of files.keys()) if (files.size <= maxFiles || !files.delete(oldest)) break
+    keepNewest(files, maxFiles)
     return sliceLines(text, window)
   })
 }

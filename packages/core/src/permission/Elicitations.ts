@@ -11,6 +11,7 @@ import * as Stream from "effect/Stream"
 import type * as V1 from "../protocol/generated/V1.ts"
 import type * as V2 from "../protocol/generated/V2.ts"
 import { ErrorCode, type RpcError } from "../protocol/Protocol.ts"
+import { keepNewest } from "../queue/keepNewest.ts"
 import { watching } from "../queue/waiting.ts"
 import { checkContent, type Field, toField, type Value } from "./form.ts"
 import {
@@ -181,8 +182,7 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
       }
       open.add(entry)
       if (question.mode === "url") unfinished.set(question.elicitationId, { question, dismiss })
-      for (const oldest of unfinished.keys())
-        if (unfinished.size <= maxUnfinishedUrls || !unfinished.delete(oldest)) break
+      keepNewest(unfinished, maxUnfinishedUrls)
       const waiting = Effect.withSpan(room.wait(open, entry, hearing), "Elicitations.waitForPerson", {
         attributes: { "acp.elicitation.mode": question.mode },
       })

@@ -107,7 +107,7 @@ const hear = (court: Court, open: OpenDecision, request: PermissionRequest, pane
           return Effect.fail(new InvalidAnswer({ message: `Answer with one of the options offered: ${ids}` }))
         }),
     })
-    return Effect.raceFirst(Deferred.await(passed), waiting)
+    return index === panel.length - 1 ? waiting : Effect.raceFirst(Deferred.await(passed), waiting)
   })
 
 /** Applies a grant, the policies or the people, whichever is the first to have a say. */
@@ -144,7 +144,10 @@ const judge = Effect.fnUntraced(function* (
   if (panel.length === 0) panel.push(authorities.find(({ room }) => room.staffed) ?? authorities[0])
   if (!panel.every(({ room }) => room.staffed)) return open.settle(rejection(options, { _tag: "Nobody" }))
   const attributes = { "acp.permission.kind": request.kind, "acp.permission.source": request.source }
-  yield* Effect.withSpan(hear(court, open, request, panel), "Supervisor.waitForPerson", { attributes })
+  yield* Effect.withSpan(hear(court, open, request, panel), "Supervisor.waitForPerson", {
+    attributes,
+    captureStackTrace: false,
+  })
 })
 
 /** Settles a request by completing `outcome`, unless someone else does first, and reports the decision exactly once. */

@@ -1,6 +1,7 @@
-import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
+import type * as Types from "effect/Types"
+import { readWithin } from "../transport/files.ts"
 import { mentionsOf } from "./commands/mentions.ts"
 import { type Start, stepsOf, targetsOf } from "./commands/steps.ts"
 import { linksOf } from "./links.ts"
@@ -23,6 +24,8 @@ export interface Place {
   readonly notes: Notes
   readonly plainOptionIds: ReadonlyArray<string>
   readonly read: ((path: string) => Effect.Effect<string | undefined>) | undefined
+  /** No write of ours can follow a request, so what its files hold need not be kept. */
+  readonly hostless: boolean
 }
 
 /** An edit with its path resolved. `whole` when `newText` is known to be the entire new file. */
@@ -68,12 +71,9 @@ const allowOption = (options: ReadonlyArray<Option>, plainIds: ReadonlyArray<str
 
 /** The path has been followed, so a link is one that leads nowhere known. */
 const textOnDisk = Effect.fnUntraced(
-  function* ({ fs }: Platform, path: string) {
+  function* ({ fs }: Platform, path: string, maxBytes = maxComparedBytes) {
     if (fs === undefined) return undefined
-    const { type, size } = yield* fs.lstat(path)
-    return type === "File" && ByteSize.toNumberUnsafe(size) <= maxComparedBytes
-      ? yield* fs.readFileString(path)
-      : undefined
+    return yield* readWithin(yield* fs.lstat(path), Math.min(maxBytes, maxComparedBytes), fs.readFileString(path))
   },
   Effect.orElseSucceed(() => undefined),
 )
@@ -83,7 +83,7 @@ export const applyEdit = (text: string, { oldText = "", newText, whole }: ShownE
   whole ? bare(newText) : bare(text).replace(bare(oldText), () => bare(newText))
 
 /** An edit of a file that holds `text`, with a replacement throughout spelled out as the whole file. */
-const spellOut = ({ path, oldText, newText, everywhere }: Edit, text: string | undefined): ShownEdit => {
+const spellOut = ({ oldText, newText, everywhere }: Edit, path: string, text: string | undefined): ShownEdit => {
   if (oldText === undefined || text === undefined) return { path, oldText, newText, whole: oldText === undefined }
   const [before, old] = [bare(text), bare(oldText)]
   const parts = everywhere && before !== old ? before.split(old) : []
@@ -92,6 +92,14 @@ const spellOut = ({ path, oldText, newText, everywhere }: Edit, text: string | u
     ? { path, oldText: before, newText: parts.join(bare(newText)), whole: true }
     : { path, oldText, newText, whole: before === old }
 }
+
+const encoder = new TextEncoder()
+
+/** A file's text bears on a single replacement only if it may be all that is replaced. This is the size that it has then. */
+const mostThatMatters = ({ oldText, everywhere }: Edit, { edits = [] }: Input) =>
+  oldText === undefined || everywhere || edits.length > 1
+    ? undefined
+    : encoder.encode(`\uFEFF${oldText.replaceAll("\n", "\r\n")}`).length
 
 const cut = (text: string) =>
   text.length <= maxShownLength
@@ -123,7 +131,12 @@ export const describe = Effect.fnUntraced(function* (
   }
   const from = input.cwd === undefined ? place.cwd : anchor(platform.path, place.cwd, input.cwd)
   const texts = input.cwd === undefined ? input.paths : [...input.paths, input.cwd.startsWith("~") ? input.cwd : from]
-  const paths = yield* locate(platform, { ...place, cwd: from }, texts, kinds.every(isLooking))
+  const paths = yield* locate(
+    platform,
+    { cwd: from, roots: place.roots, protect: place.protect },
+    texts,
+    kinds.every(isLooking),
+  )
   const start: Start = { folder: from, locate: (all) => locate(platform, place, all, true) }
   const steps = yield* stepsOf(platform, start, input)
   const mayRun = command !== undefined && (steps?.some(({ does }) => does === "run") ?? true)
@@ -137,7 +150,7 @@ export const describe = Effect.fnUntraced(function* (
   const { read = (path) => textOnDisk(platform, path) } = place
   const held = new Map<string, string | undefined>()
   let heldLength = 0
-  for (const { path } of source === "agent" && options.length > 0 && mayWrite(kinds) ? paths : []) {
+  for (const { path } of source === "agent" && !place.hostless && options.length > 0 && mayWrite(kinds) ? paths : []) {
     if (heldLength > maxComparedBytes) break
     held.set(path, yield* read(path))
     heldLength += held.get(path)?.length ?? 0
@@ -152,10 +165,13 @@ export const describe = Effect.fnUntraced(function* (
     if (last?.path !== path)
       last = {
         path,
-        text: source === "agent" ? (held.get(path) ?? (yield* textOnDisk(platform, path))) : given.oldText,
+        text:
+          source === "agent"
+            ? (held.get(path) ?? (yield* textOnDisk(platform, path, mostThatMatters(given, input))))
+            : given.oldText,
       }
     const current: string | undefined = last.text
-    const edit = spellOut({ ...given, path }, current)
+    const edit = spellOut(given, path, current)
     edits.push(edit)
     if (current !== undefined) last.text = applyEdit(current, edit)
     if (input.diffs?.length) continue
@@ -176,33 +192,33 @@ export const describe = Effect.fnUntraced(function* (
 
   const args = argumentLines(input.rawInput)
   const allowOptionId = allowOption(options, place.plainOptionIds)?.optionId
-  const request: PermissionRequest = {
+  const request: Types.Mutable<PermissionRequest> = {
     id,
     sessionId: place.sessionId,
     agent: place.agent,
     source,
-    ...(toolCallId !== undefined && { toolCallId }),
     title: input.title,
-    ...(description !== undefined && { description }),
     kind: kinds[0],
     kinds: [...new Set(kinds)],
     paths,
     cwd: yield* resolve(place.cwd, from),
-    ...(command !== undefined && { command }),
-    ...(steps !== undefined && { steps }),
-    ...(mentions.length > 0 && { mentions }),
-    ...(links.length > 0 && { links }),
-    ...(input.tool !== undefined && { tool: input.tool }),
-    ...(env !== undefined && Object.keys(env).length > 0 && { env }),
     diffs,
-    ...(args && { input: cut(args) }),
-    ...(input.content && { content: cut(input.content) }),
     options,
-    ...(allowOptionId !== undefined && { allowOptionId }),
   }
+  if (toolCallId !== undefined) request.toolCallId = toolCallId
+  if (description !== undefined) request.description = description
+  if (command !== undefined) request.command = command
+  if (steps !== undefined) request.steps = steps
+  if (mentions.length > 0) request.mentions = mentions
+  if (links.length > 0) request.links = links
+  if (input.tool !== undefined) request.tool = input.tool
+  if (env !== undefined && Object.keys(env).length > 0) request.env = env
+  if (args) request.input = cut(args)
+  if (input.content) request.content = cut(input.content)
+  if (allowOptionId !== undefined) request.allowOptionId = allowOptionId
   const isBare = paths.length === 0 && command === undefined
   const own =
     (isBare && (input.purpose === "bookkeeping" || input.purpose === "application")) ||
-    (!input.incomplete && (yield* isAboutNotes(platform, place, request)))
+    (!input.incomplete && place.notes.length > 0 && (yield* isAboutNotes(platform, place, request)))
   return { request: own ? { ...request, own } : request, callKey: input.callKey, edits, held, ownDiffs, look: platform }
 })

@@ -1,4 +1,5 @@
 import * as Hash from "effect/Hash"
+import { keepNewest } from "../queue/keepNewest.ts"
 import { unwrap } from "./commands/parse.ts"
 import { applyEdit, bare, type Described, type ShownEdit } from "./describe.ts"
 import { setsOnly } from "./matching.ts"
@@ -25,6 +26,8 @@ interface Grant {
   readonly byPerson: boolean
   /** The files that may still be written, and what each held when the agent asked. */
   readonly unwritten: Map<string, string | undefined>
+  /** Of those texts together, when it was given. */
+  readonly length: number
   /** What was shown, where that came ready-made and not as `edits`. */
   readonly patch: string
   edits: ReadonlyArray<ShownEdit>
@@ -76,22 +79,12 @@ const isSameCommand = (granted: string, wanted: string) => {
   return unwrap(wanted).trim() === unwrap(granted).trim() || (words !== undefined && wanted === toLine(words))
 }
 
-const remember = (set: Set<string>, key: string) => {
-  set.add(key)
-  for (const oldest of set) if (set.size <= maxRemembered || !set.delete(oldest)) break
-}
+const remember = (set: Set<string>, key: string) => keepNewest(set.add(key), maxRemembered)
 
 const digestOf = (command: string | undefined) => (command === undefined ? undefined : Hash.string(unwrap(command)))
 
-const heldLength = (grants: ReadonlyArray<Grant>) => {
-  let length = 0
-  for (const { unwritten } of grants)
-    if (unwritten.size > 0) for (const text of unwritten.values()) length += text?.length ?? 0
-  return length
-}
-
-/** One session's memory of what was allowed. */
-export const makeGrants = () => {
+/** One session's memory of what was allowed. A grant is `redeemable` only where we serve files or terminals. */
+export const makeGrants = (redeemable: boolean) => {
   let grants: Array<Grant> = []
   /** Tool calls and the paths that they were allowed to change; an empty path stands for any. */
   const permitted = new Set<string>()
@@ -117,7 +110,7 @@ export const makeGrants = () => {
       remember(verdict === "allow" ? answered.allow : answered.refuse, runKey({ callKey, command }))
     if (request.toolCallId !== undefined) {
       latest.set(callKey ?? request.toolCallId, { allowed: verdict === "allow", command: digestOf(command) })
-      if (latest.size > maxRemembered) latest.delete(latest.keys().next().value!)
+      keepNewest(latest, maxRemembered)
     }
     if (verdict !== "allow") {
       if (request.source !== "agent") return
@@ -137,14 +130,16 @@ export const makeGrants = () => {
       const named = paths.length === 0 && (by._tag === "Person" || by._tag === "Always") ? [""] : paths
       for (const path of named) remember(permitted, key(callKey, path))
     }
-    const granted = { kinds, paths: request.paths, cwd, ...(env && { env }) }
-    grants = grants.filter(({ expires }) => expires > now).slice(1 - maxGrants)
-    while (heldLength(grants) > maxHeldLength) grants.shift()
+    if (!redeemable) return
+    let heldLength = grants.reduce((sum, { length }) => sum + length, 0)
+    while (grants[0] && (grants.length >= maxGrants || grants[0].expires <= now || heldLength > maxHeldLength))
+      heldLength -= grants.shift()!.length
     grants.push({
       expires: now + lifetimeMillis,
-      request: granted,
+      request: { kinds, paths: request.paths, cwd, ...(env && { env }) },
       byPerson: by._tag === "Person",
       unwritten: new Map(held),
+      length: [...held.values()].reduce((sum: number, text = "") => sum + text.length, 0),
       patch: edits.length > 0 ? "" : request.diffs.map(({ text }) => text).join("\n"),
       edits,
       command,

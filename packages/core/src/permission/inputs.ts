@@ -1,8 +1,11 @@
+import * as Arr from "effect/Array"
 import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import type { Reading } from "../agents/model.ts"
 import type * as V1 from "../protocol/generated/V1.ts"
 import type * as V2 from "../protocol/generated/V2.ts"
+import type { Version } from "../protocol/Protocol.ts"
+import { changesIn, namedIn } from "../session/state/callFacts.ts"
 import { pathOfUrl } from "../session/state/fileUrl.ts"
 import type { Diff, ToolCall } from "../session/state/model.ts"
 import { isOmitted, keys, plainKey } from "../session/state/rawInput.ts"
@@ -37,7 +40,7 @@ const patchKey = /^(diff|patch|patchtext)$/
 const operation =
   /^(view|create|str_?replace|insert|append|undo_edit|add|update|complete|list|get|search|remove|delete|rename|move)$/i
 
-const strings = (value: unknown) => [value].flat().filter((it): it is string => Predicate.isString(it) && it !== "")
+const strings = (value: unknown) => Arr.ensure(value).filter((it): it is string => Predicate.isString(it) && it !== "")
 
 type Fields = ReadonlyArray<readonly [key: string, value: unknown]>
 
@@ -121,8 +124,6 @@ const patchesIn = (rawInput: unknown, kind: Kind) => [
     .filter(isEnvelope),
 ]
 
-const pathsOf = ({ changes }: Diff) => changes.flatMap(({ oldPath, path }) => strings([oldPath, path]))
-
 const kindsOf = ({ changes, meta }: Diff): ReadonlyArray<Kind> =>
   changes.map(({ operation, path }) => {
     if (operation === "delete" || meta?.kind === "delete") return "delete"
@@ -134,16 +135,17 @@ type Shown = Pick<Input, "diffs" | "edits" | "omitted">
 
 /** The changes that a tool call shows as content, if it shows any. */
 const changeOf = (diffs: ReadonlyArray<Diff>): Shown | undefined => {
-  const changes = diffs.flatMap(({ changes }) => changes)
+  if (diffs.length === 0) return undefined
+  const changes = changesIn(diffs)
   const edits = changes.flatMap(({ path, oldText, newText }) =>
     path === undefined || newText === undefined ? [] : [{ path, oldText: oldText || undefined, newText }],
   )
   const patches = diffs.flatMap((diff) =>
-    diff.patch ? [{ paths: pathsOf(diff), text: diff.patch.text, fragment: false }] : [],
+    diff.patch ? [{ paths: namedIn(diff.changes), text: diff.patch.text, fragment: false }] : [],
   )
   const omitted = [
     ...changes.flatMap(({ path, omitted }) => (omitted ? strings(path) : [])),
-    ...diffs.flatMap((diff) => (diff.omitted ? pathsOf(diff) : [])),
+    ...diffs.flatMap((diff) => (diff.omitted ? namedIn(diff.changes) : [])),
   ]
   return edits.length + patches.length + omitted.length > 0 ? { edits, diffs: patches, omitted } : undefined
 }
@@ -180,7 +182,7 @@ export const fromToolCall = (given: ToolCall, reading: Reading = {}): Input => {
   const diffs = call.content.filter((part) => part.type === "diff")
   const command = commandIn(rawInput, kind)
   const stated = [kind, ...diffs.flatMap(kindsOf), ...(isChanging(kind) ? removalsIn(rawInput) : [])]
-  const named = [...call.locations.map(({ path }) => path), ...diffs.flatMap(pathsOf), ...pathsIn(rawInput, stated)]
+  const named = [...call.locations.map(({ path }) => path), ...namedIn(changesIn(diffs)), ...pathsIn(rawInput, stated)]
   const patches = tool === undefined ? patchesIn(rawInput, kind) : []
   const effects = [...patches, ...diffs.flatMap(({ patch }) => patch?.text ?? [])].map((text) =>
     isEnvelope(text) && patches.includes(text) ? inEnvelope(text) : inUnified(text, [...new Set(named)]),
@@ -256,6 +258,27 @@ export const fromV2 = (
   if (subject?.type !== "command") return { ...asked, kinds: ["other"], paths: [], incomplete: true }
   const { command, cwd } = subject
   return { ...asked, toolCallId: subject.toolCallId ?? undefined, kinds: ["execute"], paths: [], command, cwd }
+}
+
+/** Reads a permission request. Methods, so that each version's may take the params that its connection decoded. */
+interface PermissionReader {
+  toolCall(
+    params: V1.RequestPermissionRequest | V2.RequestPermissionRequest,
+  ): { readonly toolCallId: string } | undefined
+  input(
+    params: V1.RequestPermissionRequest | V2.RequestPermissionRequest,
+    merged: ToolCall | undefined,
+    reading: Reading | undefined,
+  ): Input
+}
+
+export const permissionReaders: Record<Version, PermissionReader> = {
+  1: { toolCall: (params: V1.RequestPermissionRequest) => params.toolCall, input: fromV1 },
+  2: {
+    toolCall: ({ subject }: V2.RequestPermissionRequest) =>
+      subject?.type === "tool_call" ? subject.toolCall : undefined,
+    input: fromV2,
+  },
 }
 
 const options: ReadonlyArray<Option> = [

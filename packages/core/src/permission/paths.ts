@@ -32,7 +32,7 @@ const walk = Effect.fnUntraced(
     let at = path.resolve(path.parse(absolute).root)
     let links = 0
     for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
-      const next = path.join(at, name)
+      const next = path.sep === "/" && name !== ".." ? `${at === "/" ? "" : at}/${name}` : path.join(at, name)
       const info = yield* entryAt(fs, next)
       if (info?.type !== "SymbolicLink") {
         at = next
@@ -82,6 +82,9 @@ export const isProtected = (text: string, readOnly: boolean): boolean => {
 
 /** The path from `root` to `target` with `/` between names, if it is inside. */
 export const within = (path: Path.Path, root: string, target: string): string | undefined => {
+  // The usual case, which `relative` takes ten times as long for.
+  if (path.sep === "/" && target.startsWith(`${root}/`) && root !== "" && !/\/\.{0,2}(\/|$)/.test(target))
+    return target.slice(root.length + 1)
   const names = path.relative(root, target)
   const outside = names === ".." || names.startsWith(`..${path.sep}`) || path.isAbsolute(names)
   return outside ? undefined : names.split(path.sep).join("/") || "."

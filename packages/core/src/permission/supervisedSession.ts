@@ -69,7 +69,11 @@ export interface Supervised extends Session, Audit {}
 
 /** Supervises a session for all who have a say in it, which can change from turn to turn. */
 export const superviseSession = Effect.fnUntraced(function* (
-  options: Omit<SessionOptions, "onEvent"> & { readonly onEvent?: Court["report"] | undefined },
+  options: Omit<SessionOptions, "onEvent"> & {
+    readonly onEvent?: Court["report"] | undefined
+    /** Set where no files and no terminals are served. */
+    readonly hostless?: boolean
+  },
   authorities: () => Arr.NonEmptyReadonlyArray<Authority>,
 ) {
   const found = [...authorities().map((it) => it.platform), platformIn(yield* Effect.context())]
@@ -87,6 +91,7 @@ export const superviseSession = Effect.fnUntraced(function* (
     notes,
     plainOptionIds: options.plainOptionIds ?? [],
     read: options.read,
+    hostless: options.hostless === true,
   })
   // A counter would start again with the process, and an old verdict would then fit a new request.
   const describeIn = (look: Look, input: Input) => describe(look, place(), crypto.randomUUID(), input)
@@ -94,7 +99,7 @@ export const superviseSession = Effect.fnUntraced(function* (
   const court: Court = {
     authorities,
     docket: new Set<OpenDecision>(),
-    grants: makeGrants(),
+    grants: makeGrants(!options.hostless),
     always: (authority) => {
       const own = answers.get(authority) ?? makeAlways()
       answers.set(authority, own)

@@ -93,7 +93,7 @@ export const attend = (
 ): Effect.Effect<void> =>
   Effect.raceAllFirst([
     Effect.asVoid(settled),
-    deadline === undefined ? Effect.never : Effect.andThen(Effect.delay(Effect.sync(expire), deadline), Effect.never),
+    ...(deadline === undefined ? [] : [Effect.andThen(Effect.delay(Effect.sync(expire), deadline), Effect.never)]),
     Effect.andThen(work, Effect.never),
   ])
 

@@ -16,6 +16,7 @@ import { fromBytes } from "./bytes.ts"
 import { ConnectFailed, ConnectionClosed, failed } from "./errors.ts"
 import { grace, guarded } from "./guard.ts"
 import { waitAtMost } from "./realTime.ts"
+import { Tail } from "./tail.ts"
 import type { Transport } from "./contract.ts"
 import { untilExit } from "./untilExit.ts"
 
@@ -77,27 +78,26 @@ const gone = (status: ExitStatus | undefined, stderr: string) =>
   )
 
 const drainStderr = Effect.fnUntraced(function* (child: ChildProcessHandle, onStderr: Command["onStderr"]) {
-  let tail = ""
-  let unseen = ""
+  const tail = new Tail(stderrTailLength)
+  let unseen = new Tail(maxUnseenLength)
   const bell = yield* Queue.sliding<void, Cause.Done>(1)
   const observe = () => {
-    const text = unseen
-    unseen = ""
+    const { text } = unseen
+    unseen = new Tail(maxUnseenLength)
     return onStderr && text !== "" ? onStderr(text) : Effect.void
   }
   const observer = yield* Effect.forkScoped(Stream.runForEach(Stream.fromQueue(bell), observe))
   const reader = yield* child.stderr.pipe(
     Stream.decodeText(),
     Stream.runForEach((text) => {
-      tail = (tail + text).slice(-stderrTailLength)
-      unseen += text
-      if (unseen.length > 2 * maxUnseenLength) unseen = unseen.slice(-maxUnseenLength)
+      tail.append(text)
+      unseen.append(text)
       return Queue.offer(bell, undefined)
     }),
     Effect.ignore,
     Effect.forkScoped,
   )
-  const stderrTail = Effect.map(waitAtMost(Fiber.await(reader), 200), () => tail)
+  const stderrTail = Effect.map(waitAtMost(Fiber.await(reader), 200), () => tail.text)
   const stderrSeen = onStderr
     ? stderrTail.pipe(Effect.andThen(Queue.end(bell)), Effect.andThen(waitAtMost(Fiber.await(observer), "1 second")))
     : Effect.void

@@ -2,6 +2,7 @@ import type { Weighed } from "../permission/audit.ts"
 import { unwrap } from "../permission/commands/parse.ts"
 import type { Deed } from "../permission/deeds.ts"
 import type { PermissionRequest } from "../permission/model.ts"
+import { keepNewest } from "../queue/keepNewest.ts"
 
 /** What one report of a tool call amounts to. */
 export interface Reported extends Omit<Weighed, "deed"> {
@@ -21,7 +22,7 @@ export const makeLedger = () => {
 
   const answered = ({ command }: PermissionRequest, allowed: boolean) => {
     if (allowed && command !== undefined) commands.add(unwrap(command))
-    if (commands.size > maxEntries) commands.delete(commands.keys().next().value!)
+    keepNewest(commands, maxEntries)
   }
 
   const hasAllowed = (command: string | undefined) => command !== undefined && commands.has(unwrap(command))

@@ -3,6 +3,7 @@ import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Latch from "effect/Latch"
 import * as Schema from "effect/Schema"
+import { replaceFile } from "../transport/files.ts"
 import { waitAtMost } from "../transport/realTime.ts"
 import type { Evidence } from "./attribution.ts"
 import { namesIn, textOf } from "./snapshot/repository.ts"
@@ -38,8 +39,8 @@ export const postNotice = Effect.fnUntraced(function* (store: string, claims: ()
       posted = { files: new Set(files), roots: new Set(roots) }
       if (files.length + roots.length === 0) return
       yield* fs.makeDirectory(folder, { recursive: true, mode: 0o700 })
-      yield* fs.writeFileString(`${own}.new`, JSON.stringify({ version: 1, until: now() + lasts, files, roots }))
-      yield* fs.rename(`${own}.new`, own)
+      const text = JSON.stringify({ version: 1, until: now() + lasts, files, roots })
+      yield* replaceFile(fs, own, (draft) => fs.writeFileString(draft, text))
     },
     (writing) => Effect.uninterruptible(Effect.ignore(writing)),
   )

@@ -7,7 +7,7 @@ import { renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { noBubblewrap } from "../fixtures/bubblewrap.ts"
 import { onNode, workspace } from "../permission/harness.ts"
-import { eventsUntil, opened, versions } from "./harness.ts"
+import { connected, eventsUntil, opened, versions } from "./harness.ts"
 
 const writes = (cwd: string, ask = false) =>
   Sim.tool(
@@ -99,5 +99,19 @@ it.live.each(versions)("in v%d, a refused command stays refused when its id come
     const prompt = Effect.all([call("make"), call("ls"), userSaves])
     const { session } = yield* opened({ prompt }, { protocol, witness: { store: join(cwd, "../store") } }, { cwd })
     expect(yield* session.ask("Go")).toMatchObject({ changes: [{ path: "a" }], changedFiles: [] })
+  }).pipe(onNode),
+)
+
+it.live("sessions in one folder share snapshots, and none is given one from before its turn", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace()
+    const prompt = ({ text }: { readonly text: string }) => Sim.edit(text, "new")
+    const { client } = yield* connected({ prompt }, { witness: { store: join(cwd, "../store") } })
+    const asks = Effect.fnUntraced(function* (name: string) {
+      const session = yield* client.newSession({ cwd, supervisor: { mode: "allow-edits" } })
+      for (const file of [`${name}1`, `${name}2`, `${name}3`])
+        expect((yield* session.ask(file)).changedFiles).toEqual([join(cwd, file)])
+    })
+    yield* Effect.forEach(["a", "b", "c", "d"], asks, { concurrency: "unbounded" })
   }).pipe(onNode),
 )

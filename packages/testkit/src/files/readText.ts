@@ -13,17 +13,19 @@ export const fileError = (action: string, path: string) => (cause: PlatformError
   return new FileError({ message: `Cannot ${action} ${path}: ${why}`, cause })
 }
 
-/** A pipe has no size to ask for, so the bytes are counted too, and none is decoded until all are known to fit. */
-export const readText = Effect.fnUntraced(
-  function* (path: string, mebibytes: number) {
+/** A file's text in pieces. A pipe has no size to ask for, so the bytes are counted too. */
+export const streamText = (path: string, mebibytes: number): Stream.Stream<string, FileError, FileSystem.FileSystem> =>
+  Effect.gen(function* () {
     const fs = yield* FileSystem.FileSystem
     let left = mebibytes << 20
     if ((yield* fs.stat(path)).size > left) return yield* tooLarge(path, mebibytes)
-    const bytes = yield* fs.stream(path).pipe(
-      Stream.tap(({ length }) => ((left -= length) < 0 ? Effect.fail(tooLarge(path, mebibytes)) : Effect.void)),
-      Stream.mkUint8Array,
+    return Stream.tap(fs.stream(path), ({ length }) =>
+      (left -= length) < 0 ? Effect.fail(tooLarge(path, mebibytes)) : Effect.void,
     )
-    return new TextDecoder().decode(bytes)
-  },
-  (effect, path) => Effect.catchTag(effect, "PlatformError", fileError("read", path)),
-)
+  }).pipe(
+    Stream.unwrap,
+    Stream.decodeText(),
+    Stream.mapError((error) => (error._tag === "PlatformError" ? fileError("read", path)(error) : error)),
+  )
+
+export const readText = (path: string, mebibytes: number) => Stream.mkString(streamText(path, mebibytes))

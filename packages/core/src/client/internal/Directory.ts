@@ -1,5 +1,6 @@
 import * as Effect from "effect/Effect"
 import type * as Scope from "effect/Scope"
+import { keepNewest } from "../../queue/keepNewest.ts"
 import * as Family from "../../session/state/Family.ts"
 import type { Driver } from "./Driver.ts"
 
@@ -51,7 +52,7 @@ export class Directory {
           const id = entry?.driver.setup.id
           if (id === undefined) return
           if (this.entries.get(id) === entry) this.entries.delete(id)
-          if (this.ended.add(id).size > maxEnded) this.ended.delete(this.ended.values().next().value!)
+          keepNewest(this.ended.add(id), maxEnded)
         }),
       )
       entry = { driver: yield* make, dispose }

@@ -11,6 +11,7 @@ import type { Adapter, PromptParams } from "../../session/adapter/adapter.ts"
 import type { Wanted } from "../../session/answer.ts"
 import { type Fault, PromptCancelled, type TurnError } from "../../session/errors.ts"
 import type { Block } from "../../session/Prompt.ts"
+import { changesIn } from "../../session/state/callFacts.ts"
 import * as Family from "../../session/state/Family.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
 import type { Account } from "../../workspace/account.ts"
@@ -65,16 +66,14 @@ const joined = (first: Round, second: Round): Round => {
 /** The files that a tool call says it has added or deleted. */
 const statusesIn = ({ kind, locations, content }: SessionState.ToolCall): Array<[string, Status]> => [
   ...(kind === "delete" ? locations : []).map(({ path }): [string, Status] => [path, "deleted"]),
-  ...content
-    .flatMap((part) => (part.type === "diff" ? part.changes : []))
-    .flatMap(({ operation, path = "", oldPath = "" }): Array<[string, Status]> => {
-      if (operation === "move")
-        return [
-          [oldPath, "deleted"],
-          [path, "added"],
-        ]
-      return operation === "modify" ? [] : [[path, operation === "delete" || kind === "delete" ? "deleted" : "added"]]
-    }),
+  ...changesIn(content).flatMap(({ operation, path = "", oldPath = "" }): Array<[string, Status]> => {
+    if (operation === "move")
+      return [
+        [oldPath, "deleted"],
+        [path, "added"],
+      ]
+    return operation === "modify" ? [] : [[path, operation === "delete" || kind === "delete" ? "deleted" : "added"]]
+  }),
 ]
 
 /** What one turn has gathered, and what its caller waits on. Where it stands is for the turn machine to say. */

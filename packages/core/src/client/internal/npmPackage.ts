@@ -2,7 +2,7 @@
 import * as Effect from "effect/Effect"
 import * as Path from "effect/Path"
 import * as ChildProcess from "effect/process/ChildProcess"
-import * as Stream from "effect/Stream"
+import type * as Stream from "effect/Stream"
 import type { Profile } from "../../agents/Profile.ts"
 import { ConnectFailed } from "../../transport/errors.ts"
 import { findExecutable, foldersIn } from "../../transport/findExecutable.ts"
@@ -10,13 +10,13 @@ import { guarded } from "../../transport/guard.ts"
 import type { Command } from "../../transport/process.ts"
 import { interpreted } from "../../transport/programs.ts"
 import { sleepReal } from "../../transport/realTime.ts"
+import { Tail } from "../../transport/tail.ts"
 
 const tailOf = <E>(bytes: Stream.Stream<Uint8Array, E>, length: number) =>
-  Stream.runFold(
-    Stream.decodeText(bytes),
-    () => "",
-    (tail, text) => (tail + text).slice(-length),
-  )
+  Effect.suspend(() => {
+    const tail = new Tail(length)
+    return Effect.map(tail.follow(bytes), () => tail.text)
+  })
 
 /** The path of the package's program, in npx's cache. `folders` are where npx and node may come from. */
 export const fetchProgram = Effect.fnUntraced(function* (

@@ -50,7 +50,7 @@ export const makeOversight = Effect.fnUntraced(function* (
   setup: Setup,
 ): Effect.fn.Return<Oversight, never, Scope.Scope> {
   const { environment, id, workspace, link, onEvent } = setup
-  const { files } = environment.host
+  const { files, terminals } = environment.host
   const { info } = link.adapter
   const { profile } = link
   const servers = workspace.mcpServers.map(({ name }) => name)
@@ -71,6 +71,7 @@ export const makeOversight = Effect.fnUntraced(function* (
       interpret,
       notes: profile && notesOf(profile, environment.agent.process?.env ?? {}),
       read: files && ((path) => Effect.orElseSucceed(files.read(path), () => undefined)),
+      hostless: !files && !terminals,
       onEvent,
     },
     authorities,

@@ -1,4 +1,5 @@
 /** The narrow reader of shell lines, for allowing them. It knows a small grammar, and gives up on anything else. */
+import { keepNewest } from "../../queue/keepNewest.ts"
 
 export interface Word {
   /** Without its quotes. */
@@ -71,8 +72,7 @@ const windowsWord = (source: string): Word => ({
 
 const reserved = /^(if|then|elif|else|fi|for|while|until|do|done|case|esac|select|function|coproc|[!{}]|\[\[|\]\])$/
 
-const partsOf = (line: string, onWindows: boolean): ReadonlyArray<Part> | undefined => {
-  if (line.length > maxLength || line.includes("\0")) return undefined
+const read = (line: string, onWindows: boolean): ReadonlyArray<Part> | undefined => {
   const grammar = onWindows ? windows : posix
   let at = 0
   const take = (token: RegExp) => {
@@ -146,6 +146,17 @@ export const timedIn = (words: ReadonlyArray<Word>): ReadonlyArray<Word> | undef
   const start = sources.findIndex((_, at) => timeoutHead.test(sources.slice(0, at).join(" ")))
   // To `timeout`, `A=b` is a program's name.
   return /^[\w./][\w./-]*$/.test(sources[start] ?? "") ? words.slice(start) : undefined
+}
+
+const maxRecent = 16
+/** A line is read for its request, for the grant, by each rule and for the witness. */
+const recent = new Map<string, ReadonlyArray<Part> | undefined>()
+
+const partsOf = (line: string, onWindows: boolean): ReadonlyArray<Part> | undefined => {
+  if (line.length > maxLength || line.includes("\0")) return undefined
+  if (onWindows) return read(line, true)
+  if (!recent.has(line)) keepNewest(recent.set(line, read(line, false)), maxRecent)
+  return recent.get(line)
 }
 
 /** The shells that the system provides, by name or by path. */

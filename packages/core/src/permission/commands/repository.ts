@@ -1,8 +1,8 @@
 /** Even `git status` runs the programs that a repository's own config names. This finds out whether it names any. */
-import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"
 import type * as Path from "effect/Path"
+import { readWithin } from "../../transport/files.ts"
 import { anchor, entryAt, follow } from "../paths.ts"
 import { anyOf } from "./options.ts"
 
@@ -84,8 +84,7 @@ export const unsure = Effect.fail("unsure" as const)
 
 const bytesOf = Effect.fnUntraced(function* (disk: Disk, file: string, limit: number) {
   if ((yield* entryAt(disk.fs, file)) === undefined) return undefined
-  const { type, size } = yield* disk.fs.stat(file)
-  return type === "File" && ByteSize.toNumberUnsafe(size) <= limit ? yield* disk.fs.readFile(file) : yield* unsure
+  return (yield* readWithin(yield* disk.fs.stat(file), limit, disk.fs.readFile(file))) ?? (yield* unsure)
 })
 
 const textOf = (disk: Disk, file: string) =>

@@ -26,13 +26,14 @@ export const size = (self: Body): number => self.blocksSize + Text.length(self.t
 export const content = (self: Body): ReadonlyArray<ContentBlock> => {
   const text = Text.read(self.text)
   if (text === "") return self.blocks
-  return [
-    ...self.blocks,
-    { type: "text", text, ...(self.annotations && { annotations: self.annotations }) } as TextBlock,
-  ]
+  const { annotations } = self
+  return [...self.blocks, (annotations ? { type: "text", text, annotations } : { type: "text", text }) as TextBlock]
 }
 
-export const seal = (self: Body): Body => ({ ...self, text: Text.seal(self.text) })
+export const seal = (self: Body): Body => {
+  const { blocks, blocksSize, text, annotations, truncated } = self
+  return text.tail === "" ? self : { blocks, blocksSize, text: Text.seal(text), annotations, truncated }
+}
 
 const dropOldest = (self: Body, room: number, parts: number): Body => {
   let { blocksSize } = self

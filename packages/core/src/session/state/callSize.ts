@@ -19,10 +19,11 @@ const textLengths = [Mi, 65_536, 4096, 256]
 
 export const amend = ({ value: call, size }: Sized, fields: Partial<ToolCall>): Sized => {
   let next = size
-  for (const key of Object.keys(fields) as Array<keyof ToolCall>) {
+  let key: keyof ToolCall
+  for (key in fields) {
     if (fields[key] !== call[key]) next += weigh(fields[key]) - weigh(call[key])
   }
-  return { value: { ...call, ...fields }, size: next }
+  return { value: Object.assign({ ...call }, fields), size: next }
 }
 
 const cut = (self: Sized, fields: Partial<ToolCall>): Sized => {

@@ -132,8 +132,12 @@ export const apply = (state: SessionState, change: Change): SessionState => {
       }
     case "UsageChanged": {
       const { used, size, cost } = state.usage
-      const usage = { used: patched(used, change.used), size: patched(size, change.size) }
-      return { ...state, usage: defined({ ...usage, cost: patched(cost, change.cost) }) }
+      const usage = {
+        used: patched(used, change.used),
+        size: patched(size, change.size),
+        cost: patched(cost, change.cost),
+      }
+      return { ...state, usage: defined(usage) }
     }
     case "TurnStarted":
       return infer(History.startTurn(Messages.close(state)), { status: "running" })

@@ -2,8 +2,8 @@
 import * as Body from "./body.ts"
 import { outlineOfEdit, salvage } from "./history.ts"
 import { outlineOfRunning } from "./lists.ts"
-import { close } from "./messages.ts"
-import { type SessionState, withStore } from "./state.ts"
+import { closedStore } from "./messages.ts"
+import { type SessionState, withParts, withStore } from "./state.ts"
 import * as Table from "./table.ts"
 import * as Tiers from "./tiers.ts"
 import * as ToolCalls from "./toolCalls.ts"
@@ -24,8 +24,9 @@ export const footprint = ({ store, open, limits: _limits, ...fields }: SessionSt
 
 /** Keeps the activity, and the outlines of unfinished calls, of the latest edits and of running subagents. */
 export const condense = (previous: SessionState): SessionState => {
-  const closed = close(previous)
-  const state = ToolCalls.condense(Table.rows(closed.store.timeline).reduce(salvage, closed))
+  const draft = closedStore(previous)
+  for (const row of Table.rows(draft.timeline)) salvage(draft, row)
+  const state = ToolCalls.condense(withParts(previous, undefined, draft))
   const { store } = state
   return withStore(
     { ...state, title: undefined, meta: undefined, options: [], commands: [], suggestions: [] },

@@ -2,7 +2,7 @@ import * as Body from "./body.ts"
 import { changesFiles, isOver } from "./callFacts.ts"
 import { maxFacts, outline } from "./callSize.ts"
 import type * as Model from "./model.ts"
-import { type Entry, type History, type SessionState, withStore } from "./state.ts"
+import { type Draft, type Entry, type History, type SessionState, withStore } from "./state.ts"
 import * as Table from "./table.ts"
 import * as Tiers from "./tiers.ts"
 import { Mi } from "./values.ts"
@@ -52,50 +52,46 @@ export const keyOf = (space: Model.Role | "tool" | "compaction", id: string): st
 export const isAnswer = (item: Model.Item): item is Model.Message => item._tag === "Message" && item.role === "agent"
 
 /** Whether an item is part of the latest turn's answer. */
-export const inResult = ({ store }: SessionState, item: Model.Item): boolean =>
+export const inResult = (store: History, item: Model.Item): boolean =>
   isAnswer(item) && item.position >= (store.resultStart ?? Infinity)
 
-export const find = ({ store }: SessionState, key: string): Table.Row<Entry> | undefined =>
+export const find = (store: History, key: string): Table.Row<Entry> | undefined =>
   Table.find(store.timeline, key) ?? Table.find(store.answer, key)
 
 /** Agents add to an edit after it has completed, and what they add is checked too. */
 export const outlineOfEdit: Tiers.Reduce<Model.ToolCall> = (row) => (changesFiles(row.value) ? outline(row) : undefined)
 
 /** Keeps what is still needed of a row that is no longer in the timeline. */
-export const salvage = (state: SessionState, row: Table.Row<Entry>): SessionState => {
+export const salvage = (store: Draft, row: Table.Row<Entry>): void => {
   const { item } = row.value
   if (item._tag === "ToolCall") {
-    if (!isOver(item) || !changesFiles(item)) return state
-    const call = { ...row, key: item.id, value: item }
-    return withStore(state, { finished: Tiers.demote(state.store.finished, call, outlineOfEdit) })
+    if (isOver(item) && changesFiles(item)) {
+      const call = { key: item.id, position: row.position, value: item, size: row.size }
+      store.finished = Tiers.demote(store.finished, call, outlineOfEdit)
+    }
+  } else if (isAnswer(item)) {
+    const lose = ({ position }: Table.Row<Entry>) => (store.lostAnswer = Math.max(store.lostAnswer, position))
+    if (inResult(store, item)) store.answer = Table.write(store.answer, row, lose)
+    else lose(row)
   }
-  if (!isAnswer(item)) return state
-  let { lostAnswer, answer } = state.store
-  const lose = ({ position }: Table.Row<Entry>) => (lostAnswer = Math.max(lostAnswer, position))
-  if (inResult(state, item)) answer = Table.write(answer, row, lose)
-  else lose(row)
-  return withStore(state, { answer, lostAnswer })
 }
 
 /** Puts an entry at its position. A new item but a thought ends an id-less answer, and any ends an echo that has begun. */
-export const write = (state: SessionState, key: string, entry: Entry, size: number): SessionState => {
-  const { position } = entry.item
+export const write = (store: Draft, { replay }: SessionState, key: string, entry: Entry, size: number): void => {
+  const { item } = entry
+  const { position } = item
   const row = { key, position, value: entry, size }
-  if (position < state.store.timeline.first && isAnswer(entry.item)) return salvage(state, row)
-  let { run, echo, turnStart } = state.store
-  const fromUser = entry.item._tag === "Message" && entry.item.role === "user"
-  if (fromUser) echo = undefined
-  if (position === state.store.timeline.next) {
+  if (position < store.timeline.first && isAnswer(item)) return salvage(store, row)
+  const role = item._tag === "Message" ? item.role : undefined
+  if (role === "user") store.echo = undefined
+  if (position === store.timeline.next) {
     // Agents think in the middle of a word.
-    const isThought = entry.item._tag === "Message" && entry.item.role === "thought"
-    run = isThought && run?.agent !== undefined ? { agent: run.agent } : undefined
-    if (echo?.matched) echo = undefined
+    store.run = role === "thought" && store.run?.agent !== undefined ? { agent: store.run.agent } : undefined
+    if (store.echo?.matched) store.echo = undefined
     // A replay has no other sign of where its turns began.
-    if (fromUser && state.replay === "running") turnStart = position
+    if (role === "user" && replay === "running") store.turnStart = position
   }
-  const evicted: Array<Table.Row<Entry>> = []
-  const timeline = Table.write(state.store.timeline, row, (old) => evicted.push(old))
-  return evicted.reduce(salvage, withStore(state, { timeline, run, echo, turnStart }))
+  store.timeline = Table.write(store.timeline, row, (old) => salvage(store, old))
 }
 
 export const withBody = <A extends Model.Message | Model.Compaction>(item: A, body: Body.Body): A => ({

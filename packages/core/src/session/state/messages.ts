@@ -2,30 +2,44 @@ import * as Body from "./body.ts"
 import type * as Change from "./changes.ts"
 import { find, inResult, keyOf, withBody, write } from "./history.ts"
 import type * as Model from "./model.ts"
-import { type SessionState, withStore } from "./state.ts"
+import { type Draft, draftOf, type SessionState, type Store, withParts, withStore } from "./state.ts"
 import { defined, patched, patchedMeta, weigh } from "./values.ts"
 
 type Prose = Model.Message | Model.Compaction
 
-const put = (state: SessionState, item: Prose, content: Body.Body): SessionState => {
+const place = (store: Draft, state: SessionState, item: Prose, content: Body.Body): void => {
   const body = Body.seal(content)
   const key = keyOf(item._tag === "Message" ? item.role : "compaction", item.id)
-  return write(state, key, { item: withBody(item, body), body }, weigh({ ...item, content: [] }) + Body.size(body))
+  const bare = item.content.length === 0 ? item : withBody(item, Body.empty)
+  const whole = body === Body.empty && !item.truncated ? bare : withBody(item, body)
+  write(store, state, key, { item: whole, body }, weigh(bare) + Body.size(body))
 }
 
-/** Writes the message being streamed into the timeline. */
+/** A draft of the store, with the message being streamed written into the timeline. */
+export const closedStore = (state: SessionState): Draft => {
+  const store = draftOf(state.store)
+  if (state.open) place(store, state, state.open.item, state.open.body)
+  return store
+}
+
 export const close = (state: SessionState): SessionState =>
-  state.open ? put({ ...state, open: undefined }, state.open.item, state.open.body) : state
+  state.open ? withParts(state, undefined, closedStore(state)) : state
 
-const stored = <A extends Prose>(state: SessionState, key: string, blank: A) =>
+const put = (state: SessionState, item: Prose, content: Body.Body): SessionState => {
+  const store = draftOf(state.store)
+  place(store, state, item, content)
+  return withParts(state, state.open, store)
+}
+
+const stored = <A extends Prose>(store: Store, key: string, blank: A) =>
   // A key's prefix fixes the type of its item.
-  (find(state, key)?.value ?? { item: blank, body: Body.empty }) as { item: A; body: Body.Body }
+  (find(store, key)?.value ?? { item: blank, body: Body.empty }) as { item: A; body: Body.Body }
 
-const blankMessage = (state: SessionState, role: Model.Role, id: string): Model.Message => ({
+const blankMessage = (store: Store, role: Model.Role, id: string): Model.Message => ({
   _tag: "Message",
   id,
   role,
-  position: state.store.timeline.next,
+  position: store.timeline.next,
   content: [],
   truncated: false,
 })
@@ -35,32 +49,27 @@ const replaced = (state: SessionState, body: Body.Body, content: Change.MessageU
 
 export const syntheticId = (state: SessionState): string => `local-${state.store.timeline.next}`
 
-const openMessage = (previous: SessionState, { role, messageId: id, fresh, synthetic }: Change.MessageChunk) => {
-  const state = close(previous)
-  const blank = blankMessage(state, role, id)
-  const { item, body } = fresh ? { item: blank, body: Body.empty } : stored(state, keyOf(role, id), blank)
-  const placed = put(state, item, Body.empty)
-  const run = { ...(role === "thought" && placed.store.run), [role]: id }
-  return { ...(synthetic ? withStore(placed, { run }) : placed), open: { item, body } }
-}
-
-export const chunk = (previous: SessionState, change: Change.MessageChunk): SessionState => {
-  let state = previous
-  let open = state.open
-  if (!open || change.fresh || open.item.id !== change.messageId || open.item.role !== change.role) {
-    const opened = openMessage(state, change)
-    state = opened
-    open = opened.open
+export const chunk = (state: SessionState, change: Change.MessageChunk): SessionState => {
+  const { role, messageId: id, fresh } = change
+  let { open, store } = state
+  if (!open || fresh || open.item.id !== id || open.item.role !== role) {
+    const draft = closedStore(state)
+    const blank = blankMessage(draft, role, id)
+    open = fresh ? { item: blank, body: Body.empty } : stored(draft, keyOf(role, id), blank)
+    place(draft, state, open.item, Body.empty)
+    if (change.synthetic) draft.run = role === "thought" ? { ...draft.run, thought: id } : { [role]: id }
+    store = draft
   }
   // With no timeline to hold it, the text could never be read.
-  if (state.limits.items === 0 && !inResult(state, open.item)) return state
-  return { ...state, open: { item: open.item, body: Body.append(open.body, change.content, state.limits) } }
+  if (state.limits.items === 0 && !inResult(store, open.item))
+    return store === state.store ? state : withParts(state, open, store)
+  return withParts(state, { item: open.item, body: Body.append(open.body, change.content, state.limits) }, store)
 }
 
 export const upsert = (previous: SessionState, change: Change.MessageUpserted): SessionState => {
   const state = close(previous)
   const { role, messageId } = change
-  const { item, body } = stored(state, keyOf(role, messageId), blankMessage(state, role, messageId))
+  const { item, body } = stored(state.store, keyOf(role, messageId), blankMessage(state.store, role, messageId))
   const next = defined({
     ...item,
     senderSessionId: patched(item.senderSessionId, change.senderSessionId),
@@ -74,7 +83,7 @@ export const upsert = (previous: SessionState, change: Change.MessageUpserted): 
 
 export const recordPrompt = (previous: SessionState, content: ReadonlyArray<Model.ContentBlock>): SessionState => {
   const state = close(previous)
-  const recorded = put(state, blankMessage(state, "user", syntheticId(state)), Body.from(content, state.limits))
+  const recorded = put(state, blankMessage(state.store, "user", syntheticId(state)), Body.from(content, state.limits))
   return withStore(recorded, { echo: { content, text: Body.textOf(content), matched: 0, messageId: undefined } })
 }
 
@@ -84,7 +93,7 @@ export const echoPrompt = (state: SessionState, { length, messageId }: Change.Pr
 }
 
 const storedCompaction = (state: SessionState, id: string) =>
-  stored<Model.Compaction>(state, keyOf("compaction", id), {
+  stored<Model.Compaction>(state.store, keyOf("compaction", id), {
     _tag: "Compaction",
     id,
     position: state.store.timeline.next,

@@ -1,3 +1,4 @@
+import type * as Types from "effect/Types"
 import type { Body } from "./body.ts"
 import type * as Model from "./model.ts"
 import type { Table } from "./table.ts"
@@ -88,7 +89,46 @@ export interface Store extends History {
   readonly optionSources: OptionSources
 }
 
-export const withStore = (state: SessionState, fields: Partial<Store>): SessionState => ({
-  ...state,
-  store: { ...state.store, ...fields },
+// Nearly every update makes these two copies, and a literal is several times quicker than a spread.
+
+export const withParts = (state: SessionState, open: Open | undefined, store: Store): SessionState => ({
+  title: state.title,
+  updatedAt: state.updatedAt,
+  meta: state.meta,
+  foreground: state.foreground,
+  usage: state.usage,
+  options: state.options,
+  commands: state.commands,
+  suggestions: state.suggestions,
+  replay: state.replay,
+  limits: state.limits,
+  open,
+  store,
 })
+
+/** A copy that may be changed until it is put in a state. */
+export const draftOf = (store: Store): Types.Mutable<Store> => ({
+  timeline: store.timeline,
+  answer: store.answer,
+  unfinished: store.unfinished,
+  finished: store.finished,
+  edits: store.edits,
+  lostAnswer: store.lostAnswer,
+  lostCall: store.lostCall,
+  turnStart: store.turnStart,
+  openTurns: store.openTurns,
+  resultStart: store.resultStart,
+  run: store.run,
+  echo: store.echo,
+  terminals: store.terminals,
+  plans: store.plans,
+  subagents: store.subagents,
+  cursors: store.cursors,
+  notices: store.notices,
+  optionSources: store.optionSources,
+})
+
+export type Draft = ReturnType<typeof draftOf>
+
+export const withStore = (state: SessionState, fields: Partial<Store>): SessionState =>
+  withParts(state, state.open, Object.assign(draftOf(state.store), fields))

@@ -20,7 +20,7 @@ export const length = (self: Text): number => self.head.length + self.tail.lengt
 export const read = (self: Text): string => self.head + self.tail
 
 /** For text that is put away, so that it takes no more memory than its characters. */
-export const seal = (self: Text): Text => ({ ...self, tail: detach(self.tail) })
+export const seal = (self: Text): Text => ({ head: self.head, tail: detach(self.tail), truncated: self.truncated })
 
 const split = (head: string, rest: string, truncated: boolean): Text => {
   const at = rest.length - (rest.length % SEGMENT)

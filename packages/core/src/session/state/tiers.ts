@@ -48,10 +48,9 @@ export const set = <A>(
 ): Tiers<A> => {
   const evicted: Array<Table.Row<A>> = []
   const whole = Table.set(self.whole, key, value, size, (row) => evicted.push(row))
-  return evicted.reduce((tiers, row) => demote(tiers, row, reduce, onLoss), {
-    whole,
-    rest: Table.remove(self.rest, key),
-  })
+  let tiers = { whole, rest: Table.remove(self.rest, key) }
+  for (const row of evicted) tiers = demote(tiers, row, reduce, onLoss)
+  return tiers
 }
 
 /** With no row left whole. */

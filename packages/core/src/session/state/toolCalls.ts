@@ -5,21 +5,23 @@ import { changedPaths, isFinal, isOver } from "./callFacts.ts"
 import { amend, fit, outline, type Sized } from "./callSize.ts"
 import type * as Change from "./changes.ts"
 import { keyOf, outlineOfEdit, write } from "./history.ts"
-import { close } from "./messages.ts"
+import { closedStore } from "./messages.ts"
 import type { BackgroundWork, ToolCall } from "./model.ts"
-import { type SessionState, withStore } from "./state.ts"
+import { type Draft, draftOf, type SessionState, type Store, withParts, withStore } from "./state.ts"
 import * as Table from "./table.ts"
 import * as Tiers from "./tiers.ts"
 import { defined, patched, patchedMeta, weigh } from "./values.ts"
 
 /** The call whole if that is still held anywhere, or else its outline. */
-export const find = ({ store }: SessionState, id: string): Sized | undefined => {
+const findIn = (store: Store, id: string): Sized | undefined => {
   const kept = Table.find(store.unfinished.whole, id) ?? Table.find(store.finished.whole, id)
   if (kept) return kept
   const row = Table.find(store.timeline, keyOf("tool", id))
   if (row?.value.item._tag === "ToolCall") return { value: row.value.item, size: row.size }
   return Table.find(store.unfinished.rest, id) ?? Table.find(store.finished.rest, id)
 }
+
+export const find = (state: SessionState, id: string): Sized | undefined => findIn(state.store, id)
 
 const open = (state: SessionState): Array<Sized> =>
   Tiers.values(state.store.unfinished)
@@ -36,12 +38,12 @@ export const inBackground = (call: ToolCall, background: ReadonlyArray<Backgroun
   call.content.some((part) => part.type === "terminal" && lists(background, "terminal", part.terminalId))
 
 /** Once a turn has lost unfinished calls, an unknown one that does not say what it acts on may be one of them. */
-const blank = (state: SessionState, id: string, described: boolean): Sized => {
-  const { lostCall, resultStart = 0 } = state.store
+const blank = (store: Store, id: string, described: boolean): Sized => {
+  const { lostCall, resultStart = 0 } = store
   const call: ToolCall = {
     _tag: "ToolCall",
     id,
-    position: state.store.timeline.next,
+    position: store.timeline.next,
     title: undefined,
     name: undefined,
     kind: "other",
@@ -54,9 +56,9 @@ const blank = (state: SessionState, id: string, described: boolean): Sized => {
     cancellable: false,
     truncated: false,
     meta: undefined,
-    ...(lostCall >= resultStart && !described && { truncated: true, factsLost: true }),
   }
-  return { value: call, size: weigh(call) }
+  const sized = { value: call, size: weigh(call) }
+  return lostCall >= resultStart && !described ? amend(sized, { truncated: true, factsLost: true }) : sized
 }
 
 export const condense = (state: SessionState): SessionState => {
@@ -66,26 +68,22 @@ export const condense = (state: SessionState): SessionState => {
   return withStore(state, { unfinished, lostCall })
 }
 
-const put = (previous: SessionState, { value: call, size }: Sized): SessionState => {
+const put = (store: Draft, state: SessionState, { value: call, size }: Sized): void => {
   const { id, position } = call
-  const state = write(previous, keyOf("tool", id), { item: call, body: Body.empty }, size)
-  const { unfinished, finished, edits, timeline } = state.store
+  write(store, state, keyOf("tool", id), { item: call, body: Body.empty }, size)
+  const { unfinished, finished, edits } = store
   const over = isOver(call)
   const paths = changedPaths(call)
-  let { lostCall } = state.store
-  const lose = ({ value }: Table.Row<ToolCall>) => (lostCall = Math.max(lostCall, value.position))
-  return withStore(state, {
-    unfinished: over ? Tiers.remove(unfinished, id) : Tiers.set(unfinished, id, call, size, outline, lose),
-    lostCall,
-    finished:
-      over && position < timeline.first
-        ? Tiers.set(finished, id, call, size, outlineOfEdit)
-        : Tiers.remove(finished, id),
-    edits:
-      paths.length > 0
-        ? Table.set(edits, String(position), { position, paths }, weigh(paths))
-        : Table.remove(edits, String(position)),
-  })
+  const lose = ({ value }: Table.Row<ToolCall>) => (store.lostCall = Math.max(store.lostCall, value.position))
+  store.unfinished = over ? Tiers.remove(unfinished, id) : Tiers.set(unfinished, id, call, size, outline, lose)
+  store.finished =
+    over && position < store.timeline.first
+      ? Tiers.set(finished, id, call, size, outlineOfEdit)
+      : Tiers.remove(finished, id)
+  store.edits =
+    paths.length > 0
+      ? Table.set(edits, String(position), { position, paths }, weigh(paths))
+      : Table.remove(edits, String(position))
 }
 
 export const hasEnded = (state: SessionState, id: string): boolean => {
@@ -118,10 +116,10 @@ export const asked = (state: SessionState, patch: Change.ToolCallChanged): Chang
 const unlessEmpty = <A>(field: A): A | undefined =>
   Predicate.isObjectOrArray(field) && Object.keys(field).length === 0 ? undefined : field
 
-export const change = (previous: SessionState, patch: Change.ToolCallChanged): SessionState => {
-  const state = close(previous)
+export const change = (state: SessionState, patch: Change.ToolCallChanged): SessionState => {
+  const store = closedStore(state)
   const described = patch.kind !== undefined && (patch.locations ?? patch.content ?? patch.rawInput) !== undefined
-  const old = (patch.fresh ? undefined : find(state, patch.toolCallId)) ?? blank(state, patch.toolCallId, described)
+  const old = (patch.fresh ? undefined : findIn(store, patch.toolCallId)) ?? blank(store, patch.toolCallId, described)
   const call = old.value
   const next = amend(old, {
     title: patched(call.title, patch.title),
@@ -136,18 +134,23 @@ export const change = (previous: SessionState, patch: Change.ToolCallChanged): S
     cancellable: patched(call.cancellable, patch.cancellable, false),
     meta: patchedMeta(call.meta, patch),
   })
-  return put(state, fit(next, state.limits.itemSize))
+  put(store, state, fit(next, state.limits.itemSize))
+  return withParts(state, undefined, store)
 }
 
-export const chunk = (previous: SessionState, { toolCallId, content }: Change.ToolCallChunk): SessionState => {
-  const state = close(previous)
-  const { value: call, size } = find(state, toolCallId) ?? blank(state, toolCallId, false)
+export const chunk = (state: SessionState, { toolCallId, content }: Change.ToolCallChunk): SessionState => {
+  const store = closedStore(state)
+  const { value: call, size } = findIn(store, toolCallId) ?? blank(store, toolCallId, false)
   const next = { value: { ...call, content: call.content.concat([content]) }, size: size + weigh(content) }
-  return put(state, fit(next, state.limits.itemSize, state.limits.parts))
+  put(store, state, fit(next, state.limits.itemSize, state.limits.parts))
+  return withParts(state, undefined, store)
 }
 
-export const markCancelled = (state: SessionState): SessionState =>
-  open(state)
-    .filter(({ value: call }) => !inBackground(call, state.foreground.background ?? []))
-    .map((sized) => amend(sized, { status: "cancelled", cancelledLocally: true }))
-    .reduce((marked, sized) => put(marked, fit(sized, state.limits.itemSize)), state)
+export const markCancelled = (state: SessionState): SessionState => {
+  const calls = open(state).filter(({ value: call }) => !inBackground(call, state.foreground.background ?? []))
+  if (calls.length === 0) return state
+  const store = draftOf(state.store)
+  for (const call of calls)
+    put(store, state, fit(amend(call, { status: "cancelled", cancelledLocally: true }), state.limits.itemSize))
+  return withParts(state, state.open, store)
+}

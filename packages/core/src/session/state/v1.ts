@@ -19,7 +19,7 @@ const chunk = (state: SessionState, role: Model.Role, { messageId, content }: V1
     const id = store.run?.[role] ?? syntheticId(state)
     return { _tag: "MessageChunk", role, messageId: id, content, synthetic: true }
   }
-  const known = open?.item.id === messageId && open.item.role === role ? open.item : find(state, keyOf(role, messageId))
+  const known = open?.item.id === messageId && open.item.role === role ? open.item : find(store, keyOf(role, messageId))
   // Some agents number their messages afresh in each turn.
   return known && known.position < store.turnStart
     ? { _tag: "MessageChunk", role, messageId, content, fresh: true }
@@ -53,8 +53,9 @@ const toolContent = (part: V1.ToolCallContent): Model.ToolContent => {
 
 /** Version 1 cannot show a command that the agent runs itself, so agents such as Codex report it in `_meta`. */
 const terminalIn = (meta: Model.Meta | null | undefined): ToolCallChanged["terminal"] => {
-  const output = meta?.terminal_output_delta ?? meta?.terminal_output
-  const exit = meta?.terminal_exit
+  if (!meta) return undefined
+  const output = meta.terminal_output_delta ?? meta.terminal_output
+  const exit = meta.terminal_exit
   const changes: Array<TerminalChunk | TerminalChanged> = []
   if (Predicate.isObject(output) && typeof output.terminal_id === "string" && typeof output.data === "string")
     changes.push({ _tag: "TerminalChunk", terminalId: output.terminal_id, text: output.data, partial: [] })
@@ -66,16 +67,13 @@ const terminalIn = (meta: Model.Meta | null | undefined): ToolCallChanged["termi
   return changes.length > 0 ? changes : undefined
 }
 
-const toolPatch = (update: V1.ToolCallUpdate): ToolCallChanged => {
+const toolPatch = (wire: V1.ToolCallUpdate): ToolCallChanged => {
   // In v1 `null` keeps, as omission does.
-  const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== null))
-  const wire: V1.ToolCallUpdate = { ...given, toolCallId: update.toolCallId }
-  return defined({
-    ...Wire.toolCall(wire),
-    content: wire.content?.map(toolContent),
-    terminal: terminalIn(wire._meta),
-    ...metaOf(wire._meta),
-  })
+  const patch = Wire.toolCall(wire, Predicate.isNotNullish)
+  const terminal = terminalIn(wire._meta)
+  if (wire.content) patch.content = wire.content.map(toolContent)
+  if (terminal) patch.terminal = terminal
+  return wire._meta ? Object.assign(patch, metaOf(wire._meta)) : patch
 }
 
 export const toolCall = (state: SessionState, update: V1.ToolCallUpdate): Change =>

@@ -1,3 +1,4 @@
+import * as Predicate from "effect/Predicate"
 import type * as V2 from "../../protocol/generated/V2.ts"
 import type { Change, ToolCallChanged } from "./changes.ts"
 import { pathOfUrl } from "./fileUrl.ts"
@@ -31,14 +32,14 @@ const toolContent = (part: V2.ToolCallContent): Model.ToolContent =>
       })
     : Wire.toolContent(part)
 
-const toolPatch = (wire: V2.ToolCallUpdate, fresh: boolean): ToolCallChanged =>
-  defined({
-    ...Wire.toolCall(wire),
-    content: mapPatch(wire.content, (parts) => parts.map(toolContent)),
-    cancellable: Wire.cancellable(wire.capabilities),
-    meta: wire._meta,
-    fresh: fresh || undefined,
-  })
+const toolPatch = (wire: V2.ToolCallUpdate, fresh: boolean): ToolCallChanged => {
+  const patch = Wire.toolCall(wire, Predicate.isNotUndefined)
+  if (wire.content !== undefined) patch.content = mapPatch(wire.content, (parts) => parts.map(toolContent))
+  if (wire.capabilities !== undefined) patch.cancellable = Wire.cancellable(wire.capabilities)
+  if (wire._meta !== undefined) patch.meta = wire._meta
+  if (fresh) patch.fresh = true
+  return patch
+}
 
 export const toolCall = (state: SessionState, wire: V2.ToolCallUpdate): Change =>
   ToolCalls.asked(state, toolPatch(wire, false))

@@ -1,4 +1,5 @@
 /** The parts of reading that both versions share. */
+import type * as Types from "effect/Types"
 import type * as V1 from "../../protocol/generated/V1.ts"
 import type * as V2 from "../../protocol/generated/V2.ts"
 import type { Change, MetaPatch, ToolCallChanged } from "./changes.ts"
@@ -9,20 +10,26 @@ import { defined, mapPatch } from "./values.ts"
 
 const statuses: ReadonlyArray<Model.ToolStatus> = ["pending", "paused", "completed", "failed", "cancelled"]
 
-/** A tool call update as a patch, without what differs between the versions. */
-export const toolCall = (update: V1.ToolCallUpdate | V2.ToolCallUpdate): ToolCallChanged => ({
-  _tag: "ToolCallChanged",
-  toolCallId: update.toolCallId,
-  title: update.title,
-  name: update.name,
-  kind: mapPatch(update.kind, (kind) => toolKinds.find((known) => known === kind) ?? "other"),
-  status: mapPatch(update.status, (status) => statuses.find((known) => known === status) ?? "in_progress"),
-  locations: mapPatch(update.locations, (all) =>
-    all.map(({ path, line }) => defined({ path: pathOfUrl(path), line: line ?? undefined })),
-  ),
-  rawInput: update.rawInput,
-  rawOutput: update.rawOutput,
-})
+/** A tool call update as a patch, without what differs between the versions. It has only the fields that are given. */
+export const toolCall = (
+  update: V1.ToolCallUpdate | V2.ToolCallUpdate,
+  isGiven: (value: unknown) => boolean,
+): Types.Mutable<ToolCallChanged> => {
+  const { toolCallId, title, name, kind, status, locations, rawInput, rawOutput } = update
+  const patch: Types.Mutable<ToolCallChanged> = { _tag: "ToolCallChanged", toolCallId }
+  if (isGiven(title)) patch.title = title
+  if (isGiven(name)) patch.name = name
+  if (isGiven(kind)) patch.kind = mapPatch(kind, () => toolKinds.find((known) => known === kind) ?? "other")
+  if (isGiven(status))
+    patch.status = mapPatch(status, () => statuses.find((known) => known === status) ?? "in_progress")
+  if (isGiven(locations))
+    patch.locations = mapPatch(locations, (all) =>
+      all.map(({ path, line }) => defined({ path: pathOfUrl(path), line: line ?? undefined })),
+    )
+  if (isGiven(rawInput)) patch.rawInput = rawInput
+  if (isGiven(rawOutput)) patch.rawOutput = rawOutput
+  return patch
+}
 
 export const toolContent = (
   part: Exclude<V1.ToolCallContent | V2.ToolCallContent, { type: "diff" }>,

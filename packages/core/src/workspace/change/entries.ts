@@ -7,6 +7,7 @@ import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import * as Schema from "effect/Schema"
+import { replaceFile } from "../../transport/files.ts"
 import { namesIn } from "../snapshot/repository.ts"
 import { historyIn, keyOf, newId, trim } from "../snapshot/store.ts"
 import { deltaSchema } from "./delta.ts"
@@ -38,11 +39,10 @@ export interface Stored extends Draft {
 const folderOf = (store: string, workspace: string) =>
   Path.Path.useSync((path) => `${historyIn(store)}/${keyOf(path, workspace)}`)
 
-/** Whole or not at all, whenever the process dies. */
 export const writeRecord = Effect.fnUntraced(function* (folder: string, record: object) {
   const fs = yield* FileSystem.FileSystem
-  yield* fs.writeFileString(`${folder}/record.new`, JSON.stringify({ ...record, version: 1 }))
-  yield* fs.rename(`${folder}/record.new`, `${folder}/record.json`)
+  const text = JSON.stringify({ ...record, version: 1 })
+  yield* replaceFile(fs, `${folder}/record.json`, (draft) => fs.writeFileString(draft, text))
 }, Effect.uninterruptible)
 
 export const readEntry = Effect.fnUntraced(function* (parent: string, id: string) {

@@ -5,6 +5,7 @@ import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Option from "effect/Option"
 import * as Path from "effect/Path"
+import { readWithin } from "../../transport/files.ts"
 import { type RepositoryState, stamp } from "./model.ts"
 
 export interface Repository {
@@ -22,13 +23,13 @@ const atOnce = { concurrency: 32 }
 export const stampOf = ({ size, mtime }: FileSystem.File.Info): string =>
   stamp(ByteSize.toNumberUnsafe(size), Option.getOrUndefined(mtime)?.getTime() ?? 0)
 
-/** A regular file's mode and text, or for a huge one its stamp. Opening a pipe instead would wait for ever. */
+/** A regular file's mode and text, or for a huge one its stamp. */
 const look = Effect.fnUntraced(
   function* (file: string) {
     const fs = yield* FileSystem.FileSystem
     const info = yield* fs.stat(file)
     if (info.type !== "File") return undefined
-    const text = ByteSize.toNumberUnsafe(info.size) > maxTextBytes ? stampOf(info) : yield* fs.readFileString(file)
+    const text = (yield* readWithin(info, maxTextBytes, fs.readFileString(file))) ?? stampOf(info)
     return { mode: info.mode, text }
   },
   Effect.orElseSucceed(() => undefined),

@@ -1,9 +1,9 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as ChildProcess from "effect/process/ChildProcess"
-import * as Stream from "effect/Stream"
 import { grace, guarded } from "../../transport/guard.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
+import { Tail } from "../../transport/tail.ts"
 import type { Sandbox } from "../Sandbox.ts"
 import { now } from "../snapshot/store.ts"
 
@@ -24,17 +24,14 @@ export const runLine = Effect.fnUntraced(function* (line: string, cwd: string, s
   const { command, args } = sandbox.confine({ command: "/bin/sh", args: ["-c", `exec 2>&1\n${line}`] })
   const options = { cwd, extendEnv: true, stdin: "ignore", forceKillAfter: grace } as const
   const child = yield* guarded(ChildProcess.make(command, args, options), { endDaemons: "with the scope" })
-  let output = ""
-  const reading = yield* Stream.decodeText(child.all).pipe(
-    Stream.runForEach((text) => Effect.sync(() => (output = (output + text).slice(-maxOutputLength)))),
-    Effect.forkScoped,
-  )
+  const output = new Tail(maxOutputLength)
+  const reading = yield* Effect.forkScoped(output.follow(child.all))
   const status = yield* child.exitStatus
   // A process in the background can hold the pipes open for ever.
   yield* waitAtMost(Fiber.await(reading), "250 millis")
   const checked: Checked = {
     exitCode: status._tag === "Exited" ? status.code : null,
-    output,
+    output: output.text,
     durationMs: now() - startedAt,
   }
   return checked
