@@ -5,10 +5,12 @@ import * as Layer from "effect/Layer"
 import type { Change } from "./account.ts"
 import { makeChangeSet, playable } from "./change/describe.ts"
 import type { ChangeSet } from "./ChangeSet.ts"
-import { compose, invert, isLarge, largeMoves } from "./change/delta.ts"
+import { invert, isLarge, largeMoves } from "./change/delta.ts"
 import { entriesInEffect, type Stored } from "./change/entries.ts"
+import { foldersBefore } from "./change/folders.ts"
 import { homeOf } from "./change/home.ts"
 import { leaveNote, readNotes } from "./change/notes.ts"
+import { ownWork } from "./change/ownWork.ts"
 import { transact } from "./change/transaction.ts"
 import { type Conflict, failingTo, WorkspaceError } from "./errors.ts"
 import * as Journal from "./Journal.ts"
@@ -101,14 +103,16 @@ export const make = Effect.fn("History.make")(function* (
         const moves = largeMoves(deltas.filter(({ foreign }) => others || !foreign))
         return playable(deltas, (delta) => {
           if (delta.foreign && !others) return "is not the agent's work"
+          if (delta.movedIn) return "was moved in from where snapshots do not look, and may be the only copy"
           return isLarge(delta.before) && !moves.has(delta) ? "was too large to keep" : undefined
         })
       })
       const objects = [...new Set(entries.flatMap((entry) => entry.objects))]
+      const played = parts.map(({ deltas }) => deltas)
       const { changeSet } = yield* makeChangeSet({
         ...home,
         objects,
-        deltas: compose(...parts.map(({ deltas }) => deltas).toReversed()),
+        deltas: yield* ownWork(played, objects, entries[0]?.objects.at(-1) ?? ""),
         omitted: [
           ...parts.flatMap(({ omitted }) => omitted),
           ...entries.flatMap(({ uncovered }) => uncovered.map((file) => [file, "is not kept in snapshots"] as const)),
@@ -123,9 +127,19 @@ export const make = Effect.fn("History.make")(function* (
             message: `There is nothing to ${kind} in ${home.workspace}`,
           })
         const sessions = [...new Set(entries.flatMap((entry) => entry.sessions))]
-        const steps = parts.map(({ deltas }) => invert(deltas))
+        const steps = played.map(invert)
+        const folders = foldersBefore(entries.map((entry, at) => ({ ...entry, deltas: played[at]! })))
         const undoes = entries.map(({ id }) => id)
-        const written = yield* transact({ ...home, kind, label: latest.label, sessions, undoes, objects, steps })
+        const written = yield* transact({
+          ...home,
+          kind,
+          label: latest.label,
+          sessions,
+          undoes,
+          objects,
+          steps,
+          folders,
+        })
         const news = kind === "undo" ? "The user has undone your changes to" : "The user has restored your changes to"
         yield* leaveNote(
           home,

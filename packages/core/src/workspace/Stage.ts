@@ -154,7 +154,7 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
   const { applying } = found
   if (applying && (yield* hasEntry(home.store, workspace, applying.id))) yield* noteApplied(applying.step)
   const pending = Effect.suspend(() =>
-    discarded ? Effect.succeed({ deltas: [], omitted: [] }) : progress.pending(record.applied),
+    discarded ? Effect.succeed({ deltas: [], folders: [], omitted: [] }) : progress.pending(record.applied),
   )
 
   // Whatever goes wrong here, the stage stays.
@@ -168,7 +168,8 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
 
   const changes: Stage["changes"] = Effect.gen(function* () {
     const { objects } = progress
-    const { changeSet, deltasAt } = yield* makeChangeSet({ ...(yield* pending), workspace, objects, protect })
+    const { folders, ...waiting } = yield* pending
+    const { changeSet, deltasAt } = yield* makeChangeSet({ ...waiting, workspace, objects, protect })
     const apply = Effect.fn("Stage.apply")(
       function* (paths?: ReadonlyArray<string>) {
         if (discarded)
@@ -184,6 +185,7 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
           undoes: [],
           objects,
           steps: [step],
+          folders,
           announce: (id) => update(() => ({ applying: { id, step }, files: undefined })),
         })
         yield* noteApplied(step)

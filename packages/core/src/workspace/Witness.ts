@@ -12,6 +12,7 @@ import { follow } from "../permission/paths.ts"
 import { sleepReal } from "../transport/realTime.ts"
 import { byPath, type Change } from "./account.ts"
 import type { Delta } from "./change/delta.ts"
+import type { Folder } from "./change/folders.ts"
 import { makeCamera, type StandInCamera } from "./snapshot/camera.ts"
 import { compare } from "./snapshot/compare.ts"
 import { findGit } from "./snapshot/git.ts"
@@ -88,7 +89,11 @@ export interface Comparison {
   /** Whether a change at this real absolute path would be in `changes`. */
   readonly covers: (file: string) => boolean
   /** @internal What it takes to undo them. */
-  readonly content: { readonly deltas: ReadonlyArray<Delta>; readonly objects: ReadonlyArray<string> }
+  readonly content: {
+    readonly deltas: ReadonlyArray<Delta>
+    readonly folders: ReadonlyArray<Folder>
+    readonly objects: ReadonlyArray<string>
+  }
 }
 
 /** Watches one workspace. */
@@ -197,7 +202,11 @@ export const make = Effect.fnUntraced(function* (
     const reason = before.reason ?? after.reason
     const covers = (file: string) => isWatched(file) && parts.some((part) => part.covers(file))
     const series = new Set([before, after].flatMap(picturesOf).map((picture) => picture.series))
-    const content = { deltas: parts.flatMap(({ deltas }) => deltas), objects: [...series].flatMap(objectsOf) }
+    const content = {
+      deltas: parts.flatMap(({ deltas }) => deltas),
+      folders: parts.flatMap(({ folders }) => folders),
+      objects: [...series].flatMap(objectsOf),
+    }
     return { changes, complete: reason === undefined, reason, covers, content }
   }
 

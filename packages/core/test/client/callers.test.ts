@@ -142,6 +142,13 @@ describe.each(versions)("v%d", (protocol) => {
     }),
   )
 
+  it.effect.each([-1, NaN])("a keepUnread of %d is refused", (keepUnread) =>
+    Effect.gen(function* () {
+      const error = yield* Effect.flip(opened({}, { protocol, keepUnread }))
+      expect(error).toMatchObject({ _tag: "InvalidRequest", message: expect.stringContaining("keepUnread") })
+    }),
+  )
+
   it.effect("events that nobody reads give way to a gap, and never fail a turn", () =>
     Effect.gen(function* () {
       const { session } = yield* opened({ prompt: Sim.flood(500) }, { protocol, keepUnread: 10_000 })

@@ -4,6 +4,7 @@ import { Effect, FileSystem } from "effect"
 import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import { join } from "node:path"
+import { onTestFinished } from "vitest"
 import { listed, Place } from "./place.ts"
 import { readTree } from "./trees.ts"
 import { historyOf, inPlace, lastTurns, lastUndo, openCopy, turn } from "./turns.ts"
@@ -81,19 +82,111 @@ describe("undo", () => {
         yield* turn(place, "mv big second; mv deps vendor")
         yield* turn(place, "mv second third")
         const past = yield* lastTurns(place, { count: 2 })
-        expect(past.omitted).toEqual([{ path: "deps", reason: "is not kept in snapshots" }])
+        expect(past.omitted[0]).toEqual({ path: "deps", reason: "is not kept in snapshots" })
         place.sh("mv third away")
         expect((yield* Effect.flip(past.undo)).message).toMatch("third has been deleted since")
         place.sh("mv away third")
         yield* past.undo
-        expect(place.sh("ls; cksum < big")).toBe(`big\n${sum}`)
+        expect(place.sh("ls; cksum < big")).toBe(`big\nvendor\n${sum}`)
         yield* (yield* lastUndo(place)).undo
         expect(place.sh("ls; cksum < third")).toBe(`third\nvendor\n${sum}`)
         yield* undo(place)
         yield* undo(place)
-        expect(place.sh("ls; cksum < big")).toBe(`big\n${sum}`)
+        expect(place.sh("ls; cksum < big")).toBe(`big\nvendor\n${sum}`)
       }),
     )
+  })
+
+  it("leaves and names the files that were moved in from where it has no copy", () => {
+    const place = new Place({ ".gitignore": "build\ndeps\n", "build/a": "a\n", "build/b": "b\n", "deps/c": "c\n" })
+    place.put({ "../d": "d\n", "src/e": "e\n", f: "f\n" }).commit()
+    return inPlace(
+      place,
+      Effect.gen(function* () {
+        yield* turn(place, "mv build out; mkdir out/empty; sed -i s/b/B/ out/b; echo new > new")
+        yield* turn(place, "mv deps/c ../d .; mv src lib; echo more >> lib/e; echo G > lib/g; cp -p c copy")
+        const past = yield* lastTurns(place, { count: 2 })
+        const kept = past.omitted.filter(({ reason }) => reason.includes("only copy"))
+        expect(kept.map(({ path }) => path)).toEqual(["c", "d", "out/a", "out/b"])
+        yield* past.undo
+        expect(place.sh("ls; rmdir out/empty; cat out/* c d src/e")).toBe("c\nd\ndeps\nf\nout\nsrc\na\nB\nc\nd\ne\n")
+      }),
+    )
+  })
+
+  it("puts folders back as they were: their rights, and the empty ones", () => {
+    const place = new Place({ "private/inner/key": "k" }).commit()
+    place.sh("mkdir -p logs/old private/empty; chmod 700 private; chmod 750 private/inner private/empty")
+    const folders = () => place.sh("find . -name .git -prune -o -type d -printf '%p %m\\n' | sort")
+    return inPlace(
+      place,
+      Effect.gen(function* () {
+        yield* turn(place, "true")
+        place.sh("mkdir logs/old/late")
+        const before = folders()
+        yield* turn(place, "rm -r private; echo a > logs/old/late/a; mkdir -m 700 made made/empty; echo b > made/b")
+        yield* turn(place, "echo c > made/c")
+        const after = folders()
+        yield* undo(place, 2)
+        expect(folders()).toBe(before)
+        yield* (yield* lastUndo(place)).undo
+        expect(folders()).toBe(after)
+      }),
+    )
+  })
+
+  it("an apply gives folders the rights that they have in the stage", () => {
+    const place = new Place({ "private/key": "k", "logs/a": "a" })
+    place.sh("chmod 700 private")
+    return inPlace(
+      place,
+      Effect.gen(function* () {
+        const stage = yield* openCopy(place)
+        place.sh(`cd ${stage.cwd}; mv private moved; rm logs/a`)
+        yield* (yield* stage.changes).apply()
+        expect(place.sh("ls; stat -c %a moved")).toBe("logs\nmoved\n700\n")
+        yield* undo(place)
+        expect(place.sh("ls; stat -c %a private")).toBe("logs\nprivate\n700\n")
+      }),
+    )
+  })
+
+  it("the patch of several turns leaves out what the user did between them", () => {
+    const lines = (name: string) => Array.from({ length: 9 }, (_, at) => `${name}${at + 1}\n`).join("")
+    const place = new Place({ a: lines("a"), b: lines("b"), c: lines("c") }).commit()
+    return inPlace(
+      place,
+      Effect.gen(function* () {
+        yield* turn(place, "sed -i s/1/one/ a b; mv c d")
+        place.sh("sed -i s/2/mine/ a d; sed -i 's/one/both/; s/5/mine/' b")
+        yield* turn(place, "sed -i s/3/three/ a b d")
+        place.sh("sed -i s/7/mine/ a; chmod +x a")
+        yield* turn(place, "sed -i s/9/nine/ a")
+        const past = yield* lastTurns(place, { count: 3 })
+        const patch = yield* past.patch()
+        expect(
+          new TextDecoder()
+            .decode(patch)
+            .match(/^([-+]\w+|new mode)/gm)
+            ?.join(" "),
+        ).toBe("-a1 +aone -a3 +athree -a9 +anine -b1 +bboth -b3 +bthree -c3 +cthree")
+        expect(past.files.map(({ lines }) => lines?.added)).toEqual([3, 2, 1])
+        place.put({ "../patch": patch }).sh("git apply -R ../patch")
+        expect(place.sh("cat a")).toBe(lines("a").replace(/[27]/g, "mine"))
+      }),
+    )
+  })
+
+  it("on macOS the history is in the state folder that acpe uses", async () => {
+    const platform = Object.getOwnPropertyDescriptor(process, "platform")!
+    onTestFinished(() => void Object.defineProperty(process, "platform", platform))
+    Object.defineProperty(process, "platform", { value: "darwin" })
+    const [fresh, upgraded] = [new Place({ a: "a" }), new Place({ a: "a" })]
+    upgraded.put({ "../home/Library/Application Support/acpe/config.json": "{}" })
+    for (const place of [fresh, upgraded]) await inPlace(place, turn(place, "rm a"))
+    const stores = (place: Place) => place.sh("cd; find . -name history")
+    expect(stores(fresh)).toBe("./.local/state/acpe/snapshots/history\n")
+    expect(stores(upgraded)).toBe("./Library/Application Support/acpe/snapshots/history\n")
   })
 
   it("leaves a note for the session, until it is delivered", () => {

@@ -64,6 +64,12 @@ export const sessionOpeners = ({ environment, sessions, asides }: Destinations, 
     const first = yield* lifeline.link
     const { capabilities } = first.adapter.info
     yield* checkBudget(options.budget, "session/new", first.profile?.dialect?.reportsNoCost)
+    const keepUnread = options.keepUnread ?? environment.options.keepUnread ?? 0
+    if (keepUnread !== "all" && !(keepUnread >= 0))
+      return yield* new InvalidRequest({
+        method: "session/new",
+        message: 'keepUnread must be "all" or a number, 0 or more',
+      })
     const hasTools = toolkit !== undefined && Object.keys(toolkit.tools).length > 0
     const tools = hasTools ? yield* offerTools(environment, first, toolkit) : undefined
     const mcpServers = [...(options.mcpServers ?? []), ...(tools ? [tools.server] : [])]

@@ -19,6 +19,7 @@ import { type Account, byPath } from "../../workspace/account.ts"
 import { attribute, type Attribution } from "../../workspace/attribution.ts"
 import { fileOf } from "../../workspace/change/delta.ts"
 import { addEntry } from "../../workspace/change/entries.ts"
+import { markMovedIn } from "../../workspace/change/movedIn.ts"
 import { markOpen } from "../../workspace/change/openTurn.ts"
 import { type Ledger, makeLedger, type Reported } from "../../workspace/ledger.ts"
 import { postNotice } from "../../workspace/notices.ts"
@@ -269,32 +270,34 @@ export const makeWatch = Effect.fnUntraced(function* ({
   /** Puts what the turn did to real files in the workspace's history. */
   const remember = Effect.fnUntraced(
     function* (
-      { store, pictures }: Witness.Snapshot,
+      { store, pictures, takenAt }: Witness.Snapshot,
       { content }: Witness.Comparison,
       seen: ReadonlyArray<{ readonly file: string; readonly by: Attribution }>,
     ) {
-      const real = seen.filter(({ file }) => stage === undefined || nameInside(path, stage.cwd, file) === undefined)
+      const isReal = (file: string) => stage === undefined || nameInside(path, stage.cwd, file) === undefined
+      const real = seen.filter(({ file }) => isReal(file))
       if (real.length === 0) return
       const fs = yield* FileSystem.FileSystem
       const byFile = new Map(content.deltas.map((delta) => [fileOf(delta), delta]))
-      // What an ignored folder held may now be among the added files, so an undo must not pass over its loss in silence.
-      const unseen = stage
-        ? []
-        : pictures.flatMap(({ root, contents }) => Array.from(contents.leftOut, (name) => fileOf({ root, name })))
-      const isOwnWork = real.some(({ by }) => by !== "foreign")
-      const gone = yield* Effect.filter(isOwnWork ? unseen : [], (file) => Effect.isFailure(fs.lstat(file)), {
-        concurrency: 32,
-      })
+      const found = real.flatMap(({ file, by }) =>
+        byFile.has(file) ? [{ ...byFile.get(file)!, foreign: by === "foreign" }] : [],
+      )
+      const { deltas, gone } = yield* markMovedIn(
+        found,
+        pictures.filter(({ root }) => isReal(root)),
+        takenAt,
+      )
+      // An undo must not pass in silence over the loss of an ignored folder.
+      const lost = real.some(({ by }) => by !== "foreign") ? gone : []
       yield* addEntry(store, {
         kind: "turn",
         workspace: stage?.workspace ?? (yield* fs.realPath(cwd)),
         label: environment.agent.name,
         sessions: [sessionId],
         undoes: [],
-        deltas: real.flatMap(({ file, by }) =>
-          byFile.has(file) ? [{ ...byFile.get(file)!, foreign: by === "foreign" }] : [],
-        ),
-        uncovered: [...real.flatMap(({ file, by }) => (byFile.has(file) || by === "foreign" ? [] : [file])), ...gone],
+        deltas,
+        folders: content.folders.filter(({ root }) => isReal(root)),
+        uncovered: [...real.flatMap(({ file, by }) => (byFile.has(file) || by === "foreign" ? [] : [file])), ...lost],
         objects: content.objects.filter(
           (folder) => stage === undefined || !folder.startsWith(`${stage.backstage.folder}/`),
         ),

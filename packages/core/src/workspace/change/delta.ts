@@ -24,6 +24,8 @@ export interface Delta {
   readonly after?: Side | undefined
   /** It is not the agent's work. */
   readonly foreign?: boolean | undefined
+  /** It is not new: it came from somewhere that snapshots do not see. */
+  readonly movedIn?: boolean | undefined
 }
 
 export const deltaSchema = () => {
@@ -38,6 +40,7 @@ export const deltaSchema = () => {
     before: Schema.optional(side),
     after: Schema.optional(side),
     foreign: Schema.optional(Schema.Boolean),
+    movedIn: Schema.optional(Schema.Boolean),
   })
 }
 
@@ -53,7 +56,9 @@ export const fileOf = ({ root, name }: Pick<Delta, "root" | "name">): string => 
 /** The mode as git has it, which knows links and whether the owner may run a file. */
 export const gitModeOf = ({ mode }: Kept): string => (mode === linkMode ? "120000" : mode & 0o100 ? "100755" : "100644")
 
-const essenceOf = (side: Side | undefined) => side && (isKept(side) ? `${gitModeOf(side)} ${side.id}` : side.stamp)
+/** The same for two sides that count as the same file. */
+export const essenceOf = (side: Side | undefined): string | undefined =>
+  side && (isKept(side) ? `${gitModeOf(side)} ${side.id}` : side.stamp)
 
 /** For each file that was too large to keep and has only been moved, the delta of its new place. */
 export const largeMoves = (deltas: ReadonlyArray<Delta>): ReadonlyMap<Delta, Delta> => {

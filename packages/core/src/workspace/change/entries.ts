@@ -11,6 +11,7 @@ import { replaceFile } from "../../transport/files.ts"
 import { namesIn } from "../snapshot/repository.ts"
 import { historyIn, keyOf, newId, trim } from "../snapshot/store.ts"
 import { deltaSchema } from "./delta.ts"
+import { folderSchema } from "./folders.ts"
 
 const entrySchema = () =>
   Schema.fromJsonString(
@@ -23,6 +24,8 @@ const entrySchema = () =>
       /** The ids of the entries that it takes back. */
       undoes: Schema.Array(Schema.String),
       deltas: Schema.Array(deltaSchema()),
+      /** The folders around those files, as they were before. */
+      folders: Schema.optional(Schema.Array(folderSchema())),
       /** Files that changed too, and of which snapshots hold no content, such as a repository's branches. */
       uncovered: Schema.Array(Schema.String),
       /** The object folders, besides its own, that hold its content. */

@@ -11,6 +11,7 @@ import * as Witness from "../Witness.ts"
 import type { Delta } from "./delta.ts"
 import { lookAt } from "./disk.ts"
 import { addEntry } from "./entries.ts"
+import { markMovedIn } from "./movedIn.ts"
 import { holdMarker, markerSchema, pulseMillis } from "./openTurn.ts"
 
 const timeOf = ({ mtime }: FileSystem.File.Info) => Option.getOrUndefined(mtime)?.getTime() ?? Infinity
@@ -31,9 +32,10 @@ const record = Effect.fnUntraced(function* (store: string, id: string, text: str
     const { folder, info } = yield* lookAt(delta)
     return { ...delta, foreign: timeOf(info ?? (yield* fs.stat(folder))) > endedAt }
   })
-  const deltas = yield* Effect.forEach(content.deltas, attributed, { concurrency: 16 })
+  const found = yield* Effect.forEach(content.deltas, attributed, { concurrency: 16 })
+  const { deltas } = yield* markMovedIn(found, pictures, Number.parseInt(id))
   if (deltas.length > 0)
-    yield* addEntry(store, { ...about, kind: "turn", undoes: [], uncovered: [], objects: content.objects, deltas }, id)
+    yield* addEntry(store, { ...about, ...content, kind: "turn", undoes: [], uncovered: [], deltas }, id)
 })
 
 export const recordKilledTurns = Effect.fnUntraced(function* (store: string) {

@@ -33,6 +33,8 @@ const hunksOf = (base: ReadonlyArray<string>, next: ReadonlyArray<string>) => {
   return hunks
 }
 
+const inOrder = (a: Hunk, b: Hunk) => a.start - b.start || a.end - b.end
+
 const isSame = (a: Hunk, b: Hunk) => a.start === b.start && a.end === b.end && a.lines.join("") === b.lines.join("")
 
 /** For `b` at or after `a`. Neighbours that add the same line may be one edit, which must not come out twice. */
@@ -44,13 +46,10 @@ const collide = (a: Hunk, b: Hunk) => {
 
 export const isText = (bytes: Uint8Array): boolean => !bytes.includes(0)
 
-/** Both edits of the base, or the number of the first line that both have changed. */
-export const merge = (base: Uint8Array, ours: Uint8Array, theirs: Uint8Array): Uint8Array | number => {
-  const old = linesOf(base)
-  const hunks = [ours, theirs].flatMap((side) => hunksOf(old, linesOf(side)))
+const play = (old: ReadonlyArray<string>, hunks: ReadonlyArray<Hunk>): Uint8Array | number => {
   const parts: Array<ReadonlyArray<string>> = []
   let last: Hunk | undefined
-  for (const hunk of hunks.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
+  for (const hunk of hunks.toSorted(inOrder)) {
     if (last && isSame(last, hunk)) continue
     // Nothing can follow a last line that has lost its end.
     if (last && (collide(last, hunk) || last.lines.at(-1)?.endsWith("\n") === false)) return hunk.start + 1
@@ -59,4 +58,22 @@ export const merge = (base: Uint8Array, ours: Uint8Array, theirs: Uint8Array): U
   }
   parts.push(old.slice(last?.end ?? 0))
   return concat(parts.map((lines) => Uint8Array.from(lines.join(""), (char) => char.charCodeAt(0))))
+}
+
+/** Both edits of the base, or the number of the first line that both have changed. */
+export const merge = (base: Uint8Array, ours: Uint8Array, theirs: Uint8Array): Uint8Array | number => {
+  const old = linesOf(base)
+  return play(
+    old,
+    [ours, theirs].flatMap((side) => hunksOf(old, linesOf(side))),
+  )
+}
+
+/** Their edit, with as much of ours as stays clear of it. */
+export const mergeOver = (base: Uint8Array, ours: Uint8Array, theirs: Uint8Array): Uint8Array => {
+  const old = linesOf(base)
+  const winning = hunksOf(old, linesOf(theirs))
+  const isClear = (hunk: Hunk) => !winning.some((it) => (inOrder(hunk, it) < 0 ? collide(hunk, it) : collide(it, hunk)))
+  const merged = play(old, [...hunksOf(old, linesOf(ours)).filter(isClear), ...winning])
+  return typeof merged === "number" ? theirs : merged
 }

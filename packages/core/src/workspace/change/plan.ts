@@ -36,12 +36,12 @@ export interface Options {
 const maxMergeMebibytes = 10
 const atOnce = { concurrency: 32 }
 
-const isPlainFile = (side: Side | undefined): side is Kept => isKept(side) && side.mode !== linkMode
+export const isPlainFile = (side: Side | undefined): side is Kept => isKept(side) && side.mode !== linkMode
 
 const holdsSame = (a: Kept | undefined, b: Kept | undefined) => a?.id === b?.id && isPlainFile(a) === isPlainFile(b)
 
 /** The bits that the step changes are its own, and the rest stay as the user has them. */
-const modeAfter = (before: Side | undefined, now: Kept | undefined, after: Kept) => {
+export const modeAfter = (before: Side | undefined, now: Kept | undefined, after: Kept): number => {
   if (!isPlainFile(now) || !isPlainFile(after) || isLarge(before)) return after.mode
   const changed = isPlainFile(before) ? before.mode ^ after.mode : 0
   return (now.mode & ~changed) | (after.mode & changed)
@@ -74,6 +74,25 @@ const forgetAliases = (slots: ReadonlyMap<string, Slot>, step: ReadonlyArray<Del
       Object.assign(slot, { found: { folder: slot.found.folder }, before: undefined, after: undefined })
   }
 }
+
+/** The content of three sides that have been extracted, or why they cannot be merged. */
+export const textsOf = Effect.fnUntraced(function* (objects: Objects, sides: readonly [Kept, Kept, Kept]) {
+  const fs = yield* FileSystem.FileSystem
+  const files = sides.map(({ id }) => objects.fileOf(id))
+  const sizes = yield* Effect.forEach(files, (file) => fs.stat(file))
+  if (sizes.some(({ size }) => ByteSize.toNumberUnsafe(size) > maxMergeMebibytes * 2 ** 20))
+    return `has changed since, and is over the ${maxMergeMebibytes} MiB that can be merged`
+  const texts = yield* Effect.forEach(files, (file) => fs.readFile(file))
+  return texts.every(isText) ? ([texts[0]!, texts[1]!, texts[2]!] as const) : "has changed since, and is not text"
+})
+
+/** For each file that the step renames, the delta that adds it. */
+export const renamesIn = Effect.fnUntraced(function* (objects: Objects, step: ReadonlyArray<Delta>) {
+  const keptOf = (side: Side | undefined) => (isKept(side) ? side : undefined)
+  const pairs = step.map(({ before, after }, at) => ({ name: `${at}`, before: keptOf(before), after: keptOf(after) }))
+  const counts = yield* objects.count(pairs.filter((_, at) => !step[at]!.before || !step[at]!.after))
+  return new Map(counts.flatMap(({ from, name }) => (from ? [[step[Number(from)]!, step[Number(name)]!]] : [])))
+})
 
 /** Each step is played on the result of the one before. Every `after` in them is kept, absent or moved. */
 export const plan = Effect.fnUntraced(function* (steps: ReadonlyArray<ReadonlyArray<Delta>>, options: Options) {
@@ -110,22 +129,9 @@ export const plan = Effect.fnUntraced(function* (steps: ReadonlyArray<ReadonlyAr
 
   /** Gives the merged content, or why there is none. */
   const mergeFiles = Effect.fnUntraced(function* (...sides: readonly [base: Kept, ours: Kept, theirs: Kept]) {
-    const files = sides.map(({ id }) => objects.fileOf(id))
-    const sizes = yield* Effect.forEach(files, (file) => fs.stat(file))
-    if (sizes.some(({ size }) => ByteSize.toNumberUnsafe(size) > maxMergeMebibytes * 2 ** 20))
-      return `has changed since, and is over the ${maxMergeMebibytes} MiB that can be merged`
-    const texts = yield* Effect.forEach(files, (file) => fs.readFile(file))
-    if (!texts.every(isText)) return "has changed since, and is not text"
-    const merged = merge(texts[0]!, texts[1]!, texts[2]!)
+    const texts = yield* textsOf(objects, sides)
+    const merged = typeof texts === "string" ? texts : merge(...texts)
     return typeof merged === "number" ? `has changed since in the same lines, near line ${merged}` : merged
-  })
-
-  /** For each file that the step renames, the delta that adds it. */
-  const renamesIn = Effect.fnUntraced(function* (step: ReadonlyArray<Delta>) {
-    const keptOf = (side: Side | undefined) => (isKept(side) ? side : undefined)
-    const pairs = step.map(({ before, after }, at) => ({ name: `${at}`, before: keptOf(before), after: keptOf(after) }))
-    const counts = yield* objects.count(pairs.filter((_, at) => !step[at]!.before || !step[at]!.after))
-    return new Map(counts.flatMap(({ from, name }) => (from ? [[step[Number(from)]!, step[Number(name)]!]] : [])))
   })
 
   for (const whole of steps) {
@@ -133,7 +139,8 @@ export const plan = Effect.fnUntraced(function* (steps: ReadonlyArray<ReadonlyAr
     forgetAliases(slots, step)
     const slotOf = (delta: Delta) => slots.get(fileOf(delta))!
     const diverged = new Set(step.filter((it) => !isAt(slotOf(it), it.before) && !isAt(slotOf(it), it.after)))
-    const renames = !exact && [...diverged].some((it) => !it.after) ? yield* renamesIn(step) : new Map<Delta, Delta>()
+    const renames =
+      !exact && [...diverged].some((it) => !it.after) ? yield* renamesIn(objects, step) : new Map<Delta, Delta>()
     const merges: Array<{ from: Slot; to: Slot; sides: readonly [Kept, Kept, Kept] }> = []
 
     for (const delta of diverged) {

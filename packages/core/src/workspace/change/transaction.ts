@@ -17,9 +17,10 @@ import { journalIn, newId } from "../snapshot/store.ts"
 import { type Delta, fileOf } from "./delta.ts"
 import { removeTree } from "./disk.ts"
 import { type Draft, enter, readEntry, writeRecord } from "./entries.ts"
+import type { Folder } from "./folders.ts"
 import { openObjects } from "./objects.ts"
 import { plan } from "./plan.ts"
-import { rollBack, touchedBy, write } from "./write.ts"
+import { foldersAround, rollBack, touchedBy, write } from "./write.ts"
 
 /** An undo or an apply that was killed halfway. */
 export interface Recovery {
@@ -43,7 +44,7 @@ const recoverEntry = Effect.fnUntraced(function* (store: string, id: string) {
   // It is of a later version.
   if (entry === undefined) return undefined
   const outcome = yield* openObjects(entry.objects).pipe(
-    Effect.flatMap((objects) => rollBack(id, entry.deltas, { objects, into: `${folder}/objects` })),
+    Effect.flatMap((objects) => rollBack(id, entry, { objects, into: `${folder}/objects` })),
     Effect.tap(() => Effect.andThen(fs.remove(`${folder}/record.json`), removeTree(folder))),
     Effect.scoped,
     failingTo(`roll back the interrupted ${entry.kind} in ${entry.workspace}`),
@@ -72,13 +73,15 @@ export const takeOver = Effect.fnUntraced(function* (store: string) {
 export interface Transaction extends Pick<Draft, "kind" | "workspace" | "label" | "sessions" | "undoes" | "objects"> {
   readonly store: string
   readonly steps: ReadonlyArray<ReadonlyArray<Delta>>
+  /** The folders as they are to be. Any other goes once it is empty. */
+  readonly folders: ReadonlyArray<Folder>
   /** Gets the id that the entry will have in the history, before the first write. */
   readonly announce?: (id: string) => Effect.Effect<void, PlatformError, FileSystem.FileSystem>
 }
 
 /** Gives the files that it wrote. */
 export const transact = Effect.fnUntraced(
-  function* ({ store, steps, announce, ...about }: Transaction) {
+  function* ({ store, steps, folders, announce, ...about }: Transaction) {
     const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
     const { workspace } = about
     const stuck = (yield* takeOver(store)).find((it) => it.workspace === workspace && it.problem !== undefined)
@@ -108,9 +111,10 @@ export const transact = Effect.fnUntraced(
     yield* objects.extract(ids)
     yield* objects.store(into, ids.map(objects.fileOf))
     const deltas = slots.map(({ root, name, before, after }) => ({ root, name, before, after }))
-    yield* writeRecord(folder, { ...about, deltas, uncovered: [], objects: [] } satisfies Draft)
+    const around = yield* foldersAround(slots, folders)
+    yield* writeRecord(folder, { ...about, deltas, folders: around, uncovered: [], objects: [] } satisfies Draft)
     if (announce) yield* announce(id)
-    yield* write(id, slots, objects).pipe(
+    yield* write(id, slots, objects, folders).pipe(
       Effect.andThen(enter(store, workspace, id, (place) => fs.rename(folder, place))),
       Effect.uninterruptible,
     )

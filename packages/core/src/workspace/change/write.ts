@@ -5,8 +5,10 @@ import * as Option from "effect/Option"
 import { WorkspaceError } from "../errors.ts"
 import { decodeName } from "../snapshot/names.ts"
 import { namesIn } from "../snapshot/repository.ts"
-import { type Delta, fileOf, invert, type Kept, linkMode } from "./delta.ts"
-import { fingerprintOf, foldersOf, hollow, lookAt, type Place, setTime } from "./disk.ts"
+import { fileOf, invert, type Kept, linkMode } from "./delta.ts"
+import { fingerprintOf, foldersOf, hollow, lookAt, type Place, refusalOf, setTime } from "./disk.ts"
+import type { Draft } from "./entries.ts"
+import type { Folder } from "./folders.ts"
 import { type Options, plan, type Slot } from "./plan.ts"
 import type { Objects } from "./objects.ts"
 
@@ -46,8 +48,17 @@ const confirm = (slot: Slot) =>
   )
 
 /** All the content is put beside its place first, so a full disk stops it before anything has changed. */
-export const write = Effect.fnUntraced(function* (id: string, slots: ReadonlyArray<Slot>, objects: Objects) {
+export const write = Effect.fnUntraced(function* (
+  id: string,
+  slots: ReadonlyArray<Slot>,
+  objects: Objects,
+  folders: ReadonlyArray<Folder> = [],
+) {
   const fs = yield* FileSystem.FileSystem
+  const modes = new Map(folders.flatMap((it) => (it.mode === undefined ? [] : [[fileOf(it), it.mode]])))
+  const made: Array<string> = []
+  const makeFolder = (folder: string) =>
+    Effect.map(fs.makeDirectory(folder, modes.has(folder) ? { mode: 0o700 } : {}), () => made.push(folder))
   const writes = writesOf(id, slots)
   yield* objects.extract(writes.map(({ after }) => after.id))
   // One that is interrupted could still make its file after the sweep.
@@ -57,19 +68,57 @@ export const write = Effect.fnUntraced(function* (id: string, slots: ReadonlyArr
     { concurrency: 16, discard: true },
   )
 
+  const outermostFirst = folders
+    .filter(({ name }) => !refusalOf(name))
+    .toSorted((a, b) => a.name.length - b.name.length)
+  for (const place of outermostFirst.filter(({ mode }) => mode === undefined).toReversed())
+    if ((yield* lookAt(place)).info?.type === "Directory") yield* Effect.ignore(fs.remove(fileOf(place)))
   for (const slot of slots.filter(({ after }) => after === undefined)) {
     yield* confirm(slot)
     yield* fs.remove(fileOf(slot))
-    for (const folder of foldersOf(slot).toReversed()) if (!(yield* Effect.isSuccess(fs.remove(folder)))) break
+    for (const folder of foldersOf(slot).toReversed())
+      if (modes.has(folder) || !(yield* Effect.isSuccess(fs.remove(folder)))) break
   }
   for (const { slot, file } of writes) {
     const { info, folder } = yield* confirm(slot)
     if (info?.type === "Directory")
       for (const empty of (yield* hollow(fileOf(slot), () => false)) ?? []) yield* fs.remove(empty)
-    for (const missing of foldersOf(slot).filter(({ length }) => length > folder.length))
-      yield* fs.makeDirectory(missing)
+    for (const missing of foldersOf(slot).filter(({ length }) => length > folder.length)) yield* makeFolder(missing)
     yield* fs.rename(file, fileOf(slot))
   }
+
+  for (const place of outermostFirst.filter(({ bare, mode }) => bare && mode !== undefined)) {
+    const { folder, info } = yield* lookAt(place)
+    if (!info && folder === (foldersOf(place).at(-1) ?? place.root)) yield* Effect.ignore(makeFolder(fileOf(place)))
+  }
+  // Last, and the innermost first, since a folder's rights may not let us write in it.
+  for (const folder of made.toReversed())
+    if (modes.has(folder)) yield* Effect.ignore(fs.chmod(folder, modes.get(folder)!))
+})
+
+/** The folders that a `write` touches, as they are now. */
+export const foldersAround = Effect.fnUntraced(function* (slots: ReadonlyArray<Slot>, folders: ReadonlyArray<Folder>) {
+  const fs = yield* FileSystem.FileSystem
+  const roots = new Map(
+    slots.flatMap((slot) =>
+      foldersOf(slot).flatMap((it) => (it.length > slot.found.folder.length ? [] : [[it, slot.root]])),
+    ),
+  )
+  const present = yield* Effect.forEach(roots, ([folder, root]) =>
+    Effect.map(fs.lstat(folder), ({ mode }): Folder => ({
+      root,
+      name: folder.slice(root.length + 1),
+      mode: mode & 0o7777,
+    })),
+  )
+  const alone = yield* Effect.forEach(
+    folders.filter(({ bare, mode }) => bare || mode === undefined),
+    ({ root, name }) =>
+      Effect.map(lookAt({ root, name }), ({ info }): Folder =>
+        info?.type === "Directory" ? { root, name, mode: info.mode & 0o7777, bare: true } : { root, name },
+      ),
+  )
+  return [...present, ...alone]
 })
 
 const sweep = Effect.fnUntraced(function* (id: string, places: ReadonlyArray<Place>) {
@@ -80,9 +129,13 @@ const sweep = Effect.fnUntraced(function* (id: string, places: ReadonlyArray<Pla
 })
 
 /** Takes back however much of a `write` was done. Gives the files that someone has changed since, which it leaves. */
-export const rollBack = Effect.fnUntraced(function* (id: string, deltas: ReadonlyArray<Delta>, options: Options) {
+export const rollBack = Effect.fnUntraced(function* (
+  id: string,
+  { deltas, folders }: Pick<Draft, "deltas" | "folders">,
+  options: Options,
+) {
   yield* sweep(id, deltas)
   const { slots, conflicts } = yield* plan([invert(deltas)], { ...options, exact: true })
-  yield* write(id, slots, options.objects)
+  yield* write(id, slots, options.objects, folders)
   return [...conflicts.keys()]
 })

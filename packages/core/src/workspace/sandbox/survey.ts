@@ -1,11 +1,10 @@
 /** Looks at the disk for all that a plan is made from. Only what exists is kept: a mount on anything else would create it. */
-// @effect-diagnostics unstableApiUsage:off
 import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
-import * as UserDirectories from "effect/persistence/UserDirectories"
 import { mayWrite } from "../../permission/outline.ts"
 import { locate } from "../snapshot/store.ts"
+import { userFolder } from "../userFolder.ts"
 import type { Options } from "./model.ts"
 import { type Facts, isOpen, isWithin, makePlan, type Region, runtimeFolder } from "./plan.ts"
 import { surroundingsOf } from "./repositories.ts"
@@ -63,8 +62,7 @@ export const survey = Effect.fnUntraced(function* (options: Options) {
   if (isOpen(bare)) return { plan: bare, roots, problem }
 
   // The agent could not create its own folders later, and must not be the one to create ours.
-  const folders = UserDirectories.make()
-  const ours = yield* Effect.orElseSucceed(Effect.all([folders.config("acpe"), folders.state("acpe")]), () => [])
+  const ours = yield* Effect.orElseSucceed(Effect.all([userFolder("config"), userFolder("state")]), () => [])
   const { state = [], settings = [] } = options.home ?? {}
   const [stores] = yield* Effect.partition([undefined, options.store], locate)
   for (const folder of [...ours, ...stores, ...(strict ? state : [])])

@@ -1,10 +1,12 @@
 import * as Arr from "effect/Array"
 import * as Effect from "effect/Effect"
+import * as Fiber from "effect/Fiber"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Semaphore from "effect/Semaphore"
 import { excludesFor } from "./excludes.ts"
+import { findFolders } from "./folders.ts"
 import type { Git } from "./git.ts"
 import * as GitIndex from "./gitIndex.ts"
 import { type Limits, NoSnapshot, type Picture } from "./model.ts"
@@ -32,6 +34,7 @@ export interface StandInCamera {
 
 const batchSize = 5000
 const packFrom = 100
+const bytesPerFolder = 50
 // File times come from a coarser clock than ours, which can be a tick behind.
 export const clockLagMillis = 50
 
@@ -59,6 +62,8 @@ export const advance = Effect.fnUntraced(function* (
   const skipped = new Set(setting.ignore.flatMap((file) => nameInside(path, root, file) ?? []))
   const found = yield* scan(git, { ...call, config: { "core.excludesFile": excludesFile } }, skipped, limits)
 
+  const finding = yield* Effect.forkScoped(findFolders(root, from.contents, from.checkedAt, found.leftOut))
+
   const modes = new Map(from.contents.modes)
   const repositories = new Set([...from.contents.repositories, ...found.repositories])
   const noteMode = (name: string, mode: number) =>
@@ -67,6 +72,8 @@ export const advance = Effect.fnUntraced(function* (
   const save = Effect.fnUntraced(function* (whole: boolean, bytesRead: number) {
     const read = yield* fs.readFile(indexFile)
     const same = GitIndex.isUntouched(base.contents.index, read)
+    const folders = whole ? yield* Fiber.join(finding) : undefined
+    const written = (same ? 0 : read.length) + (folders?.size ?? 0) * bytesPerFolder
     const next: Store.Base = {
       ...base,
       contents: {
@@ -74,11 +81,12 @@ export const advance = Effect.fnUntraced(function* (
         stamps: found.stamps,
         leftOut: found.leftOut,
         modes,
+        folders,
         repositories,
       },
       checkedAt: whole ? startedAt : from.checkedAt,
       indexIn: same ? base.indexIn : undefined,
-      growth: base.growth === undefined ? (whole ? 0 : undefined) : base.growth + bytesRead + (same ? 0 : read.length),
+      growth: base.growth === undefined ? (whole ? 0 : undefined) : base.growth + bytesRead + written,
     }
     const saved = yield* Store.save(root, next, whole)
     base = saved.base

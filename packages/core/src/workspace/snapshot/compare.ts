@@ -1,6 +1,7 @@
 import type * as Path from "effect/Path"
 import { type Status, statusOf } from "../account.ts"
 import { between } from "../change/delta.ts"
+import { foldersFor } from "../change/folders.ts"
 import { isUnder, type Picture } from "./model.ts"
 import { nameInside } from "./names.ts"
 
@@ -29,5 +30,5 @@ export const compare = (path: Path.Path, before: Picture, after: Picture) => {
     const name = nameInside(path, root, file)
     return name !== undefined && !/(^|\/)\.git(\/|$)/.test(name) && !isUnder(leftOut, name)
   }
-  return { changes, deltas, covers }
+  return { changes, deltas, folders: foldersFor(root, deltas, old, now), covers }
 }

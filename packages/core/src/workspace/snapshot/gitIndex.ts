@@ -15,7 +15,7 @@ type Pair = readonly [before: Entry | undefined, after: Entry | undefined]
 const signature = 0x44495243
 const headerLength = 12
 const idLength = 20
-const field = { changed: 0, seconds: 8, nanos: 12, mode: 24, size: 36, id: 40, flags: 60, name: 62 }
+const field = { changed: 0, seconds: 8, nanos: 12, inode: 20, mode: 24, size: 36, id: 40, flags: 60, name: 62 }
 const extendedFlag = 0x4000
 const nameLengthBits = 0xfff
 const submoduleMode = 0o160000
@@ -28,6 +28,9 @@ const padded = (length: number) => (length + 8) & ~7
 export const sizeOf = (entry: Entry): number => read(entry, field.size)
 
 export const modeOf = (entry: Entry): number => read(entry, field.mode)
+
+/** Its lowest 32 bits. */
+export const inodeOf = (entry: Entry): number => read(entry, field.inode)
 
 /** The second in which the file or its rights last changed. */
 export const changedAt = (entry: Entry): number => read(entry, field.changed)

@@ -18,6 +18,8 @@ export interface Contents {
   readonly stamps: ReadonlyMap<string, string>
   /** The permission bits of files for which git's 644 or 755 would be wrong. */
   readonly modes: ReadonlyMap<string, number>
+  /** The permission bits of each folder that was looked at. Absent until a whole snapshot has found them. */
+  readonly folders?: ReadonlyMap<string, number> | undefined
   /** Files and folders that were there and were not looked at. */
   readonly leftOut: ReadonlySet<string>
   /** Submodules and other repositories below the root. */

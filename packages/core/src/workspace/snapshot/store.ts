@@ -19,6 +19,7 @@ import * as Option from "effect/Option"
 import * as Path from "effect/Path"
 import * as UserDirectories from "effect/persistence/UserDirectories"
 import * as Schema from "effect/Schema"
+import { userFolder } from "../userFolder.ts"
 import * as GitIndex from "./gitIndex.ts"
 import type { Contents } from "./model.ts"
 import { namesIn } from "./repository.ts"
@@ -51,9 +52,7 @@ export const newId = (): string => `${now()}-${crypto.randomUUID().slice(0, 8)}`
 
 /** The store that was named, or else the user's. */
 export const locate = (given: string | undefined) =>
-  given === undefined
-    ? Effect.map(UserDirectories.make().state("acpe"), (state) => `${state}/snapshots`)
-    : Effect.succeed(given)
+  given === undefined ? Effect.map(userFolder("state"), (state) => `${state}/snapshots`) : Effect.succeed(given)
 
 /** The real path of the user's home folder, if there is one. */
 export const homeFolder = FileSystem.FileSystem.use((fs) =>
@@ -84,6 +83,7 @@ const recordSchema = () =>
       growth: Schema.optional(Schema.Finite),
       stamps: Schema.Array(Schema.Tuple([Schema.String, Schema.String])),
       modes: Schema.Array(Schema.Tuple([Schema.String, Schema.Finite])),
+      folders: Schema.optional(Schema.Array(Schema.Tuple([Schema.String, Schema.Finite]))),
       leftOut: Schema.Array(Schema.String),
       repositories: Schema.Array(Schema.String),
     }),
@@ -112,6 +112,7 @@ export const read = Effect.fnUntraced(
       index,
       stamps: new Map(record.stamps),
       modes: new Map(record.modes),
+      folders: record.folders && new Map(record.folders),
       leftOut: new Set(record.leftOut),
       repositories: new Set(record.repositories),
     }
@@ -177,6 +178,7 @@ export const save = Effect.fnUntraced(function* (root: string, next: Base, whole
     growth,
     stamps: [...contents.stamps],
     modes: [...contents.modes],
+    folders: contents.folders && [...contents.folders],
     leftOut: [...contents.leftOut],
     repositories: [...contents.repositories],
   }

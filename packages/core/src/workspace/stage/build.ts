@@ -11,8 +11,7 @@ import { isWithin, makePlan } from "../sandbox/plan.ts"
 import { advance, checkRoot, clockLagMillis, type Setting } from "../snapshot/camera.ts"
 import { excludesFor } from "../snapshot/excludes.ts"
 import { reading } from "../snapshot/git.ts"
-import { isUnder } from "../snapshot/model.ts"
-import { decodeName } from "../snapshot/names.ts"
+import type { Contents } from "../snapshot/model.ts"
 import { namesIn, type Repository, repositoryAround, repositoryAt, textOf } from "../snapshot/repository.ts"
 import { seed } from "../snapshot/seed.ts"
 import * as Store from "../snapshot/store.ts"
@@ -42,26 +41,13 @@ const copyRepository = Effect.fnUntraced(function* (copy: Copy, { gitDir, common
   if (placed !== undefined && placed !== config) yield* fs.writeFileString(`${to}/config`, placed)
 })
 
-/** Makes the folders that hold no file of the snapshot, such as an empty `logs`. */
-const makeBareFolders = Effect.fnUntraced(function* (
-  { git, store }: Setting,
-  workspace: string,
-  { series, contents }: Store.Base,
-  index: string,
-) {
+/** Makes the folders that hold no file of the snapshot, such as an empty `logs`, and gives all of them their rights. */
+const makeFolders = Effect.fnUntraced(function* (tree: string, { folders }: Contents) {
   const fs = yield* FileSystem.FileSystem
-  const args = ["ls-files", "--others", "--directory", "-z"]
-  const { output } = yield* git({ gitDir: series, workTree: workspace, args, env: { GIT_INDEX_FILE: index } })
-  const names = decodeName(output)
-    .split("\0")
-    .filter((name) => name.endsWith("/"))
-    .map((name) => name.slice(0, -1))
-  for (const name of names) {
-    if (isUnder(contents.leftOut, name) || refusalOf(name) !== undefined) continue
-    yield* fs.makeDirectory(`${treeIn(store)}/${name}`, { recursive: true })
-    for (const entry of yield* Effect.orElseSucceed(fs.readDirectoryEntries(`${workspace}/${name}`), () => []))
-      if (entry.type === "Directory") names.push(`${name}/${entry.name}`)
-  }
+  const make = ([name, mode]: readonly [string, number]) =>
+    Effect.andThen(fs.makeDirectory(`${tree}/${name}`, { recursive: true }), fs.chmod(`${tree}/${name}`, mode | 0o700))
+  const wanted = [...(folders ?? [])].filter(([name]) => refusalOf(name) === undefined)
+  yield* Effect.forEach(wanted, (it) => Effect.ignore(make(it)), { concurrency: 32, discard: true })
 })
 
 /** Writes the files of the workspace as they are now, and gives the start of the copy's own snapshots. */
@@ -86,7 +72,7 @@ const checkOut = Effect.fnUntraced(function* (
     args: ["checkout-index", "--all", "--index"],
     env: { GIT_INDEX_FILE: index, ...reading(Store.objectsOf(series)) },
   })
-  yield* makeBareFolders(setting, workspace, base, index)
+  yield* makeFolders(tree, contents)
   const restore = ([name, mode]: readonly [string, number]) => Effect.ignore(fs.chmod(`${tree}/${name}`, mode))
   yield* Effect.forEach(contents.modes, restore, { concurrency: 32, discard: true })
   const start: Store.Base = {

@@ -6,6 +6,7 @@ import * as Semaphore from "effect/Semaphore"
 import { playable } from "../change/describe.ts"
 import { between, compose, type Delta, fileOf, invert, isKept, isLarge } from "../change/delta.ts"
 import { lookAt } from "../change/disk.ts"
+import { foldersFor } from "../change/folders.ts"
 import { openObjects } from "../change/objects.ts"
 import { plan } from "../change/plan.ts"
 import { write } from "../change/write.ts"
@@ -73,19 +74,25 @@ export const followProgress = (setting: Setting, record: StageRecord) => {
       ...written.map(({ path }) => path),
       ...[...now.leftOut].filter((name) => !isUnder(known, name)).map((name) => fileOf({ root: workspace, name })),
     ].filter((file) => !/\/(\.git\/lfs|__pycache__)$/.test(file))
-    return { deltas: parts.deltas, omitted: [...parts.omitted, ...ignored.map((it) => [it, "is ignored"] as const)] }
+    const folders = foldersFor(workspace, parts.deltas, now, base).filter(
+      ({ bare, mode }) => !bare && mode !== undefined,
+    )
+    return {
+      deltas: parts.deltas,
+      folders,
+      omitted: [...parts.omitted, ...ignored.map((it) => [it, "is ignored"] as const)],
+    }
   })
 
   /** Puts the copy back as it was. */
   const restore = Effect.fnUntraced(function* (old: Contents) {
     const fs = yield* FileSystem.FileSystem
-    const step = invert(since(yield* fs.realPath(tree), old, yield* look)).filter(
-      ({ after }) => !after || isKept(after),
-    )
+    const [root, now] = [yield* fs.realPath(tree), yield* look]
+    const step = invert(since(root, old, now)).filter(({ after }) => !after || isKept(after))
     if (step.length === 0) return
     const opened = yield* openObjects(objects)
     const { slots } = yield* plan([step], { objects: opened, into, exact: true })
-    yield* write(Store.newId(), slots, opened)
+    yield* write(Store.newId(), slots, opened, foldersFor(root, step, old, now))
   }, Effect.scoped)
 
   /** As `restore`, to a snapshot on the disk, and it fails rather than leave a file as it is. */
