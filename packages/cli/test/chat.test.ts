@@ -105,6 +105,13 @@ describe.skipIf(noTerminal)("chat", () => {
     await terminal.shows(/an afterthought\n\n› draft\n/)
   })
 
+  it("keeps what is typed before it has started", async () => {
+    const box = new Sandbox()
+    const terminal = new Terminal(box, ["chat", "--agent", box.agent(scenario)])
+    terminal.type("do not wait\r")
+    await terminal.shows("1:small:ask:[do not wait]")
+  })
+
   it("shows what is typed during a turn, and queues it in version 1", async () => {
     const { terminal, send } = await start(undefined, ["--protocol", "1"])
     terminal.type("pause\r")

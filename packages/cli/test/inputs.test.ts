@@ -99,6 +99,16 @@ describe("--output-schema", () => {
     expect(await run(steps)).toEqual({ code, stdout: "", stderr: expect.stringContaining(message) })
   })
 
+  it("takes cents and patterns from other languages, and prints no rounded integer", async () => {
+    const properties = {
+      price: { multipleOf: 0.01 },
+      phone: { pattern: "^\\d{3}\\-[\\w-.]+$" },
+      id: { type: "integer" },
+    }
+    expect((await run([say('{"price":19.99,"phone":"555-1.2"}')], { properties })).code).toBe(0)
+    expect(await run([say('{"id":1234567890123456789}')], { properties })).toMatchObject({ code: 1, stdout: "" })
+  })
+
   it("takes an older draft, and refuses what is no schema", async () => {
     const older = { $schema: "http://json-schema.org/draft-07/schema#", type: "array", items: [{ type: "string" }] }
     expect((await run([say('["a"]')], older)).stdout).toBe('["a"]\n')
@@ -145,6 +155,8 @@ describe("--allow and --deny", () => {
   it.each([
     [["--deny", "git push"], "run:npm test"],
     [["--deny", "run:a && b"], "is not one command"],
+    [["--deny", "path:a.txt,.env"], "Repeat --deny"],
+    [["--deny", 'edit:"a.txt"'], "the quotes"],
     [["--deny", "tool:search"], "server/tool"],
     [["--allow", "edit", "-p", "read-only"], "lets nothing change"],
   ])("refuses %j", async (flags, message) => {
@@ -195,6 +207,15 @@ describe("--retries", () => {
   })
 })
 
+it("a recording hides a server's secret wherever it recurs, whatever its variable is called", async () => {
+  const box = new Sandbox()
+  const env = { LOGIN: "s3cr3t-99-x", MODE: "production" }
+  const servers = box.write("../mcp.json", { mcpServers: { db: { command: "find", env } } })
+  await box.run([say("It is s3cr3t-99-x in production")], "--mcp-config", servers, "--record", "../log")
+  expect(box.read("../log")).toContain("It is [redacted] in production")
+  expect(box.read("../log")).not.toContain("s3cr3t")
+})
+
 describe("a first run", () => {
   it.each([
     [["rnu", "go"], "did you mean `acpe run`?"],
@@ -202,6 +223,8 @@ describe("a first run", () => {
     [["session", "lsit"], "did you mean `acpe sessions list`?"],
     [["run", "-a", "cluade", "go"], "did you mean claude?"],
     [["run", "--contniue", "go"], "did you mean --continue?"],
+    [["run", "--output-format", "json", "go"], "did you mean --format?"],
+    [["exec", "go"], "did you mean `acpe run`?"],
     [["run", "go"], "None is installed"],
   ])("%j", async (args, message) => {
     expect(await new Sandbox().acpe(...args)).toMatchObject({ code: 2, stderr: expect.stringContaining(message) })

@@ -1,5 +1,4 @@
 import { expect, it } from "@effect/vitest"
-import { createHash } from "node:crypto"
 import { appendFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { edit, eventually, type Json, jsonLines, Sandbox, say } from "./harness.ts"
@@ -88,7 +87,7 @@ it("refuses a busy name, and is free and readable after kill -9", async () => {
   running.child.kill("SIGKILL")
   await running.ended
   await eventually(() => expect(box.survivors()).toEqual([]))
-  expect((await box.acpe("sessions", "show", "work")).stdout).toMatch(/not finished\n> hang\n$/)
+  expect((await box.acpe("sessions", "show", "work")).stdout).toMatch(/not finished\n> hang\n(hanging\n)?$/)
   expect(await turn("three")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^three is turn [23]/) })
 })
 
@@ -187,6 +186,22 @@ it("exports all of a conversation with its tools and diffs, and finds a phrase i
   expect(await listed(box, "search", "type")).toEqual([])
 })
 
+it("exports a killed turn with its text so far, closes what it left open, and keeps fences in an output", async () => {
+  const output = "```sh\nmake\n```\nand\n```\nx\n```\n"
+  const cut = [{ run: { command: "cat notes", output } }, say("partial\n```js\nlet a"), { hang: true }]
+  const { box, agent, turn } = setUp({ prompt: [{ if: { prompt: "hang", steps: cut } }, say("<!-- open")] })
+  const exported = async () => (await box.acpe("sessions", "export", "work")).stdout
+  await turn("one")
+  const running = box.start("run", "-a", agent, "-s", "work", "-p", "allow-all", "hang")
+  await eventually(async () => expect(await exported()).toContain("let a"))
+  running.child.kill("SIGKILL")
+  await running.ended
+  expect(await exported()).toContain("<!-- open\n-->\n\n## Prompt")
+  expect(await exported()).toContain(
+    `\`\`\`\`text\n${output}\`\`\`\`\n\npartial\n\`\`\`js\nlet a\n\`\`\`\n\n**Not finished**\n`,
+  )
+})
+
 it("reads on past a line that was cut off", async () => {
   const { box, turn, folder } = setUp()
   await turn("one")
@@ -218,25 +233,6 @@ it("runs on where it cannot save, unless the conversation has a name", async () 
     stderr: expect.stringContaining("is not saved"),
   })
   expect((await turn("two")).code).not.toBe(0)
-})
-
-it("opens a session as version 0.1 saved it, and keeps its turns when it goes on", async () => {
-  const { box, agent, turn } = setUp()
-  const sessionId = jsonLines((await box.acpe("run", "-a", agent, "--no-save", "--format", "json", "one")).stdout)[0]
-    ?.sessionId
-  const key = createHash("sha256")
-    .update(JSON.stringify([box.cwd, "work"]))
-    .digest("hex")
-    .slice(0, 32)
-  const at = "2026-12-01T10:00:00.000Z"
-  const turns = [{ startedAt: at, prompt: "one", endedAt: at, answer: "an old answer", exitCode: 0 }]
-  const about = { name: "work", cwd: box.cwd, agent: { name: agent, from: box.cwd }, sessionId, updatedAt: at }
-  box.write(`../home/state/acpe/sessions/${key}.json`, { version: 1, ...about, turnCount: 1, turns })
-  expect(await listed(box, "show", "work")).toMatchObject([{ title: "one", turns }])
-  expect((await turn("two")).stdout).toBe("two is turn 2\n")
-  expect(await listed(box, "show", "work")).toMatchObject([
-    { turnCount: 2, turns: [...turns, { answer: "two is turn 2" }] },
-  ])
 })
 
 it("goes on in the stage that an unnamed conversation left waiting", async () => {

@@ -62,9 +62,11 @@ export const chat = Effect.fnUntraced(function* ({ flags, operands }: Invocation
   if (flags.file?.some(isStdin)) return yield* usage("In a chat, stdin is the keyboard and cannot be attached")
   const { config, thread } = yield* locate(flags)
   const attached = yield* stop.guard(attach(flags.file))
+  // Keys that came between taking the keyboard and opening the line would be lost.
+  const history = yield* History.load
   const { screen, view, person } = yield* pretty(flags.verbose === true, config.cwd)
   if (person === undefined) return yield* needsTerminal
-  const desk = new Desk(screen, stop, config.cwd, yield* History.load, attached)
+  const desk = new Desk(screen, stop, config.cwd, history, attached)
   if (operands.join("").trim() !== "") desk.input.send(operands.join(" "))
   yield* screen.keep(desk.input)
 

@@ -19,7 +19,12 @@ const expand = (rule: string): unknown => {
 
 const parseRule = Effect.fnUntraced(function* (verdict: "allow" | "deny", rule: string) {
   const refuse = (why: string) => usage(`--${verdict} ${JSON.stringify(rule)} is no rule: ${why}`, forms)
-  const given = rule.trimStart().startsWith("{") ? parseConfig(rule) : Result.succeed(expand(rule))
+  const isJson = rule.trimStart().startsWith("{")
+  // As a pattern it would be valid, and match nothing.
+  if (!isJson && rule.replace(/\{[^}]*\}|'[^']*'|"[^"]*"/g, "").includes(","))
+    return yield* refuse(`it is a list. Repeat --${verdict} for each, or use JSON if the comma is part of it`)
+  if (/^(?!run:|execute:)\w+:\s*["']/.test(rule)) return yield* refuse("the quotes belong around the whole rule")
+  const given = isJson ? parseConfig(rule) : Result.succeed(expand(rule))
   if (Result.isFailure(given)) return yield* refuse(`it ${given.failure}`)
   const input: unknown = { version: 1, [verdict]: [given.success] }
   const decoding = Schema.decodeUnknownEffect(Policy.Document)(input, { onExcessProperty: "error" })

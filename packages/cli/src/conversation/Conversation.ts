@@ -123,7 +123,15 @@ export const makeConversation = Effect.fnUntraced(function* ({
     yield* reach({ session, keeper })
     const resumed = earlier !== undefined || thread._tag === "Agents"
     const names = { id: session.id, savedAs: keeper?.place.id, name: earlier?.name ?? claim?.name }
-    view.opened({ ...names, resumed, cwd, mode, client, state: yield* session.state })
+    view.opened({
+      ...names,
+      resumed,
+      latest: flags.continue && earlier?.title,
+      cwd,
+      mode,
+      client,
+      state: yield* session.state,
+    })
     for (const warning of shortfallsOf(client, cwd)) view.warn(warning)
     yield* audience.consume(session.batches, (events) =>
       audience
@@ -169,7 +177,7 @@ export const makeConversation = Effect.fnUntraced(function* ({
 
     /** Only in version 2 can running work take another prompt. */
     const canInsert = () => client.info.protocolVersion === 2 && exchange.isUnderWay && !exchange.isCancelled
-    const insert = (message: Message) => Effect.andThen(send(message), keeper?.turnStarted(message) ?? Effect.void)
+    const insert = (message: Message) => Effect.andThen(send(message), keeper?.inserted(message) ?? Effect.void)
 
     /** The thread on which another conversation would go on from here. */
     const sequel = Effect.gen(function* (): Effect.fn.Return<Thread> {

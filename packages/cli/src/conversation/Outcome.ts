@@ -134,6 +134,8 @@ export class Outcome {
     const { ending } = this
     if (ending === undefined) return undefined
     const error = Result.isFailure(ending) ? ending.failure : undefined
+    if (error?._tag === "Unsupported")
+      return amend(explain(error), { hint: "That showed only now, so the turn has run." })
     // These two may only follow from a refusal or an early stop, which is then what the user has to hear of.
     if (error && error._tag !== "InvalidOutput" && error._tag !== "BudgetExceeded") return explain(error)
     const { stopReason = "end_turn" } = Result.getOrUndefined(ending) ?? (error?._tag === "InvalidOutput" ? error : {})

@@ -106,16 +106,31 @@ export const makeKeeper = Effect.fnUntraced(function* (
     yield* append([...scribe.rest(), { type: "end", ...ending, changedFiles: changed }])
   })
 
+  const add = (take: () => ReadonlyArray<Transcript.Entry>) =>
+    trying(
+      Effect.suspend(() => {
+        const entries = take()
+        return entries.length === 0 || !Ref.getUnsafe(kept).prompted ? Effect.void : append(entries)
+      }),
+    )
+  // A kill then loses only the last moment's text.
+  yield* Effect.forkScoped(
+    Effect.forever(
+      Effect.delay(
+        add(() => scribe.said()),
+        "1 second",
+      ),
+    ),
+  )
+
   return {
     place,
     exists: Effect.map(Ref.get(kept), ({ head }) => head !== undefined),
     /** Call it before the prompt is sent. Whoever has named the conversation relies on its being saved. */
     turnStarted: (message: Message) => (name === undefined ? trying(start(message)) : saving(start(message))),
-    observe: (events: ReadonlyArray<Session.Event>) =>
-      Effect.suspend(() => {
-        const entries = scribe.next(events)
-        return entries.length === 0 || !Ref.getUnsafe(kept).prompted ? Effect.void : trying(append(entries))
-      }),
+    inserted: ({ text, files }: Message) =>
+      add(() => [...scribe.said(), { type: "prompt", at: new Date().toISOString(), text, files, inserted: true }]),
+    observe: (events: ReadonlyArray<Session.Event>) => add(() => scribe.next(events)),
     turnEnded: (summary: Summary) => trying(Effect.andThen(end(summary), prune)),
   }
 })

@@ -15,7 +15,8 @@ const entry = <const Type extends string, Fields extends Schema.Struct.Fields>(t
 
 const Entry = Schema.Union([
   entry("format", { version: Schema.Int }),
-  entry("prompt", { at: Text, text: Text, files: maybe(Schema.Array(Text)) }),
+  /** One that is `inserted` joined the turn before it. One from an agent's replay has an empty `at`. */
+  entry("prompt", { at: Text, text: Text, files: maybe(Schema.Array(Text)), inserted: maybe(Schema.Boolean) }),
   /** Those that follow each other are one text. */
   entry("text", { text: Text }),
   /** A tool call that has ended, or a decision about one. */
@@ -71,6 +72,8 @@ export const latestTurns = <E, R>(entries: Stream.Stream<Entry, E, R>, count: nu
     (): ReadonlyArray<Turn & { readonly closing?: string }> => [],
     (turns, it) => {
       const [last, add] = [turns.at(-1), (text = "", more = "") => shorten((text + more).trimStart(), maxTextLength)]
+      if (it.type === "prompt" && it.inserted && last)
+        return turns.with(-1, { ...last, prompt: add(last.prompt, `\n\n${it.text}`) })
       if (it.type === "prompt") return [...turns, { startedAt: it.at, prompt: add(it.text) }].slice(-count)
       if (last === undefined || it.type === "format") return turns
       if (it.type === "step") return turns.with(-1, { ...last, closing: "" })

@@ -94,33 +94,25 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
         .slice(first, first + room)
         .flatMap((_, at) => choiceRows(screen, menu, first + at, first + at === selected))
       const position = choices.length > room ? `${selected + 1} of ${choices.length} · ` : ""
-      const above = printed ? "The start is above · " : ""
-      const keys = checked ? "Space marks, Enter confirms" : "Press a key, or ↑↓ and Enter"
-      const rows = railed(
-        screen,
-        [...list, style.dim(listening ? clip(above + position + keys, columns - 2) : "…")],
-        "bottom",
-      )
-      if (!printed && body.rows.length + rows.length <= screen.rows)
-        return ((paged = false), { rows: [...body.rows, ...rows] })
-      const caption = railed(
-        screen,
-        [
-          "",
-          ...wrap(menu.caption ?? "", columns - 2)
-            .filter(Boolean)
-            .map(style.bold),
-        ],
-        "top",
-      ).slice(1)
-      const height = screen.rows - rows.length - caption.length - 1
-      paged = !printed && !checked && height >= minPageRows
-      // With no room for a page it goes to the scrollback whole: nobody should approve what they could not read.
-      if (!paged) return printed ? { rows } : (printBody(), draw())
+      const keys = position + (checked ? "Space marks, Enter confirms" : "Press a key, or ↑↓ and Enter")
+      const foot = (hint: string) =>
+        railed(screen, [...list, style.dim(listening ? clip(hint, columns - 2) : "…")], "bottom")
+      const caption = menu.caption
+        ? wrap(menu.caption, columns - 2).map((row) => `${style.yellow("│")} ${style.bold(row)}`)
+        : []
+      const free = screen.rows - list.length - 1
+      const height = free - caption.length - 1
+      paged = body.rows.length > free && !checked && height >= minPageRows
+      if (body.rows.length <= free) return { rows: [...body.rows, ...foot(keys)] }
+      if (!paged) {
+        // With no room for a page it goes to the scrollback whole: nobody should approve what they could not read.
+        printBody()
+        return { rows: foot(`The start is above · ${keys}`) }
+      }
       const page = pager.window(body.rows.slice(1, -1), height)
       const more = page.below > 0 ? `${page.below} more lines` : "The end"
-      const ruler = clip(`${more} · Space for the next page, b for the one before `, columns - 3)
-      return { rows: [...page.rows, style.yellow(`├─ ${ruler}`), ...caption, ...rows] }
+      const ruler = clip(`${more} · Space for the next page, b for the one before`, columns - 3)
+      return { rows: [...page.rows, style.yellow(`├─ ${ruler}`), ...caption, ...foot(keys)] }
     }
 
     return {

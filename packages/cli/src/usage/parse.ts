@@ -36,10 +36,21 @@ const findCommand = (words: ReadonlyArray<string>): readonly [CommandName | unde
   return [undefined, words]
 }
 
+/** What other agents' commands call the same flags. */
+const elsewhere = new Map([
+  ["output-format", "format"],
+  ["json", "format json"],
+  ["allowedTools", "allow"],
+  ["disallowedTools", "deny"],
+  ["permission-mode", "permissions"],
+  ["append-system-prompt", "system-prompt"],
+  ["json-schema", "output-schema"],
+])
+
 const aboutUnknown = ([first = "", second = ""]: ReadonlyArray<string>) => {
   const names = Object.keys(commands)
   const typed = nearest(first, ["sessions"]) && second ? `${first} ${second}` : first
-  const meant = nearest(typed, ["sessions", ...names]) ?? (/\s/.test(first) ? "run" : undefined)
+  const meant = nearest(typed, ["sessions", ...names]) ?? (/\s|^exec$/.test(first) ? "run" : undefined)
   return `Unknown command ${JSON.stringify(typed)}${meant ? `; did you mean \`acpe ${meant}\`?` : ""}`
 }
 
@@ -83,9 +94,11 @@ export const parse = (args: ReadonlyArray<string>): Invocation => {
     const spec = allowed.includes(name) ? specs[name] : undefined
     if (spec === undefined) {
       const near =
-        (name.length > 2 && nearest(name, allowed)) ||
+        elsewhere.get(name) ??
+        (name.length > 2 ? nearest(name, allowed) : undefined) ??
         allowed.find((known) => name.length > 2 && known.startsWith(name.slice(0, 4)))
-      const advice = near ? `did you mean --${near}?` : "put -- before words that start with a dash"
+      const otherwise = command ? "put -- before words that start with a dash" : "did you mean `acpe run`?"
+      const advice = near ? `did you mean --${near}?` : otherwise
       mistakes.push(`Unknown flag ${rawName.startsWith("--") ? rawName : args[index]}; ${advice}`)
     } else if (spec.value === undefined) {
       if (value === undefined) values[name] = true

@@ -9,6 +9,12 @@ const maxLength = 2048
 const wordsIn = (raw: unknown): string =>
   Predicate.isString(raw) ? raw : Predicate.isObject(raw) ? wordsIn(raw.error ?? raw.message ?? raw.output) : ""
 
+/** Some agents put a command's output in a block of Markdown. */
+const unfenced = (text: string) => {
+  const [, fence = "", inner = ""] = /^(`{3,})\w*\n([^]*)\n\1\n?$/.exec(text) ?? []
+  return fence === "" || inner.includes(`\n${fence}`) ? text : inner
+}
+
 const exitCodeIn = (raw: unknown): number | undefined => {
   if (Predicate.isString(raw)) return Number(/^Exit code:? (\d+)$/im.exec(raw)?.[1])
   if (!Predicate.isObject(raw)) return undefined
@@ -50,10 +56,8 @@ export class Outputs {
   linesOf({ content, status, rawOutput }: Call, count: number): ReadonlyArray<string> {
     const printed = content.map((part) => (part.type === "terminal" ? (this.tails.get(part.terminalId) ?? "") : ""))
     const texts = content.flatMap((part) => (part.type === "content" ? SessionState.textOf([part.content]) : []))
-    const output = printed.join("") || texts.join("\n") || (status === "failed" ? wordsIn(rawOutput) : "")
-    return lastLines(output, count + 1)
-      .filter((line) => !line.startsWith("```"))
-      .slice(-count)
+    const output = printed.join("") || texts.map(unfenced).join("\n") || (status === "failed" ? wordsIn(rawOutput) : "")
+    return lastLines(output, count)
   }
 
   /** Why a call failed, on one line; empty if the agent does not say. */

@@ -10,6 +10,8 @@ export interface Opened {
   readonly savedAs: string | undefined
   readonly name: string | undefined
   readonly resumed: boolean
+  /** The title of the one that `--continue` has found. */
+  readonly latest: string | undefined
   readonly cwd: string
   readonly mode: Policy.Mode
   readonly client: Client.Service

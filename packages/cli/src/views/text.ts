@@ -99,6 +99,8 @@ export const textView = ({ stdout, stderr, areJoined }: Streams, verbose: boolea
       cwd = session.cwd
       if (session.name !== undefined && !session.resumed)
         note(`acpe: Starting the new conversation ${oneLine(JSON.stringify(session.name))}`)
+      if (session.latest !== undefined)
+        note(`acpe: Continuing ${oneLine(`${session.name ?? session.savedAs ?? session.id}: ${session.latest}`)}`)
       if (verbose) note(`[debug] session ${oneLine(session.id)}, ACP v${session.client.info.protocolVersion}`)
     },
     show: (events) => {

@@ -4,6 +4,7 @@ import * as Cause from "effect/Cause"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
+import { isPlatformError } from "effect/PlatformError"
 import * as Path from "effect/Path"
 import type { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Result from "effect/Result"
@@ -111,7 +112,8 @@ type Services = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
 const reasonOf = (cause: Cause.Cause<unknown>) => {
   const error = Cause.squash(cause)
   if (error instanceof NoSnapshot) return error.reason
-  return `The snapshot failed (${error instanceof Error ? error.message : String(error)}).`
+  const why = isPlatformError(error) && error.reason.cause instanceof Error ? error.reason.cause : error
+  return `The snapshot failed (${why instanceof Error ? why.message : String(why)}).`
 }
 
 /**

@@ -8,8 +8,11 @@ export const hidden = "[redacted]"
 
 const secretWord =
   "token|secret|passw(?:or)?d|passphrase|api[-_]?key|access[-_]?key|private[-_]?key|authorization|credentials?|cookie"
-const secretName = new RegExp(`(?:${secretWord}|[-_]key)$`, "i")
+const secretName = new RegExp(`(?:${secretWord}|[-_](?:key|pw|pass|pat|dsn))$`, "i")
 const secretFlag = new RegExp(`^--?[\\w-]*(?:${secretWord}|header)$`, "i")
+/** A word, a number, a path or a bare address. Hiding those wherever they recur would garble a recording. */
+const ordinaryValue =
+  /^(?:[A-Z]?[a-z]+(?:[-_ ][a-z]+)*|[A-Z_]+|[\d.:]+|[a-z]+_[A-Z]+\.[\w-]+|(?:[~.]*\/|[A-Z]:\\).*|\w+:\/\/[\w.:-]+\/?)$/
 const personal = new Set(["email", "name", "organization", "label", "description"])
 
 // Each keeps its first group. Counted runs are bounded, since an open one overflows the stack on very long text.
@@ -76,7 +79,11 @@ export class Redactor {
 
   /** Headers or variables, as a map or as a list of names and values. */
   private named(value: unknown, allSecret: boolean): unknown {
-    const hide = (name: unknown, item: unknown) => this.all(item, allSecret || secretName.test(String(name)))
+    const hide = (name: unknown, item: unknown) =>
+      this.all(
+        item,
+        allSecret || secretName.test(String(name)) || (typeof item === "string" && !ordinaryValue.test(item)),
+      )
     if (Array.isArray(value))
       return value.map((item: unknown) =>
         Predicate.isObject(item) ? { ...item, value: hide(item.name, item.value) } : this.all(item, allSecret),
