@@ -1,7 +1,8 @@
-/** Compiles every TypeScript block of the manual, each as a module of its own, and checks its links to files. */
+/** Compiles every TypeScript block of the manual, each as a module of its own, and checks its links. */
 import { spawnSync } from "node:child_process"
-import { existsSync, globSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs"
 import { dirname, join } from "node:path"
+import { pages } from "./manual.ts"
 
 // Under examples/, where the workspace's packages resolve as they do for a user.
 const folder = "examples/.docs"
@@ -10,15 +11,15 @@ mkdirSync(folder)
 
 const broken: Array<string> = []
 let blocks = 0
-for (const page of globSync(["*.md", "docs/*.md", "packages/*/README.md", "examples/*.md"])) {
-  const text = readFileSync(page, "utf8")
-  for (const { 1: code = "", index } of text.matchAll(/^```ts\n(.*?)^```/gms)) {
+for (const page of pages) {
+  for (const { code, line } of page.blocks.filter(({ language }) => language === "ts"))
     // Padded, so that an error's line is the page's.
-    const padding = "\n".repeat(text.slice(0, index).split("\n").length)
-    writeFileSync(join(folder, `${page.replaceAll("/", "-")}.${++blocks}.ts`), padding + code)
+    writeFileSync(join(folder, `${page.path.replaceAll("/", "-")}.${++blocks}.ts`), "\n".repeat(line) + code)
+  for (const [, link, target, anchor] of page.text.matchAll(/\]\((?!\w+:)(([^)#]*)(?:#([^)]*))?)\)/g)) {
+    const file = target ? join(dirname(page.path), target) : page.path
+    const exists = anchor ? pages.find(({ path }) => path === file)?.anchors.includes(anchor) : existsSync(file)
+    if (!exists) broken.push(`${page.path} links to ${link}, which does not exist`)
   }
-  for (const [, target = ""] of text.matchAll(/\]\((?!\w+:)([^)#]+)[^)]*\)/g))
-    if (!existsSync(join(dirname(page), target))) broken.push(`${page} links to ${target}, which does not exist`)
 }
 
 const compilerOptions = { noUnusedLocals: false, noUnusedParameters: false }

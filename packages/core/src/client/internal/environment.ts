@@ -52,7 +52,7 @@ export interface Environment {
 }
 
 export const offerOf = ({ options, host, elicitations, agent }: Environment): Offer => ({
-  info: options.info ?? { name: "acp-effect", version: "0.1.0" },
+  info: options.info ?? { name: "acp-effect", version: "0.2.0" },
   files: host.files !== undefined,
   terminals: host.terminals !== undefined,
   terminalLogin: options.terminalLogin === true && agent.runInTerminal !== undefined,
