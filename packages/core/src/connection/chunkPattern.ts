@@ -1,3 +1,4 @@
+import { detach } from "../queue/detach.ts"
 import type { Received, Update } from "./events.ts"
 import { similarEvents } from "./similarity.ts"
 
@@ -40,8 +41,8 @@ export class ChunkPattern {
     const key = /"text"\s*:\s*("(?:[^"\\]|\\.)*")/d.exec(line)
     const [start, end] = key?.indices?.[1] ?? []
     if (key === null || start === undefined) return
-    const before = structuredClone(line.slice(0, start))
-    const after = structuredClone(line.slice(end))
+    const before = detach(line.slice(0, start))
+    const after = detach(line.slice(end))
     if (!/\\|"text"\s*:/.test(line.slice(0, key.index) + after)) this.pattern = { before, after, model: event }
   }
 }

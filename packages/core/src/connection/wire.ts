@@ -5,6 +5,7 @@ import type { Diagnostic, Received } from "./events.ts"
 import type { Options } from "./options.ts"
 import type { Outbox } from "./outbox.ts"
 import type { Demand } from "../queue/demand.ts"
+import { detach } from "../queue/detach.ts"
 import type { EventQueue } from "../queue/eventQueue.ts"
 import type { Stopwatch } from "../queue/stopwatch.ts"
 
@@ -25,7 +26,7 @@ export interface Wire {
 export const encodeFrame = (message: object): string => `{"jsonrpc":"2.0",${JSON.stringify(message).slice(1)}`
 
 /** A bounded copy: a slice would keep the whole read that it came from alive. */
-export const excerpt = (text: string): string => structuredClone(text.slice(0, 200)) + (text.length > 200 ? "…" : "")
+export const excerpt = (text: string): string => detach(text.slice(0, 200)) + (text.length > 200 ? "…" : "")
 
 export const diagnose = (wire: Wire, kind: Diagnostic["kind"], message: string): void =>
   wire.queue.offer({ _tag: "Diagnostic", kind, message }, message.length)

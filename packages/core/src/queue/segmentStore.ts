@@ -7,8 +7,9 @@ import * as Scope from "effect/Scope"
 /** A FIFO of byte strings, for one operation at a time. A write that fails adds nothing. */
 export interface SegmentStore {
   readonly write: (segment: Uint8Array) => Effect.Effect<void, PlatformError.PlatformError>
-  readonly take: Effect.Effect<Uint8Array, PlatformError.PlatformError>
-  /** Passes over the oldest, whose length the caller knows. */
+  /** The oldest, whose length the caller knows. */
+  readonly take: (length: number) => Effect.Effect<Uint8Array, PlatformError.PlatformError>
+  /** Passes over it. */
   readonly skip: (length: number) => Effect.Effect<void>
   readonly clear: Effect.Effect<void>
 }
@@ -17,7 +18,7 @@ export const inMemory = (): SegmentStore => {
   const segments: Array<Uint8Array> = []
   return {
     write: (segment) => Effect.sync(() => void segments.push(segment)),
-    take: Effect.sync(() => segments.shift()!),
+    take: () => Effect.sync(() => segments.shift()!),
     skip: () => Effect.sync(() => void segments.shift()),
     clear: Effect.sync(() => void (segments.length = 0)),
   }
@@ -34,7 +35,6 @@ interface Part {
 
 // Several files rather than one, so that disk space comes back while a backlog lasts.
 const partBytes = 64 << 20
-const headerBytes = 4
 
 const cutShort = () => PlatformError.systemError({ _tag: "UnexpectedEof", module: "Spill", method: "read" })
 
@@ -70,27 +70,23 @@ export const onDisk = (fs: FileSystem.FileSystem, directory: string | undefined)
     write: Effect.fnUntraced(function* (segment) {
       const last = parts.at(-1)
       const part = last && last.written < partBytes && !last.torn ? last : yield* open
-      const record = new Uint8Array(headerBytes + segment.length)
-      new DataView(record.buffer).setUint32(0, segment.length)
-      record.set(segment, headerBytes)
-      yield* Effect.onError(part.file.writeAll(record), () => {
+      yield* Effect.onError(part.file.writeAll(segment), () => {
         part.torn = true
         return closeIfRead(part)
       })
-      part.written += record.length
+      part.written += segment.length
     }),
-    take: Effect.gen(function* () {
+    take: Effect.fnUntraced(function* (length) {
       const part = parts[0]
       if (part === undefined) return yield* cutShort()
-      const header = yield* readExactly(part, headerBytes)
-      const segment = yield* readExactly(part, new DataView(header.buffer).getUint32(0))
+      const segment = yield* readExactly(part, length)
       yield* closeIfRead(part)
       return segment
     }),
     skip: (length) =>
       Effect.suspend(() => {
         const part = parts[0]!
-        part.read += headerBytes + length
+        part.read += length
         return closeIfRead(part)
       }),
     clear: Effect.suspend(() => Effect.forEach(parts.splice(0), close, { discard: true })),

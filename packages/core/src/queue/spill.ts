@@ -104,7 +104,7 @@ export class Spill<A extends Tagged> {
 
   /** Moves the oldest segment to the end of the list. */
   readInto(list: EntryList<A>): Effect.Effect<void, ConnectionClosed> {
-    return Effect.mapBoth(this.store.take, {
+    return Effect.mapBoth(this.store.take(this.segments[0]!.length), {
       onFailure: spillFailed,
       onSuccess: (segment) => {
         const [sizes, stored]: Segment<A> = JSON.parse(decoder.decode(segment))

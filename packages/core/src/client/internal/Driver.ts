@@ -263,7 +263,8 @@ export class Driver {
     if (matters(change) && sessionId === journal.id) this.take({ _tag: "Changed", change, before })
     if (change._tag !== "ToolCallChanged" || !live) return journal.queue.relieve()
 
-    const [old, call] = [before, journal.stateOf(sessionId)].map((it) => SessionState.toolCall(it, change.toolCallId))
+    const old = SessionState.toolCall(before, change.toolCallId)
+    const call = SessionState.toolCall(journal.stateOf(sessionId), change.toolCallId)
     if (call && call.position !== old?.position) this.parts.spending.add("toolCalls", 1)
     const wait = call && this.parts.inspector.changed(sessionId, old, call, this.isInOwnSandbox(link))
     return wait ? Effect.flatMap(wait, () => journal.queue.relieve() ?? Effect.void) : journal.queue.relieve()

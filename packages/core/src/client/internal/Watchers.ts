@@ -52,7 +52,7 @@ export class Watchers {
   }
 
   offer(event: Emitted, bytes: number, isLive: boolean): void {
-    const kept = { event: { ...event, number: ++this.number }, bytes, isLive }
+    const kept = { event: { number: ++this.number, ...event }, bytes, isLive }
     for (const take of this.takers.values()) take(kept)
     this.newerBytes += bytes
     if (this.kept[1].push(kept) < recent.events && this.newerBytes < recent.bytes) return

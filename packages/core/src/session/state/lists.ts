@@ -1,8 +1,9 @@
+import { detach } from "../../queue/detach.ts"
 import type * as Change from "./changes.ts"
 import type { Notice, Plan, Subagent } from "./model.ts"
 import { type SessionState, withStore } from "./state.ts"
 import * as Table from "./table.ts"
-import { detach, headOf } from "./text.ts"
+import { headOf } from "./text.ts"
 import * as Tiers from "./tiers.ts"
 import { defined, patched, patchedMeta, weigh } from "./values.ts"
 

@@ -49,15 +49,20 @@ const replaced = (state: SessionState, body: Body.Body, content: Change.MessageU
 
 export const syntheticId = (state: SessionState): string => `local-${state.store.timeline.next}`
 
+/** A thought leaves the other roles' messages open. */
+const runOf = (role: Model.Role, id: string, run: Store["run"]): Store["run"] =>
+  role === "agent" ? { agent: id } : role === "thought" ? Object.assign({}, run, { thought: id }) : { [role]: id }
+
 export const chunk = (state: SessionState, change: Change.MessageChunk): SessionState => {
   const { role, messageId: id, fresh } = change
   let { open, store } = state
   if (!open || fresh || open.item.id !== id || open.item.role !== role) {
     const draft = closedStore(state)
     const blank = blankMessage(draft, role, id)
-    open = fresh ? { item: blank, body: Body.empty } : stored(draft, keyOf(role, id), blank)
+    const isNew = fresh || (change.synthetic && id === syntheticId(state))
+    open = isNew ? { item: blank, body: Body.empty } : stored(draft, keyOf(role, id), blank)
     place(draft, state, open.item, Body.empty)
-    if (change.synthetic) draft.run = role === "thought" ? { ...draft.run, thought: id } : { [role]: id }
+    if (change.synthetic) draft.run = runOf(role, id, draft.run)
     store = draft
   }
   // With no timeline to hold it, the text could never be read.

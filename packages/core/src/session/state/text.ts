@@ -1,3 +1,5 @@
+import { detach } from "../../queue/detach.ts"
+
 const SEGMENT = 512
 
 /**
@@ -11,9 +13,6 @@ export interface Text {
 }
 
 export const empty: Text = { head: "", tail: "", truncated: false }
-
-/** A flat copy, which holds on to neither the nodes nor the larger string that it was made from. */
-export const detach = (text: string): string => [text.slice(0, 1), text.slice(1)].join("")
 
 export const length = (self: Text): number => self.head.length + self.tail.length
 

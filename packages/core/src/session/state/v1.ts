@@ -110,7 +110,9 @@ export const update = (state: SessionState, wire: V1.SessionUpdate): Change => {
     case "current_mode_update":
       return { _tag: "ModeChanged", modeId: wire.currentModeId }
     case "usage_update":
-      return defined({ _tag: "UsageChanged", used: wire.used, size: wire.size, cost: wire.cost ?? undefined })
+      return wire.cost
+        ? { _tag: "UsageChanged", used: wire.used, size: wire.size, cost: wire.cost }
+        : { _tag: "UsageChanged", used: wire.used, size: wire.size }
     case "subagent_update":
       return defined({
         ...Wire.subagent(wire),
