@@ -28,6 +28,13 @@ const shardingConfig = {
   entityTerminationTimeout: "15 seconds",
 } as const
 
+const connection = {
+  // A step's result is one message, and holds the agent's whole answer.
+  maxMessageSize: 256 * 2 ** 20,
+  // So that a machine which vanishes in a transaction keeps no rows locked.
+  startupParameters: { idle_in_transaction_session_timeout: "15s" },
+}
+
 export const postgres = ({ url, runner, ...options }: Options) => {
   const runnerAddress = Option.map(Option.fromUndefinedOr(runner), ({ host, port }) => RunnerAddress.make(host, port))
   const cluster = NodeClusterSocket.layer({
@@ -35,6 +42,6 @@ export const postgres = ({ url, runner, ...options }: Options) => {
     shardingConfig: { ...shardingConfig, runnerAddress },
   })
   return Layer.merge(Layer.provide(ClusterWorkflowEngine.layer, cluster), Durable.layer(options)).pipe(
-    Layer.provide(PgClient.layer({ url })),
+    Layer.provide(PgClient.layer({ ...connection, url })),
   )
 }

@@ -60,6 +60,7 @@ const makeSite = async (kind: Kind) => {
     log,
     settle,
     death,
+    isArmed: () => fs.existsSync(`${logs}/kill`),
     killIn: (point: string) => fs.writeFileSync(`${logs}/kill`, point),
     kill: (pid: number) => Effect.suspend(() => (process.kill(pid, "SIGKILL"), death)),
     /** With PostgreSQL the other runner goes on. */
@@ -238,3 +239,22 @@ it.skipIf(!server)("a runner that joins takes over a run whose runner is stoppin
     }),
   )
 })
+
+it.skipIf(!server)(
+  "a runner that freezes while it copies the workspace does not stop the other",
+  { timeout },
+  async () => {
+    const site = await makeSite("PostgreSQL")
+    await site.run(
+      Effect.gen(function* () {
+        site.killIn("frozen in a copy")
+        yield* site.begin({ name: "frozen" })
+        yield* when(() => (site.isArmed() ? undefined : true))
+        const id = yield* Durable.start(Task, { name: "task", hangs: false, sandbox: "off" })
+        yield* approve(id)
+        yield* until(id, "done")
+        expect(site.place.sh("git status --porcelain")).toBe("?? first\n?? second\n")
+      }),
+    )
+  },
+)

@@ -17,6 +17,8 @@ const reviewed = Effect.fnUntraced(function* (_: string, place: Place) {
   return yield* agent.verdict("review", { note: "Please \0 look" })
 })
 
+const Gate = DurableDeferred.make("gate")
+
 const editsNotes = { agent: Sim.edit("notes", "theirs\n"), flow: reviewed }
 
 describe.each(kinds)("with %s", (kind) => {
@@ -87,7 +89,6 @@ describe.each(kinds)("with %s", (kind) => {
   })
 
   it("runs are filtered and paged, and a wait of the workflow's own is named", () => {
-    const Gate = DurableDeferred.make("gate")
     return testApp(
       kind,
       { agent: {}, flow: (key) => (key === "held" ? DurableDeferred.await(Gate) : Effect.void) },
@@ -124,6 +125,27 @@ describe.each(kinds)("with %s", (kind) => {
         expect((yield* Effect.flip(late))._tag).toBe("AlreadyAnswered")
       }),
     ))
+
+  it("the longest answer is stored and read again", () => {
+    const text = `\0${"é".repeat(2 ** 23 - 1024)}`
+    return testApp(
+      kind,
+      {
+        agent: Sim.say(text),
+        flow: Effect.fnUntraced(function* (_, { cwd }) {
+          const { finalText } = yield* (yield* Durable.conversation({ cwd })).ask("work", "Go")
+          yield* DurableDeferred.await(Gate)
+          return finalText === text
+        }),
+      },
+      Effect.fnUntraced(function* () {
+        const { id: executionId } = yield* until(yield* start(), "waiting")
+        const token = DurableDeferred.tokenFromExecutionId(Gate, { workflow: Flow, executionId })
+        yield* DurableDeferred.succeed(Gate, { token, value: undefined })
+        expect(yield* resultOf()).toBe(true)
+      }),
+    )
+  })
 
   it("a database of a later version is refused", async () => {
     const place = new Place()

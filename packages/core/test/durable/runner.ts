@@ -1,4 +1,4 @@
-/** A runner of the crash tests. If `logs/kill` holds "halfway" or "at the end", it is killed there in its next apply. */
+/** A runner of the crash tests. It is killed, or freezes, at the point that `logs/kill` names. */
 import { Agent } from "@acp-effect/core"
 import * as Durable from "@acp-effect/core/Durable"
 import * as NodeRuntime from "@effect/platform-node/NodeRuntime"
@@ -41,10 +41,10 @@ const tasks = Durable.toLayer(
   ),
 )
 
-const dieIf = (point: string) => {
+const dieIf = (point: string, signal = "SIGKILL") => {
   if (!existsSync(`${logs}/kill`) || readFileSync(`${logs}/kill`, "utf8") !== point) return
   rmSync(`${logs}/kill`)
-  process.kill(process.pid, "SIGKILL")
+  process.kill(process.pid, signal)
 }
 
 const mortalDisk = Layer.effect(
@@ -53,6 +53,7 @@ const mortalDisk = Layer.effect(
     ...fs,
     rename: (from, to) =>
       Effect.map(fs.rename(from, to), () => {
+        if (to.includes("/stages/")) dieIf("frozen in a copy", "SIGSTOP")
         if (to.startsWith(`${cwd}/`)) dieIf("halfway")
         if (from.includes("/journal/") && to.includes("/history/")) dieIf("at the end")
       }),

@@ -27,9 +27,14 @@ const maxShortSteps = 4
 const acrossMachines = (sql: SqlClient): Guard => {
   const lock = Effect.gen(function* () {
     const connection = yield* sql.reserve
-    const call = (name: string) => connection.executeRaw(`SELECT ${name}(${storeLock})::text`, [])
-    yield* Effect.addFinalizer(() => Effect.ignore(call("pg_advisory_unlock")))
-    yield* call("pg_advisory_lock")
+    const run = (statement: string) => connection.executeRaw(statement, [])
+    yield* Effect.addFinalizer(() => Effect.ignore(run("ROLLBACK")))
+    yield* run("BEGIN")
+    // A machine that has frozen or vanished leaves its connection open, so the server has to end a silent one.
+    yield* run("SET LOCAL idle_in_transaction_session_timeout = '15s'")
+    yield* run(`SELECT pg_advisory_xact_lock(${storeLock})::text`)
+    const pulse = Effect.delay(Effect.uninterruptible(run("SELECT 1")), "2 seconds")
+    yield* Effect.forkScoped(Effect.ignore(Effect.forever(pulse)))
   })
   // A try that fails must give its connection back.
   const lockIn = (scope: Scope.Scope) =>
