@@ -1,4 +1,5 @@
-import { type Paint, type Style, widthOf } from "../terminal/layout.ts"
+import { type Paint, type Style } from "../terminal/layout.ts"
+import { widthOf } from "../terminal/width.ts"
 import { inline } from "./inline.ts"
 import { painted, rowsOf } from "./spans.ts"
 

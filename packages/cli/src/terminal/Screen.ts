@@ -1,7 +1,8 @@
 import * as Effect from "effect/Effect"
 import type { Output } from "../Stdio.ts"
 import { type Key, Keyboard } from "./Keyboard.ts"
-import { type Style, styleFor, widthOf } from "./layout.ts"
+import { type Style, styleFor } from "./layout.ts"
+import { widthOf } from "./width.ts"
 
 /** Rows that each fit the screen's width, and where the cursor stands in them, if it shows. */
 export interface Frame {

@@ -1,25 +1,9 @@
 /** Fitting text to a terminal's columns, and colouring it. The text must be harmless already. */
 import * as Record from "effect/Record"
-import stringWidth from "string-width"
 import type { Output } from "../Stdio.ts"
-
-const isAscii = (text: string) => !/[^ -~]/.test(text)
-
-export const widthOf = (text: string): number => (isAscii(text) ? text.length : stringWidth(text))
+import { fitting, widthOf } from "./width.ts"
 
 export const expandTabs = (text: string): string => text.replaceAll("\t", "    ")
-
-let graphemes: Intl.Segmenter | undefined
-
-/** How many code units fill at most this many columns; always one character or more, so that wrapping ends. */
-const fitting = (text: string, columns: number): number => {
-  if (isAscii(text.slice(0, columns + 1))) return Math.min(text.length, Math.max(columns, 1))
-  const window = text.slice(0, columns * 16 + 16)
-  let used = 0
-  for (const { segment, index } of (graphemes ??= new Intl.Segmenter()).segment(window))
-    if ((used += widthOf(segment)) > columns && index > 0) return index
-  return window.length
-}
 
 export const clip = (text: string, columns: number): string =>
   fitting(text, columns) === text.length ? text : `${text.slice(0, fitting(text, columns - 1))}…`

@@ -3,7 +3,8 @@ import { createInterface } from "node:readline"
 import { PassThrough } from "node:stream"
 import { harmless, shorten } from "../text.ts"
 import type { Key } from "./Keyboard.ts"
-import { expandTabs, split, widthOf, wrap } from "./layout.ts"
+import { expandTabs, split, wrap } from "./layout.ts"
+import { widthOf } from "./width.ts"
 import type { Frame, Screen } from "./Screen.ts"
 
 /** Two columns before the first row, and before each later one. */

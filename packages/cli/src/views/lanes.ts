@@ -1,7 +1,8 @@
 /** Several agents at once: a live line for each, and a table at the end. */
 import { type Stage, TextFollower, ToolFollower } from "@acp-effect/core"
 import type { Summary } from "../conversation/Outcome.ts"
-import { clip, columns, widthOf, wrap } from "../terminal/layout.ts"
+import { clip, columns, wrap } from "../terminal/layout.ts"
+import { widthOf } from "../terminal/width.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { linesOf as outputLines, oneLine } from "../text.ts"
 import { linesOf } from "../verdicts/wording.ts"
