@@ -48,3 +48,16 @@ it("on macOS reads the documented config, or else the one that is in ~/Library",
   box.write("../home/.config/acpe/config.json", { agents: { documented: "a" } })
   expect(await first()).toBe("documented")
 })
+
+it.each([
+  ["Exit code 3\noops"],
+  [{ exit_code: 3 }],
+  [{ output: "oops", metadata: { exit: 3 } }],
+  [{ contents: [{ type: "shell_exit", exitCode: 3 }] }],
+  [[{ error: "Command exited with code 3" }]],
+])("shows the exit code in %j, though the call is completed", async (rawOutput) => {
+  const call = { toolCallId: "t", title: "make", kind: "execute", status: "completed", rawOutput }
+  const steps = [{ update: { sessionUpdate: "tool_call", ...call } }, say("done")]
+  const { stdout } = await new Sandbox().run(steps, "--protocol", "1", "-p", "allow-all", "--format", "pretty")
+  expect(stdout).toContain("✗ $ make · exit 3")
+})

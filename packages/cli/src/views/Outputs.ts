@@ -15,10 +15,13 @@ const unfenced = (text: string) => {
   return fence === "" || inner.includes(`\n${fence}`) ? text : inner
 }
 
-const exitCodeIn = (raw: unknown): number | undefined => {
-  if (Predicate.isString(raw)) return Number(/^Exit code:? (\d+)$/im.exec(raw)?.[1])
-  if (!Predicate.isObject(raw)) return undefined
-  return [raw.exit_code, raw.exitCode, raw.exit].find(Predicate.isNumber) ?? exitCodeIn(raw.metadata)
+/** Each agent has its own place and words for it. */
+const exitCodeIn = (raw: unknown, depth = 3): number | undefined => {
+  if (Predicate.isString(raw)) return Number(/^(?:Exit code:?|Command exited with code) (\d+)$/im.exec(raw)?.[1])
+  if (!Predicate.isObjectOrArray(raw) || depth === 0) return undefined
+  const own = Predicate.isObject(raw) ? [raw.exit_code, raw.exitCode, raw.exit].find(Predicate.isNumber) : undefined
+  const inner = Predicate.isObject(raw) ? [raw.metadata, raw.contents, raw.error] : raw
+  return own ?? inner.map((it: unknown) => exitCodeIn(it, depth - 1)).find(Boolean)
 }
 
 /** The end of what each terminal has printed, and so of what a tool call has to say. */

@@ -37,6 +37,21 @@ export const copilot: Profile = {
     settings: within(folder, "settings.json", "mcp-config.json", "permissions-config.json", "hooks", "agents"),
     notes: [`${folder}/session-state/*/plan.md`],
   },
+  checkout: {
+    settings: [
+      ...within(
+        ".github",
+        "hooks",
+        "extensions",
+        "copilot/settings.json",
+        "copilot/settings.local.json",
+        "mcp.json",
+        "lsp.json",
+      ),
+      ...within(".claude", "settings.json", "settings.local.json"),
+      ".mcp.json",
+    ],
+  },
   // It asks unless it is told not to.
   ask: {},
   dialect,
