@@ -45,6 +45,16 @@ export const cli = () => {
       ]).map(median)
       row(name, ms(acpx), ms(acpe), times(acpx / acpe))
     }
+    header("100,000 chunks through `--format pretty`", "Time", "Against ASCII")
+    const texts = { ASCII: "", "Wide characters": "wide", Markdown: "markdown" }
+    const pretty = (kind: string) =>
+      timed(
+        small,
+        [built("../packages/cli/dist/bin.js"), "run", "--agent", agent, "--format", "pretty", `100000 0 ${kind}`],
+        0,
+      )
+    const costs = inTurn(rounds, Object.values(texts).map(pretty)).map(median)
+    for (const [at, name] of Object.keys(texts).entries()) row(name, ms(costs[at]!), times(costs[at]! / costs[0]!))
   } finally {
     rmSync(home, { recursive: true, force: true })
   }

@@ -1,5 +1,5 @@
 import type { Job } from "./clients/job.ts"
-import { client, cpu, header, inTurn, mib, millis, ms, resident, rounds, row, times } from "./measure.ts"
+import { client, cpu, header, inTurn, mib, ms, resident, rounds, row, times } from "./measure.ts"
 
 const million = { count: 1_000_000, size: 0, sessions: 1 }
 
@@ -43,9 +43,9 @@ export const turns = () => {
 }
 
 export const speed = () => {
-  header("Work", "Floor", "SDK", "Ours", "Speed against the SDK", "Time against the floor")
+  header("The client's CPU time", "Floor", "SDK", "Ours", "Speed against the SDK", "Time against the floor")
   for (const [name, job] of Object.entries({ ...historyJobs, ...speedJobs })) {
-    const [floor = 0, sdk = 0, ours = 0] = race(job).map((runs) => millis(runs))
+    const [floor = 0, sdk = 0, ours = 0] = race(job).map((runs) => cpu(runs))
     row(name, ms(floor), ms(sdk), ms(ours), times(sdk / ours), times(ours / floor))
   }
 }
@@ -65,12 +65,12 @@ export const scale = () => {
       client("ours", job, flags),
       client("ours", { ...job, count: job.count * 10 }, flags),
     ])
-    return [
-      times(millis(tenfold) / millis(once)),
-      `${times(resident(tenfold) / resident(once))} (${mib(resident(tenfold))})`,
-    ]
+    return [times(cpu(tenfold) / cpu(once)), `${times(resident(tenfold) / resident(once))} (${mib(resident(tenfold))})`]
   }
-  header("Ten times the work", "Time", "Memory", "Time, `--max-heap-size=96`", "Memory, the same")
+  header("Ten times the work", "CPU time", "Memory", "CPU time, `--max-heap-size=96`", "Memory, the same")
+  const mixed = Object.entries(speedJobs).filter(([, job]) => job.mixed && job.work === "folded")
+  for (const [name, job] of [...Object.entries({ ...turnJobs, ...historyJobs }), ...mixed])
+    row(name, ...growth(job, []), "", "")
   for (const [name, job] of Object.entries({ ...speedJobs, ...memoryJobs }))
     if (!job.mixed) row(name, ...growth(job, []), ...growth(job, ["--max-heap-size=96"]))
 }

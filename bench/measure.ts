@@ -46,7 +46,6 @@ export const client =
       }),
     )
 
-export const millis = (runs: ReadonlyArray<Measurement> = []) => median(runs.map((run) => run.millis))
 export const cpu = (runs: ReadonlyArray<Measurement> = []) => median(runs.map((run) => run.cpuMillis))
 export const resident = (runs: ReadonlyArray<Measurement> = []) => Math.max(...runs.map((run) => run.residentMiB))
 

@@ -1,8 +1,6 @@
 import * as Predicate from "effect/Predicate"
 import * as Protocol from "../protocol/Protocol.ts"
 import type { Calls } from "./calls.ts"
-import { ChunkPattern } from "./chunkPattern.ts"
-import type { Update } from "./events.ts"
 import { type Frame, maxDepth, parseFrame, pruneDeep, salvageFrames } from "./frames.ts"
 import type { Inbound } from "./inbound.ts"
 import { diagnose, excerpt, type Wire } from "./wire.ts"
@@ -17,7 +15,6 @@ export class Reader {
   openingJunk: string | undefined
   private junkLines = 0
   private spoke = false
-  private readonly chunks = new ChunkPattern()
   private readonly wire: Wire
   private readonly calls: Calls
   private readonly inbound: Inbound
@@ -33,19 +30,14 @@ export class Reader {
   }
 
   receive(line: string): void {
-    const chunk = this.chunks.match(line)
-    if (chunk) {
-      this.calls.suspected = undefined
-      return this.wire.queue.offer(chunk, line.length)
-    }
     const clean = parseFrame(line)
-    if (clean) return this.frame(clean, line, true)
+    if (clean) return this.frame(clean, line)
     const salvaged = salvageFrames(line)
     if (salvaged.length === 0) this.junk(line)
-    for (const frame of salvaged) this.frame(frame, line, false)
+    for (const frame of salvaged) this.frame(frame, line)
   }
 
-  private frame(frame: Frame, line: string, intact: boolean): void {
+  private frame(frame: Frame, line: string): void {
     if (!this.spoke) {
       this.spoke = true
       this.openingJunk = undefined
@@ -57,7 +49,7 @@ export class Reader {
 
     if (typeof method !== "string") this.notACall(frame, line.length)
     else if (id === undefined || id === null) {
-      if (method === "session/update") this.update(params, line, intact && !tooDeep)
+      if (method === "session/update") this.update(params, line.length)
       else this.notification(method, params, line.length)
     } else if (!isRequestId(id)) this.inbound.refuse(null, method, Protocol.ErrorCode.invalidRequest, "Invalid id")
     // A request is never judged or served on a part of what it says.
@@ -79,17 +71,11 @@ export class Reader {
       )
   }
 
-  private update(params: unknown, line: string, intact: boolean): void {
+  private update(params: unknown, bytes: number): void {
     const decoded = this.wire.codec.decodeUpdate(params)
     if (!this.accepts("session/update", decoded)) return
-    const event: Update = {
-      _tag: "Update",
-      sessionId: decoded.value.sessionId,
-      update: decoded.value.update,
-      bytes: line.length,
-    }
-    if (intact && decoded.repaired === undefined) this.chunks.learn(line, event)
-    this.wire.queue.offer(event, line.length)
+    const { sessionId, update } = decoded.value
+    this.wire.queue.offer({ _tag: "Update", sessionId, update, bytes }, bytes)
   }
 
   private notification(method: string, params: unknown, bytes: number): void {

@@ -135,25 +135,6 @@ it.effect("a value nested past the limit is cut off and reported; a request that
   }),
 )
 
-it.effect("a frame that only resembles the chunks before it is read for what it says", () =>
-  Effect.gen(function* () {
-    const run = [chunk("a"), chunk("b"), chunk("c")]
-    const lookalikes = [
-      chunk("X").replace('"X"', '"d","annotations":{"priority":1},"text":"e"'),
-      chunk("X").replace('"X"', "7"),
-      chunk('quote " and \\ and \n'),
-      chunk("f", { messageId: "m" }),
-      // The first of two keys does not count, and neither does one that a later, escaped spelling replaces.
-      ...["1", "2", "3"].map((n) => chunk("g").replace('"text":"g"', `"text":"${n}","text":"g"`)),
-      ...["1", "2", "3"].map((n) => chunk("h").replace('"text":"h"', `"text":"${n}","t\\u0065xt":"h"`)),
-    ]
-    const events = yield* read([[...run, ...lookalikes].join("\n")])
-    expect(textOf(events)).toBe('abcequote " and \\ and \nfggghhh')
-    expect(events[3]).toMatchObject({ update: { content: { annotations: { priority: 1 } } } })
-    expect(kindsOf(events)).toEqual(["invalid"])
-  }),
-)
-
 it.effect("damaged traffic is never a defect or a hang, and intact frames among it come through", () =>
   Effect.gen(function* () {
     const samples = [
