@@ -1,25 +1,15 @@
 /** Reading the files that users write, and writing those that we keep. */
-import { parseConfig } from "@acp-effect/core"
+import { parseConfig, userFolder as findFolder } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
-import * as UserDirectories from "effect/persistence/UserDirectories"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
 import { dirname, extname } from "node:path"
 import { cannot, usage } from "../Failure.ts"
 import { problemIn } from "./problems.ts"
 
-/** On macOS it is where it is on Linux, unless there is only the one in `~/Library`, which version 0.1 used. */
-export const userFolder = Effect.fnUntraced(
-  function* (kind: "config" | "state") {
-    const native = yield* UserDirectories.make()[kind]("acpe")
-    if (process.platform !== "darwin") return native
-    const usual = yield* UserDirectories.make({ platform: "linux" })[kind]("acpe")
-    const { existsSync } = process.getBuiltinModule("node:fs")
-    return !existsSync(usual) && existsSync(native) ? native : usual
-  },
-  (find, kind) => Effect.mapError(find, cannot(`find your ${kind} folder`)),
-)
+export const userFolder = (kind: "config" | "state") =>
+  Effect.mapError(findFolder(kind), cannot(`find your ${kind} folder`))
 
 /** `run.log` with the tag `2` is `run.2.log`. */
 export const besides = (file: string, tag: string): string =>
