@@ -79,11 +79,11 @@ const throughClient = Effect.gen(function* () {
   finish()
 })
 
-/** Until the history is in the state, and a consumer has had all of it. */
+/** Until the history is in the state, and a consumer has had all of it, for which the longest needs more room. */
 const history = Effect.gen(function* () {
   const client = yield* connect
   start()
-  const session = yield* client.loadSession(`${job.count}`, { cwd })
+  const session = yield* client.loadSession(`${job.count}`, { cwd, keepUnread: 1 << 30 })
   yield* Effect.raceFirst(
     Effect.promise(() => allTallied),
     Stream.runForEach(session.events, apply),
