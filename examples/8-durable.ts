@@ -74,7 +74,7 @@ const work = Effect.gen(function* () {
   yield* Console.log(`All tasks have ended. To start over, remove ${folder}`)
 })
 
-const refuse = (message: string) => new Durable.RunError({ reason: "Invalid", message })
+const refuse = (message: string) => new Durable.RunError({ reason: { _tag: "Invalid" }, message })
 
 const command = Effect.fn(function* (verb: string, key = "", comment = "") {
   const runs = yield* Durable.Runs

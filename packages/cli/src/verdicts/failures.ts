@@ -10,7 +10,7 @@ const failureOf = (error: Refusal): Failure => {
   const message = exact(error.message)
   if (error._tag === "Conflict")
     return new Failure({ kind: "conflict", message, hint: "Put those files right, and try again." })
-  return error.reason === "NotFound" || error.reason === "Invalid"
+  return error.reason._tag === "NotFound" || error.reason._tag === "Invalid"
     ? usage(message)
     : new Failure({ kind: "output", message })
 }

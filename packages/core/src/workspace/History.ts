@@ -92,7 +92,7 @@ export const make = Effect.fn("History.make")(function* (
     function* (kind: "undo" | "redo", selection: Selection = {}) {
       const { count = 1, sessionId, since = 0, others = false } = selection
       if (!(count >= 1 && Math.floor(count) === count))
-        return yield* new WorkspaceError({ reason: "Invalid", message: `Cannot go back ${count} turns` })
+        return yield* new WorkspaceError({ reason: { _tag: "Invalid" }, message: `Cannot go back ${count} turns` })
       const isWanted = (entry: Stored) =>
         (kind === "redo" ? entry.kind === "undo" : entry.kind === "turn" || entry.kind === "apply") &&
         timeOf(entry) >= since &&
@@ -123,7 +123,7 @@ export const make = Effect.fn("History.make")(function* (
         const [latest] = entries
         if (latest === undefined)
           return yield* new WorkspaceError({
-            reason: "NotFound",
+            reason: { _tag: "NotFound" },
             message: `There is nothing to ${kind} in ${home.workspace}`,
           })
         const sessions = [...new Set(entries.flatMap((entry) => entry.sessions))]

@@ -173,7 +173,7 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
     const apply = Effect.fn("Stage.apply")(
       function* (paths?: ReadonlyArray<string>) {
         if (discarded)
-          return yield* new WorkspaceError({ reason: "NotFound", message: `The stage ${name} is discarded` })
+          return yield* new WorkspaceError({ reason: { _tag: "NotFound" }, message: `The stage ${name} is discarded` })
         const step = yield* deltasAt(paths)
         if (step.length === 0) return []
         const { sessions } = record
@@ -341,7 +341,7 @@ export const open = Effect.fn("Stage.open")(
     const record = yield* readRecord(`${shelf}/${name}`)
     if (record?.workspace !== home.workspace)
       return yield* new WorkspaceError({
-        reason: "NotFound",
+        reason: { _tag: "NotFound" },
         message: `No stage named ${name} waits for ${home.workspace}`,
       })
     return yield* attach(home, `${shelf}/${name}`, record)

@@ -3,9 +3,9 @@ import type { PlatformError } from "effect/PlatformError"
 import * as Schema from "effect/Schema"
 import type { NoSnapshot } from "./snapshot/model.ts"
 
-/** A stage or the history of a workspace cannot be used. The message says why. */
+/** A stage or the history of a workspace cannot be used. The message says why; `Effect.catchReason` takes its reason. */
 export class WorkspaceError extends Schema.TaggedError<WorkspaceError>()("WorkspaceError", {
-  reason: Schema.Literals(["NotFound", "Invalid", "Busy", "Failed"]),
+  reason: Schema.TaggedUnion({ NotFound: {}, Invalid: {}, Busy: {}, Failed: {} }),
   message: Schema.String,
 }) {}
 
@@ -36,5 +36,5 @@ export const failingTo =
       const { reason } = fault
       const why =
         typeof reason === "string" ? reason : reason.cause instanceof Error ? reason.cause.message : fault.message
-      return new WorkspaceError({ reason: "Failed", message: `Cannot ${action}: ${why}` })
+      return new WorkspaceError({ reason: { _tag: "Failed" }, message: `Cannot ${action}: ${why}` })
     })

@@ -82,7 +82,7 @@ describe.each(kinds)("with %s", (kind) => {
         expect(undone).toEqual(["queued", "waiting", "running"])
         expect(yield* Stage.list(place)).toEqual([])
         expect(yield* Effect.flip(runs.answer(waiting, "review", { _tag: "Approve" }))).toMatchObject({
-          reason: "Ended",
+          reason: { _tag: "Ended" },
         })
       }),
     )
@@ -101,9 +101,9 @@ describe.each(kinds)("with %s", (kind) => {
         expect(yield* keys({ after: yield* Flow.executionId({ key: "b" }), limit: 1 })).toEqual(["a"])
         expect(yield* keys({ workflow: "Flow", key: "held" })).toEqual(["held"])
         expect(yield* keys({ states: [] })).toEqual([])
-        expect(yield* Effect.flip(runs.list({ limit: 0 }))).toMatchObject({ reason: "Invalid" })
-        expect(yield* Effect.flip(runs.cancel("none"))).toMatchObject({ reason: "NotFound" })
-        expect(yield* Effect.flip(runs.cancel(yield* start("a")))).toMatchObject({ reason: "Ended" })
+        expect(yield* Effect.flip(runs.list({ limit: 0 }))).toMatchObject({ reason: { _tag: "Invalid" } })
+        expect(yield* Effect.flip(runs.cancel("none"))).toMatchObject({ reason: { _tag: "NotFound" } })
+        expect(yield* Effect.flip(runs.cancel(yield* start("a")))).toMatchObject({ reason: { _tag: "Ended" } })
       }),
     )
   })
@@ -179,8 +179,8 @@ it("a revision goes on in the same stage, and an approval may leave files out bu
       const id = yield* start()
       yield* answer(id, { _tag: "Revise", comment: `second ${workflow}` })
       const refusal = (given: Durable.Answer) => Effect.flip(answer(id, given))
-      expect(yield* refusal({ _tag: "Approve" })).toMatchObject({ reason: "Protected" })
-      expect(yield* refusal({ _tag: "Approve", paths: ["third"] })).toMatchObject({ reason: "Invalid" })
+      expect(yield* refusal({ _tag: "Approve" })).toMatchObject({ reason: { _tag: "Protected" } })
+      expect(yield* refusal({ _tag: "Approve", paths: ["third"] })).toMatchObject({ reason: { _tag: "Invalid" } })
       yield* answer(id, { _tag: "Approve", paths: ["first", workflow], protected: true })
       expect(yield* resultOf()).toMatchObject({ _tag: "Applied", files: [{ path: workflow }, { path: "first" }] })
       expect(place.sh("git status --porcelain")).toBe("?? .github/\n?? first\n")

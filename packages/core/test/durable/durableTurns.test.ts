@@ -57,7 +57,7 @@ it("two steps under one name fail the run", () =>
     },
     Effect.fnUntraced(function* () {
       expect((yield* until(yield* start(), "failed")).error).toBe("This run already has a step named same")
-      expect(yield* Effect.flip(resultOf())).toMatchObject({ _tag: "RunError", reason: "DuplicateName" })
+      expect(yield* Effect.flip(resultOf())).toMatchObject({ _tag: "RunError", reason: { _tag: "DuplicateName" } })
     }),
   ))
 
@@ -206,7 +206,7 @@ it("a turn that lost a race is not run again over later work", () => {
     },
     Effect.fnUntraced(function* (place) {
       yield* answer(yield* start(), { _tag: "Approve" })
-      expect(yield* Effect.flip(resultOf())).toMatchObject({ reason: "OutOfOrder" })
+      expect(yield* Effect.flip(resultOf())).toMatchObject({ reason: { _tag: "OutOfOrder" } })
       expect(yield* Stage.list(place)).toMatchObject([{ files: 1 }])
     }),
   )

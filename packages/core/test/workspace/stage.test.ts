@@ -114,7 +114,7 @@ it("a stage waits across Scopes, is applied in parts, and goes once nothing is l
     place,
     Effect.gen(function* () {
       const stage = yield* Stage.open({ cwd: place.cwd, name: "test" })
-      expect((yield* Effect.flip(Stage.open({ cwd: place.cwd, name: "test" }))).reason).toBe("Busy")
+      expect((yield* Effect.flip(Stage.open({ cwd: place.cwd, name: "test" }))).reason._tag).toBe("Busy")
       const changes = yield* stage.changes
       expect(pathsOf(changes)).toEqual(["added .github/workflows/ci.yml", "modified a", "added big", "renamed moved"])
       expect(changes.files.map((file) => file.protected)).toEqual([true, false, false, false])

@@ -53,8 +53,9 @@ interface VerdictRow {
 const maxListed = 10_000
 const maxCommentLength = 65_536
 
-const invalid = (message: string) => new RunError({ reason: "Invalid", message })
-const ended = ({ key, state }: Run) => new RunError({ reason: "Ended", message: `The run ${key} is ${state}` })
+const invalid = (message: string) => new RunError({ reason: { _tag: "Invalid" }, message })
+const ended = ({ key, state }: Run) =>
+  new RunError({ reason: { _tag: "Ended" }, message: `The run ${key} is ${state}` })
 const takesAnswers = ({ state }: Pick<Run, "state">) => !hasEnded(state) && state !== "cancelling"
 const answerIn = ({ answer }: Pick<VerdictRow, "answer">) => (answer === null ? undefined : columns.answer.read(answer))
 
@@ -104,7 +105,7 @@ export const makeDesk = (sql: SqlClient, notify: Effect.Effect<void>): Desk => {
 
   const get: Desk["get"] = Effect.fnUntraced(function* (id) {
     const [run] = yield* describe(yield* sql<RunRow>`SELECT * FROM acp_runs WHERE id = ${storable(id)}`)
-    return run ?? (yield* new RunError({ reason: "NotFound", message: `There is no run ${id}` }))
+    return run ?? (yield* new RunError({ reason: { _tag: "NotFound" }, message: `There is no run ${id}` }))
   })
 
   const question: Desk["question"] = Effect.fnUntraced(function* (id, name) {
@@ -112,7 +113,7 @@ export const makeDesk = (sql: SqlClient, notify: Effect.Effect<void>): Desk => {
       WHERE run = ${storable(id)} AND name = ${storable(name)}`
     if (row) return { name, ...columns.subject.read(row.subject), patch: row.patch ?? undefined, answer: answerIn(row) }
     const message = `The run ${(yield* get(id)).key} has not asked for a verdict named ${name}`
-    return yield* new RunError({ reason: "NotFound", message })
+    return yield* new RunError({ reason: { _tag: "NotFound" }, message })
   })
 
   const answer: Desk["answer"] = Effect.fn("Durable.answer")(function* (id, name, given) {

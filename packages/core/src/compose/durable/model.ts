@@ -11,7 +11,15 @@ const { Array: List, Boolean: Flag, Finite, Int, Literals, optional, String: Tex
 
 /** A run, a step or an answer was refused. The message says why. */
 export class RunError extends Schema.TaggedError<RunError>()("RunError", {
-  reason: Literals(["NotFound", "Invalid", "Ended", "DuplicateName", "OutOfOrder", "TooManyStarts", "Protected"]),
+  reason: Schema.TaggedUnion({
+    NotFound: {},
+    Invalid: {},
+    Ended: {},
+    DuplicateName: {},
+    OutOfOrder: {},
+    TooManyStarts: {},
+    Protected: {},
+  }),
   message: Text,
 }) {}
 

@@ -17,13 +17,15 @@ export const selected = ({ paths }: Selection, files: ReadonlyArray<ChangedFile>
 export const objectionTo = (selection: Selection, files: ReadonlyArray<ChangedFile>): RunError | undefined => {
   const known = new Set(files.map(({ path }) => path))
   const unknown = selection.paths?.find((path) => !known.has(path))
-  if (unknown !== undefined) return new RunError({ reason: "Invalid", message: `The change has no file ${unknown}` })
-  if (selection.paths?.length === 0) return new RunError({ reason: "Invalid", message: "The list of paths is empty" })
+  if (unknown !== undefined)
+    return new RunError({ reason: { _tag: "Invalid" }, message: `The change has no file ${unknown}` })
+  if (selection.paths?.length === 0)
+    return new RunError({ reason: { _tag: "Invalid" }, message: "The list of paths is empty" })
   const guarded = selection.protected ? undefined : selected(selection, files).find((file) => file.protected)
   return (
     guarded &&
     new RunError({
-      reason: "Protected",
+      reason: { _tag: "Protected" },
       message: `${guarded.path} can grant rights or run by itself. Leave it out, or approve protected files too`,
     })
   )

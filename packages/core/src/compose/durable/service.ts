@@ -38,7 +38,7 @@ export const layer = ({ concurrency = 4 }: Options = {}): Layer.Layer<
     Runs,
     Effect.gen(function* () {
       if (!(concurrency >= 1 && Math.floor(concurrency) === concurrency))
-        return yield* new RunError({ reason: "Invalid", message: `Cannot run ${concurrency} turns at once` })
+        return yield* new RunError({ reason: { _tag: "Invalid" }, message: `Cannot run ${concurrency} turns at once` })
       const sql = (yield* SqlClient).withoutTransforms()
       yield* Effect.provideService(migrate, SqlClient, sql)
       const runner = yield* makeRunner(sql, concurrency)
@@ -57,7 +57,7 @@ export const start = Effect.fn("Durable.start")(function* <
   const { runner } = yield* Runs
   const made = yield* Effect.mapError(
     workflow.payloadSchema.makeEffect(payload),
-    (issue) => new RunError({ reason: "Invalid", message: new Schema.SchemaError(issue).message }),
+    (issue) => new RunError({ reason: { _tag: "Invalid" }, message: new Schema.SchemaError(issue).message }),
   )
   const id = yield* workflow.execute(payload, { discard: true })
   // If this process dies here, the runner lists it.

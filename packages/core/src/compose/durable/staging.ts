@@ -2,6 +2,8 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Schedule from "effect/Schedule"
+import * as Schema from "effect/Schema"
+import { WorkspaceError } from "../../workspace/errors.ts"
 import * as Journal from "../../workspace/Journal.ts"
 import * as Stage from "../../workspace/Stage.ts"
 import { CurrentRun } from "./step.ts"
@@ -10,8 +12,7 @@ import type { Place } from "./tables.ts"
 /** Settings of a conversation's stage. */
 export type StageOptions = Pick<Stage.Options, "store" | "sandbox" | "protect" | "ignore">
 
-const isBusy = (error: { readonly _tag: string; readonly reason?: unknown }) =>
-  error._tag === "WorkspaceError" && error.reason === "Busy"
+const isBusy = (error: unknown) => Schema.is(WorkspaceError)(error) && error.reason._tag === "Busy"
 
 /** Someone may be looking at the stage, or a runner that has lost the run may have yet to let go of it. */
 export const whenFree = <A, E extends { readonly _tag: string }, R>(effect: Effect.Effect<A, E, R>) =>
@@ -20,10 +21,7 @@ export const whenFree = <A, E extends { readonly _tag: string }, R>(effect: Effe
 /** Removes the stage, if there is one. */
 export const drop = (place: Place) =>
   whenFree(Effect.scoped(Effect.flatMap(Stage.open(place), (stage) => stage.discard))).pipe(
-    Effect.catchIf(
-      ({ reason }) => reason === "NotFound",
-      () => Effect.void,
-    ),
+    Effect.catchReason("WorkspaceError", "NotFound", () => Effect.void),
   )
 
 /** Opens it as it was at the checkpoint, whatever a step that was cut off has done since. */

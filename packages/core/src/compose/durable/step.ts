@@ -58,12 +58,15 @@ export const makeSteps = Effect.fnUntraced(function* (stage?: Place) {
   const claim = Effect.fnUntraced(function* (given: string) {
     if (!/^[^\p{C}#]{1,100}$/u.test(given)) {
       const message = `A step's name is 1 to 100 printable characters other than #, not ${JSON.stringify(given)}`
-      return yield* new RunError({ reason: "Invalid", message })
+      return yield* new RunError({ reason: { _tag: "Invalid" }, message })
     }
     const attempt = yield* Activity.CurrentAttempt
     const name = attempt === 1 ? given : `${given}#${attempt}`
     if (names.has(name))
-      return yield* new RunError({ reason: "DuplicateName", message: `This run already has a step named ${name}` })
+      return yield* new RunError({
+        reason: { _tag: "DuplicateName" },
+        message: `This run already has a step named ${name}`,
+      })
     names.add(name)
     return name
   })
@@ -76,10 +79,10 @@ export const makeSteps = Effect.fnUntraced(function* (stage?: Place) {
     const traces = yield* records.begin(address, stage)
     if (traces === undefined) {
       const message = `The run has already gone past the step ${step}, which is in a race or was added since`
-      return yield* new RunError({ reason: "OutOfOrder", message })
+      return yield* new RunError({ reason: { _tag: "OutOfOrder" }, message })
     }
     const message = `The step ${step} was cut off ${maxStarts} times`
-    if (traces.starts > maxStarts) return yield* new RunError({ reason: "TooManyStarts", message })
+    if (traces.starts > maxStarts) return yield* new RunError({ reason: { _tag: "TooManyStarts" }, message })
     const scene: Scene = { ...traces, note: (it) => records.note(id, it) }
     return scene
   })

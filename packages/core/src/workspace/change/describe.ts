@@ -76,7 +76,10 @@ export const makeChangeSet = Effect.fnUntraced(function* (source: Source) {
     const matched = new Set(files.flatMap(matchesOf))
     const unknown = [...wanted].find((name) => !matched.has(name))
     if (unknown !== undefined)
-      return yield* new WorkspaceError({ reason: "NotFound", message: `The change does not touch ${unknown || "."}` })
+      return yield* new WorkspaceError({
+        reason: { _tag: "NotFound" },
+        message: `The change does not touch ${unknown || "."}`,
+      })
     return files.filter((file) => matchesOf(file).length > 0)
   })
   const deltasAt = (paths: ReadonlyArray<string> | undefined) =>

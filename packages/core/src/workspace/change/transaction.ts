@@ -63,7 +63,7 @@ const recoverEntry = Effect.fnUntraced(function* (store: string, id: string) {
 export const takeOver = Effect.fnUntraced(function* (store: string) {
   yield* Effect.catchTag(Lock.acquire(`${store}/locks`, "journal", lockTries), "Held", ({ pid }) =>
     Effect.fail(
-      new WorkspaceError({ reason: "Busy", message: `Process ${pid} is still applying or undoing a change` }),
+      new WorkspaceError({ reason: { _tag: "Busy" }, message: `Process ${pid} is still applying or undoing a change` }),
     ),
   )
   const found = yield* Effect.forEach(yield* namesIn(journalIn(store)), (id) => recoverEntry(store, id))
@@ -85,7 +85,7 @@ export const transact = Effect.fnUntraced(
     const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
     const { workspace } = about
     const stuck = (yield* takeOver(store)).find((it) => it.workspace === workspace && it.problem !== undefined)
-    if (stuck?.problem) return yield* new WorkspaceError({ reason: "Failed", message: stuck.problem })
+    if (stuck?.problem) return yield* new WorkspaceError({ reason: { _tag: "Failed" }, message: stuck.problem })
 
     const id = newId()
     const folder = `${journalIn(store)}/${id}`

@@ -44,7 +44,11 @@ const confirm = (slot: Slot) =>
   Effect.filterOrFail(
     lookAt(slot),
     ({ blocker, info }) => blocker === undefined && fingerprintOf(info) === fingerprintOf(slot.found.info),
-    () => new WorkspaceError({ reason: "Busy", message: `${fileOf(slot)} changed while the files were being written` }),
+    () =>
+      new WorkspaceError({
+        reason: { _tag: "Busy" },
+        message: `${fileOf(slot)} changed while the files were being written`,
+      }),
   )
 
 /** All the content is put beside its place first, so a full disk stops it before anything has changed. */

@@ -62,7 +62,7 @@ export const checkName = (name: string) =>
     ? Effect.void
     : Effect.fail(
         new WorkspaceError({
-          reason: "Invalid",
+          reason: { _tag: "Invalid" },
           message: `A stage's name is up to 64 letters, digits, dashes and underscores, not ${JSON.stringify(name)}`,
         }),
       )
@@ -70,7 +70,9 @@ export const checkName = (name: string) =>
 /** Takes a stage for this Scope alone. */
 export const hold = (shelf: string, name: string, tries?: number) =>
   Effect.catchTag(Lock.acquire(`${shelf}/.locks`, name, tries), "Held", ({ pid }) =>
-    Effect.fail(new WorkspaceError({ reason: "Busy", message: `The stage ${name} is in use by process ${pid}` })),
+    Effect.fail(
+      new WorkspaceError({ reason: { _tag: "Busy" }, message: `The stage ${name} is in use by process ${pid}` }),
+    ),
   )
 
 export const readRecord = Effect.fnUntraced(function* (folder: string) {
@@ -79,7 +81,7 @@ export const readRecord = Effect.fnUntraced(function* (folder: string) {
   const text = yield* fs.readFileString(`${folder}/record.json`)
   const record: StageRecord = yield* Effect.mapError(Schema.decodeEffect(recordSchema())(text), () => {
     const message = `The stage in ${folder} is damaged, or was made by a later version`
-    return new WorkspaceError({ reason: "Failed", message })
+    return new WorkspaceError({ reason: { _tag: "Failed" }, message })
   })
   return record
 })
