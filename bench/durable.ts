@@ -2,8 +2,6 @@ import { execFileSync } from "node:child_process"
 import type { Job, Measurement } from "./clients/durable.ts"
 import { built, header, inScratch, mib, row } from "./measure.ts"
 
-const tasks = Number(process.env.TASKS ?? 1000)
-
 const sqlite = { name: "SQLite", kind: "SQLite", runners: 1 } as const
 const one = { name: "PostgreSQL, one runner", kind: "PostgreSQL", runners: 1 } as const
 const two = { name: "PostgreSQL, two runners", kind: "PostgreSQL", runners: 2 } as const
@@ -11,6 +9,8 @@ const two = { name: "PostgreSQL, two runners", kind: "PostgreSQL", runners: 2 } 
 /** One run of each. A runner is killed halfway through. PostgreSQL is left out unless `POSTGRES_URL` is set. */
 export const durable = () => {
   for (const staged of [false, true]) {
+    // A staged task takes some sixty runs of git.
+    const tasks = Number(process.env.TASKS ?? (staged ? 200 : 1000))
     const work = staged ? "staged, checked, approved and applied" : "of one turn"
     const sites = staged ? [sqlite, two] : [sqlite, one, two]
     header(`${tasks.toLocaleString("en")} tasks ${work}`, "Tasks a second", "Recovery", "In all", "A runner's memory")

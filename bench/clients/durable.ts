@@ -1,4 +1,5 @@
 /** Starts runners, which are this file given a database. It starts all the tasks, approves them and prints a measurement. */
+import * as Agent from "@acp-effect/core/Agent"
 import * as Durable from "@acp-effect/core/Durable"
 import { Sim, SimAgent } from "@acp-effect/testkit"
 import * as NodeServices from "@effect/platform-node/NodeServices"
@@ -42,7 +43,7 @@ const Probe = Workflow.make("Probe", { ...keyed, success: Schema.Int })
 
 /** The task in the middle of the list kills its runner. */
 const agentFor = (key: string) =>
-  SimAgent.layer({
+  SimAgent.make({
     adoptSessions: true,
     prompt: ({ text }) => {
       const [isFatal, isAgain] = [key === `${tasks >> 1}`, text.includes("interrupted")]
@@ -50,7 +51,11 @@ const agentFor = (key: string) =>
       process.send?.({ restarted: isFatal, residentMiB: process.resourceUsage().maxRSS / 1024 } satisfies News)
       return staged ? Sim.edit(key, "text\n") : Sim.say("Done.")
     },
-  })
+  }).pipe(
+    // With `quiet`, a resume would wait until this whole process has left the disk alone.
+    Effect.map(({ agent }) => ({ ...agent, quiet: undefined })),
+    Layer.effect(Agent.Agent),
+  )
 
 const work = Effect.fnUntraced(
   function* ({ key }: { key: string }) {
