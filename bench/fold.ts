@@ -47,8 +47,11 @@ export const fold = () => {
   for (const version of [1, 2] as const)
     for (const [name, at] of Object.entries(workloads)) {
       const sessions = [10_000, 100_000].map((items) => run(version, unlimited, 0, items * STEPS, at).state)
-      const measure = (state: SessionState.SessionState) => () =>
-        run(version, state, SessionState.position(state) * STEPS, 2000 * STEPS, at).nanos
+      const measure = (state: SessionState.SessionState) => () => {
+        const next = run(version, state, SessionState.position(state) * STEPS, 100 * STEPS, at)
+        state = next.state
+        return next.nanos
+      }
       row(`v${version} ${name}`, ...inTurn(41, sessions.map(measure)).map((nanos) => `${Math.round(median(nanos))} ns`))
     }
 }

@@ -171,17 +171,19 @@ it("v1: command output that an agent reports in _meta becomes a terminal", () =>
   expect(SessionState.terminal(state, "sh")).toMatchObject({ output: "one\ntwo\n", exit: { exitCode: 3 } })
 })
 
-it("two futures of one state know only their own calls, and the state knows neither's", () => {
+it("the futures of one state know only their own calls, and the state knows none of them", () => {
   const start = v1(tool("a", { title: "first", status: "completed" }))
   const one = fold(1, [tool("b"), tool("a", { sessionUpdate: "tool_call", title: "again" })], start)
   const other = fold(1, [tool("c"), tool("d"), tool("b", { title: "later" })], start)
+  const third = fold(1, [tool("b"), tool("c")], start)
   const known = (state: typeof start) =>
     ["a", "b", "c"]
       .map((id) => SessionState.toolCall(state, id))
       .map((call) => call && `${call.position} ${call.title}`)
-  expect([start, one, other].map(known)).toEqual([
+  expect([start, one, other, third].map(known)).toEqual([
     ["0 first", undefined, undefined],
     ["2 again", "1 undefined", undefined],
     ["0 first", "3 later", "1 undefined"],
+    ["0 first", "1 undefined", "2 undefined"],
   ])
 })

@@ -1,6 +1,7 @@
 /**
  * Where the keys of a table are. It is only ever added to, so the versions of a table can share one: each sees what was
- * added before its own end. That makes it several times quicker than a `HashMap`.
+ * added before its own end. That makes it several times quicker than a `HashMap`. A version that goes another
+ * way than one before it has to build its own.
  */
 export class Positions {
   // Truly private, so that a table compares and freezes as the plain value that it is.
