@@ -52,8 +52,7 @@ const agentFor = (key: string) =>
       return staged ? Sim.edit(key, "text\n") : Sim.say("Done.")
     },
   }).pipe(
-    // With `quiet`, a resume would wait until this whole process has left the disk alone.
-    Effect.map(({ agent }) => ({ ...agent, quiet: undefined })),
+    Effect.map(({ agent }) => agent),
     Layer.effect(Agent.Agent),
   )
 

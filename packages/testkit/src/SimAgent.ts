@@ -84,7 +84,7 @@ const check = (journal: Journal) =>
   )
 
 const isOnTestClock = (context: Context.Context<never>) =>
-  Context.get(context, Clock.Clock) !== Clock.Clock.defaultValue()
+  Context.get(context, Clock.Clock) !== Context.get(Context.empty(), Clock.Clock)
 
 const connectInMemory = Effect.fnUntraced(function* (world: World, number: number) {
   const { transport, peer: streams } = yield* Transport.memory
