@@ -4,6 +4,7 @@ import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Latch, Layer, Option, Result, Schema } from "effect"
 import { SqlClient } from "effect/sql"
+import { TestClock } from "effect/testing"
 import { Activity, DurableDeferred, Workflow } from "effect/workflow"
 import { Place } from "../workspace/place.ts"
 import { inPlace } from "../workspace/turns.ts"
@@ -181,13 +182,55 @@ it("a revision goes on in the same stage, and an approval may leave files out bu
       const refusal = (given: Durable.Answer) => Effect.flip(answer(id, given))
       expect(yield* refusal({ _tag: "Approve" })).toMatchObject({ reason: { _tag: "Protected" } })
       expect(yield* refusal({ _tag: "Approve", paths: ["third"] })).toMatchObject({ reason: { _tag: "Invalid" } })
-      yield* answer(id, { _tag: "Approve", paths: ["first", workflow], protected: true })
+      const misspelt = { _tag: "Approve", path: ["first"], protected: true } as const
+      expect(yield* refusal(misspelt)).toMatchObject({ reason: { _tag: "Invalid" } })
+      yield* answer(id, { _tag: "Approve", paths: ["./first", ".github/"], protected: true })
       expect(yield* resultOf()).toMatchObject({ _tag: "Applied", files: [{ path: workflow }, { path: "first" }] })
       expect(place.sh("git status --porcelain")).toBe("?? .github/\n?? first\n")
       expect(yield* Stage.list(place)).toEqual([])
     }),
   )
 })
+
+it("does not call a change rejected that has been applied in another way", () =>
+  testApp(
+    "SQLite",
+    editsNotes,
+    Effect.fnUntraced(function* (place) {
+      const id = yield* start()
+      yield* until(id, "waiting")
+      const { stage: name } = yield* (yield* Durable.Runs).question(id, "review")
+      yield* Effect.scoped(
+        Effect.flatMap(Stage.open({ ...place, name }), (stage) => Effect.flatMap(stage.changes, (it) => it.apply())),
+      )
+      yield* answer(id, { _tag: "Reject" })
+      expect(yield* Effect.flip(resultOf())).toMatchObject({ _tag: "WorkspaceError" })
+    }),
+  ))
+
+it("takes no approval past the deadline, though no runner has noticed it", () =>
+  testApp(
+    "SQLite",
+    {
+      ...editsNotes,
+      flow: Effect.fnUntraced(function* (_, place) {
+        const agent = yield* stagedIn(place)
+        yield* agent.ask("work", "Go")
+        return yield* agent.verdict("review", { timeout: "1 hour" })
+      }),
+    },
+    Effect.fnUntraced(function* () {
+      const id = yield* start()
+      yield* until(id, "waiting")
+      const tomorrow = Effect.andThen(
+        TestClock.setTime(Date.now() + 86_400_000),
+        (yield* Durable.Runs).answer(id, "review", { _tag: "Approve" }),
+      )
+      expect(yield* Effect.flip(Effect.provide(tomorrow, TestClock.layer()))).toMatchObject({
+        answer: { _tag: "Reject" },
+      })
+    }),
+  ))
 
 it("what is applied is what was shown, whatever has been done to the stage since", () =>
   testApp(

@@ -5,7 +5,7 @@ import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { AlreadyAnswered, Answer, hasEnded, type Question, type Run, RunError, type State } from "./model.ts"
 import { objectionTo } from "./selection.ts"
-import { columns, markCancelled, storable, storeAnswer } from "./tables.ts"
+import { columns, markCancelled, rejectOverdue, storable, storeAnswer } from "./tables.ts"
 
 /** Which runs. */
 export interface Filter {
@@ -117,10 +117,15 @@ export const makeDesk = (sql: SqlClient, notify: Effect.Effect<void>): Desk => {
   })
 
   const answer: Desk["answer"] = Effect.fn("Durable.answer")(function* (id, name, given) {
-    const answer = yield* Effect.mapError(Schema.decodeEffect(Answer)(given), ({ message }) => invalid(message))
+    const answer = yield* Effect.mapError(
+      Schema.decodeEffect(Answer)(given, { onExcessProperty: "error" }),
+      ({ message }) => invalid(message),
+    )
     const comment = answer._tag === "Revise" ? answer.comment : answer._tag === "Reject" ? answer.reason : undefined
     if (comment !== undefined && comment.length > maxCommentLength)
       return yield* invalid(`A comment has at most ${maxCommentLength} characters`)
+    // The deadline holds also while no runner is up.
+    yield* rejectOverdue(sql, storable(id))
     const asked = yield* question(id, name)
     if (asked.answer) return yield* new AlreadyAnswered({ answer: asked.answer })
     const objection = answer._tag === "Approve" ? objectionTo(answer, asked.files) : undefined

@@ -2,7 +2,6 @@
  * Hands stored verdicts and cancels to the engine. They are stored first and delivered from here, since the engine would
  * not tell a second verdict that it lost, and whoever gave one may be gone by now. Delivering one twice does no harm.
  */
-import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
@@ -13,7 +12,7 @@ import type * as Workflow from "effect/workflow/Workflow"
 import { WorkflowEngine } from "effect/workflow/WorkflowEngine"
 import { Answer } from "./model.ts"
 import type { Runner } from "./runner.ts"
-import { columns, patiently, storeAnswer } from "./tables.ts"
+import { columns, patiently, rejectOverdue } from "./tables.ts"
 
 const pollInterval = "250 millis"
 
@@ -34,13 +33,6 @@ export const makeRelay = Effect.fnUntraced(function* ({ sql, listeners }: Runner
     for (const { run, stop } of watchers) if (told.has(run)) yield* Deferred.succeed(stop, undefined)
   })
 
-  const rejectOverdue = Effect.gen(function* () {
-    const overdue = yield* sql<{ run: string; name: string }>`SELECT run, name FROM acp_verdicts
-      WHERE answer IS NULL AND expires_at <= ${yield* Clock.currentTimeMillis} LIMIT 200`
-    for (const verdict of overdue)
-      yield* storeAnswer(sql, verdict, { _tag: "Reject", reason: "No verdict came in time" })
-  })
-
   const deliverVerdicts = Effect.gen(function* () {
     const rows = yield* sql<{ run: string; name: string; answer: string }>`SELECT run, name, answer
       FROM acp_verdicts JOIN acp_runs ON id = run WHERE undelivered = 1 AND workflow = ${workflow._tag} LIMIT 200`
@@ -56,7 +48,7 @@ export const makeRelay = Effect.fnUntraced(function* ({ sql, listeners }: Runner
   const round = Effect.gen(function* () {
     news.closeUnsafe()
     // In a fiber of its own, since the engine answers some faults with a defect or an interrupt.
-    const fiber = yield* Effect.forkChild(patiently(Effect.all([deliverCancels, rejectOverdue, deliverVerdicts])))
+    const fiber = yield* Effect.forkChild(patiently(Effect.all([deliverCancels, rejectOverdue(sql), deliverVerdicts])))
     const exit = yield* Fiber.await(fiber)
     if (Exit.isFailure(exit)) yield* Effect.logWarning("Cannot deliver a verdict or a cancel; trying again", exit.cause)
     yield* Effect.timeoutOption(news.await, pollInterval)

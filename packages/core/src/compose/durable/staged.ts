@@ -198,6 +198,10 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
     const files = yield* look(step, checkpoint, options)
     const answer = yield* DurableDeferred.await(verdictNamed(step.name))
     if (answer._tag === "Approve") return { _tag: "Applied", files: yield* apply(step, checkpoint, answer, files) }
+    // If the stage has been settled in another way, its changes may well be in the workspace.
+    yield* step.activity({ part: "find", success: Schema.Void }, (scene) =>
+      Effect.asVoid(here(reopen(placeOf(scene), checkpoint))),
+    )
     if (answer._tag === "Revise") return answer
     yield* discard(step)
     return { _tag: "Rejected", reason: answer.reason }

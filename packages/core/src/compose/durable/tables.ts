@@ -54,6 +54,14 @@ export const storeAnswer = Effect.fnUntraced(
   (storing, sql) => sql.withTransaction(storing),
 )
 
+/** Those of one run, or some of any. */
+export const rejectOverdue = Effect.fnUntraced(function* (sql: SqlClient, run?: string) {
+  const overdue = yield* sql<{ run: string; name: string }>`SELECT run, name FROM acp_verdicts
+    WHERE answer IS NULL AND expires_at <= ${yield* Clock.currentTimeMillis}
+    AND ${sql.and(run === undefined ? [] : [sql`run = ${run}`])} LIMIT 200`
+  for (const verdict of overdue) yield* storeAnswer(sql, verdict, { _tag: "Reject", reason: "No verdict came in time" })
+})
+
 /** False if there is no such run, or it has ended. */
 export const markCancelled = Effect.fnUntraced(function* (sql: SqlClient, id: string) {
   const marked = yield* sql`UPDATE acp_runs SET state = 'cancelling', updated_at = ${yield* Clock.currentTimeMillis}

@@ -102,7 +102,7 @@ export const plan = Effect.fnUntraced(function* (steps: ReadonlyArray<ReadonlyAr
   const places = new Map(steps.flat().map((delta) => [fileOf(delta), delta]))
   for (const root of new Set(Array.from(places.values(), (place) => place.root)))
     if ((yield* Effect.orElseSucceed(fs.realPath(root), () => undefined)) !== root)
-      conflicts.set(root, "is no longer the folder that it was")
+      conflicts.set(root, `(the workspace ${root}) has been moved, removed or replaced`)
   for (const [file, { root, name }] of places) {
     const refusal = refusalOf(name)
     if (refusal !== undefined) conflicts.set(file, refusal)
