@@ -55,7 +55,8 @@ export const confine = Effect.fnUntraced(function* (launch: Command, setup: Setu
       home: { ...home, state: [...home.state, ...(cache ? [cache] : [])] },
       hide: [...(settings.hide ?? []), ...hide],
       protect: [...(settings.protect ?? []), ...files],
-      readable: [...(settings.readable ?? []), cwd, ...files, ...pathsIn(launch)],
+      // An agent behind a script may be run by our own Node, which can lie in a temporary folder.
+      readable: [...(settings.readable ?? []), cwd, ...files, ...pathsIn(launch), globalThis.process?.execPath ?? cwd],
     }).pipe(Effect.provideContext(services))
 
   const sandbox = yield* remake(setup.roots)
