@@ -55,8 +55,7 @@ export const confine = Effect.fnUntraced(function* (launch: Command, setup: Setu
       home: { ...home, state: [...home.state, ...(cache ? [cache] : [])] },
       hide: [...(settings.hide ?? []), ...hide],
       protect: [...(settings.protect ?? []), ...files],
-      // An agent behind a script may be run by our own Node, which can lie in a temporary folder.
-      readable: [...(settings.readable ?? []), cwd, ...files, ...pathsIn(launch), globalThis.process?.execPath ?? cwd],
+      readable: [...(settings.readable ?? []), cwd, ...files, ...pathsIn(launch)],
     }).pipe(Effect.provideContext(services))
 
   const sandbox = yield* remake(setup.roots)

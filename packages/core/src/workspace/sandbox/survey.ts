@@ -35,7 +35,14 @@ const boundSockets = Effect.gen(function* () {
 
 const strictFacts = Effect.fnUntraced(function* (options: Options, git: ReadonlyArray<string>) {
   const home = yield* variable("HOME")
-  const named = [...(options.readable ?? []), home, "/etc/resolv.conf", ...(yield* variable("PATH")).split(":")]
+  // A script may be run by our own Node, which can lie in a temporary folder.
+  const named = [
+    ...(options.readable ?? []),
+    process.execPath,
+    home,
+    "/etc/resolv.conf",
+    ...(yield* variable("PATH")).split(":"),
+  ]
   const running = named.filter((path) => isWithin(runtimeFolder, path))
   return {
     writable: [...(yield* existing(options.writable)), ...git],
