@@ -7,7 +7,7 @@ import { makeConversation, type Setup } from "../conversation/Conversation.ts"
 import { formatOf, play, readTask, timeoutOf } from "../conversation/oneShot.ts"
 import { around, type Person } from "../conversation/Person.ts"
 import type { Message } from "../conversation/prompt.ts"
-import { locate } from "../conversation/thread.ts"
+import { locateFrom } from "../conversation/thread.ts"
 import { Failure, report, usage } from "../Failure.ts"
 import { Stdio } from "../Stdio.ts"
 import { Stop } from "../Stop.ts"
@@ -102,7 +102,7 @@ export const compare = Effect.fnUntraced(function* (invocation: Invocation) {
   const names = namesOf(agents)
   const entrants = yield* Effect.forEach(agents, (agent, at) => {
     const own = flagsFor({ ...flags, cwd: config.cwd }, agent, names[at]!)
-    return Effect.map(locate(own), ({ thread }) => ({ name: names[at]!, flags: own, thread }))
+    return Effect.map(locateFrom(own, config), ({ thread }) => ({ name: names[at]!, flags: own, thread }))
   })
   const warn = (line: string) => stderr.write(`acpe: ${line}\n`)
   const reading = stop.part()

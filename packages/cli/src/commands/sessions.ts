@@ -38,7 +38,7 @@ const missing = (word: string, [cwd]: ReadonlyArray<string>) =>
 const find = Effect.fnUntraced(function* (flags: Flags, word: string | undefined) {
   const folders = yield* foldersOf(flags)
   if (word === undefined) return yield* findLatest(folders, undefined)
-  const named = yield* Head.read(yield* Head.placeOf(yield* Head.keyOf(folders[0]!, word)))
+  const named = yield* Head.readNamed(folders[0]!, word)
   return named ?? (yield* findByWord(word, folders)) ?? (yield* missing(word, folders))
 })
 

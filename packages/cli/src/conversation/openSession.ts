@@ -2,6 +2,7 @@ import { type Client, type Session, type SessionState } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as Stream from "effect/Stream"
 import { amend, explain, Failure, usage } from "../Failure.ts"
+import { howToForget } from "../saved/head.ts"
 import type { Claim } from "../saved/Keeper.ts"
 import { Stop } from "../Stop.ts"
 import { View } from "../views/View.ts"
@@ -28,7 +29,7 @@ export const openSession = Effect.fnUntraced(function* (
   const hint =
     thread._tag === "Agents"
       ? "`acpe sessions list` has our ids, and with --agent the agent's own."
-      : `To start afresh, run \`acpe sessions rm ${claim?.place.id}\`.`
+      : claim && howToForget(claim.place)
   return yield* Effect.mapError(
     (thread._tag === "Agents" && load ? client.loadSession : client.resumeSession)(id, options),
     (error) => (error._tag === "ResumeFailed" ? amend(explain(error), { hint }) : explain(error)),

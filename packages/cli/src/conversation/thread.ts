@@ -17,16 +17,15 @@ export type Thread =
 
 /** An id that is given as a name means that conversation, and not a new one that is called so. */
 const findNamed = Effect.fnUntraced(function* (name: string, cwd: string, agent: string | undefined) {
-  const named = yield* Head.read(yield* Head.placeOf(yield* Head.keyOf(cwd, name)))
+  const named = yield* Head.readNamed(cwd, name)
   const found = named ? undefined : yield* findByWord(name, [cwd], agent)
   const thread: Thread = found?.head.cwd === cwd ? { _tag: "Saved", key: found.key } : { _tag: "Named", name }
   return thread
 })
 
-/** The config, which is that of the conversation's own workspace, and the thread that the flags ask for. */
-export const locate = Effect.fnUntraced(function* (flags: Flags) {
+/** The thread that the flags ask for, and the config of its workspace, which may lie above that of `config`. */
+export const locateFrom = Effect.fnUntraced(function* (flags: Flags, config: Config.Config) {
   const { session, resume, agent } = flags
-  const config = yield* Config.load(flags)
   const here = (thread: Thread) => ({ config, thread })
   if ([session, resume, flags.continue].filter(Boolean).length > 1)
     return yield* usage("Give only one of --session, --continue and --resume")
@@ -45,6 +44,8 @@ export const locate = Effect.fnUntraced(function* (flags: Flags) {
   const thread: Thread = { _tag: "Saved", key: saved.key }
   return cwd === config.cwd ? here(thread) : { config: yield* Config.load({ ...flags, cwd }), thread }
 })
+
+export const locate = (flags: Flags) => Effect.flatMap(Config.load(flags), (config) => locateFrom(flags, config))
 
 /** Takes its place, if it has or is to have one. A run that did not ask to be saved goes on without. */
 export const claimFor = Effect.fnUntraced(function* (thread: Thread, flags: Flags, cwd: string) {

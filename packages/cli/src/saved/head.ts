@@ -3,7 +3,7 @@ import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Schema from "effect/Schema"
 import { join } from "node:path"
-import { decodeJson, digest, userFolder, writeJson } from "../config/files.ts"
+import { decodeJson, digest, readIfPresent, userFolder, writeJson } from "../config/files.ts"
 import { cannot, Failure, usage } from "../Failure.ts"
 import { oneLine } from "../text.ts"
 
@@ -79,14 +79,12 @@ export const keyOf = (cwd: string, name: string) =>
 
 export const titleOf = (prompt: string): string => oneLine(prompt.trimStart().split("\n", 1)[0] ?? "", 80)
 
+export const howToForget = ({ id }: Place): string => `To start afresh, run \`acpe sessions rm ${id}\`.`
+
 export const read = Effect.fnUntraced(
   function* (place: Place): Effect.fn.Return<Saved | undefined, Failure, FileSystem.FileSystem> {
-    const fs = yield* FileSystem.FileSystem
     const { headFile } = place
-    const text = yield* fs.readFileString(headFile).pipe(
-      Effect.catchReason("PlatformError", "NotFound", () => Effect.undefined),
-      Effect.mapError(cannot(`read ${headFile}`)),
-    )
+    const text = yield* readIfPresent(headFile, 4)
     if (text === undefined) return undefined
     const stored = yield* Effect.catch(decodeJson(Stored, text, headFile), (problem) =>
       Effect.andThen(decodeJson(Versioned, text, headFile, "ignore"), problem),
@@ -95,12 +93,20 @@ export const read = Effect.fnUntraced(
     const { turns, ...rest } = stored
     return { ...place, head: { ...rest, version: 2, title: titleOf(turns[0]?.prompt ?? "") }, turns }
   },
-  (reading, { id }) =>
-    Effect.mapError(reading, ({ message }) => {
-      const hint = `To start afresh, run \`acpe sessions rm ${id}\`.`
-      return new Failure({ kind: "session", message: `A saved session is unreadable: ${message}`, hint })
-    }),
+  (reading, place) =>
+    Effect.mapError(
+      reading,
+      ({ message }) =>
+        new Failure({
+          kind: "session",
+          message: `A saved session is unreadable: ${message}`,
+          hint: howToForget(place),
+        }),
+    ),
 )
+
+export const readNamed = (cwd: string, name: string) =>
+  keyOf(cwd, name).pipe(Effect.flatMap(placeOf), Effect.flatMap(read))
 
 export const write = ({ headFile }: Place, head: Head) => writeJson(headFile, head)
 

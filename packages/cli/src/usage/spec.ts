@@ -77,15 +77,9 @@ export interface CommandSpec {
 }
 
 const connecting = ["header", "protocol", "verbose"] as const
+const governing = ["agent", "cwd", "permissions", "policy", "allow", "deny", "sandbox", "writable"] as const
 const talking = [
-  "agent",
-  "cwd",
-  "permissions",
-  "policy",
-  "allow",
-  "deny",
-  "sandbox",
-  "writable",
+  ...governing,
   "session",
   "continue",
   "no-save",
@@ -167,19 +161,7 @@ export const commands = {
   agents: { about: "List the agents known by name, and which are installed", flags: ["cwd", "format"] },
   info: {
     about: "Show what an agent can do, and what keeps it to a policy on this machine",
-    flags: [
-      "agent",
-      "cwd",
-      "permissions",
-      "policy",
-      "allow",
-      "deny",
-      "sandbox",
-      "writable",
-      "timeout",
-      "format",
-      ...connecting,
-    ],
+    flags: [...governing, "timeout", "format", ...connecting],
     examples: ["acpe info --agent demo", "acpe info --agent claude --permissions read-only"],
   },
   login: {

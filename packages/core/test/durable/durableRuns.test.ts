@@ -12,11 +12,14 @@ import { answer, Flow, resultOf, stagedIn, start, testApp } from "./app.ts"
 import { createDatabase, kinds, sqlOf } from "./databases.ts"
 import { until } from "./until.ts"
 
-const reviewed = Effect.fnUntraced(function* (_: string, place: Place) {
-  const agent = yield* stagedIn(place)
-  yield* agent.ask("work", "Go")
-  return yield* agent.verdict("review", { note: "Please \0 look" })
-})
+const reviewedWith = (options: Durable.VerdictOptions) =>
+  Effect.fnUntraced(function* (_: string, place: Place) {
+    const agent = yield* stagedIn(place)
+    yield* agent.ask("work", "Go")
+    return yield* agent.verdict("review", options)
+  })
+
+const reviewed = reviewedWith({ note: "Please \0 look" })
 
 const Gate = DurableDeferred.make("gate")
 
@@ -112,14 +115,7 @@ describe.each(kinds)("with %s", (kind) => {
   it("a verdict that does not come in time is a rejection, and a late one loses", () =>
     testApp(
       kind,
-      {
-        ...editsNotes,
-        flow: Effect.fnUntraced(function* (_, place) {
-          const agent = yield* stagedIn(place)
-          yield* agent.ask("work", "Go")
-          return yield* agent.verdict("review", { timeout: "100 millis" })
-        }),
-      },
+      { ...editsNotes, flow: reviewedWith({ timeout: "100 millis" }) },
       Effect.fnUntraced(function* () {
         expect(yield* resultOf()).toEqual({ _tag: "Rejected", reason: "No verdict came in time" })
         const late = (yield* Durable.Runs).answer(yield* start(), "review", { _tag: "Approve" })
@@ -211,14 +207,7 @@ it("does not call a change rejected that has been applied in another way", () =>
 it("takes no approval past the deadline, though no runner has noticed it", () =>
   testApp(
     "SQLite",
-    {
-      ...editsNotes,
-      flow: Effect.fnUntraced(function* (_, place) {
-        const agent = yield* stagedIn(place)
-        yield* agent.ask("work", "Go")
-        return yield* agent.verdict("review", { timeout: "1 hour" })
-      }),
-    },
+    { ...editsNotes, flow: reviewedWith({ timeout: "1 hour" }) },
     Effect.fnUntraced(function* () {
       const id = yield* start()
       yield* until(id, "waiting")
