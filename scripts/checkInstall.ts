@@ -1,7 +1,7 @@
 /** Installs the project as users do, from the packed tarballs and from git, and runs a turn with each. */
 import assert from "node:assert/strict"
 import { execFileSync } from "node:child_process"
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join, resolve } from "node:path"
 import { Rolldown } from "tsdown"
@@ -9,6 +9,8 @@ import { Rolldown } from "tsdown"
 const root = resolve(import.meta.dirname, "..")
 const { devDependencies: pinned, scripts } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
 const scratch = mkdtempSync(join(tmpdir(), "acp-install-"))
+
+const state = (process.env.XDG_STATE_HOME = join(scratch, "state"))
 
 // Without the settings that npm hands to the script that started this one.
 const env = Object.fromEntries(
@@ -20,12 +22,20 @@ const run = (cwd: string, command: string, ...args: Array<string>) =>
 const install = (folder: string, ...packages: Array<string>) =>
   run(folder, "npm", "install", "--no-audit", "--no-fund", "--loglevel=error", "--allow-git=root", ...packages)
 
+let cached = 0
+
 const project = (name: string, ...packages: Array<string>) => {
   const folder = join(scratch, name)
   mkdirSync(folder)
   writeFileSync(join(folder, "package.json"), '{ "type": "module", "private": true }')
   install(folder, ...packages)
-  assert.match(run(folder, "node_modules/.bin/acpe", "run", "--agent", "demo", "hello"), /simulated/)
+  const turn = (format: string) => {
+    assert.match(run(folder, "node_modules/.bin/acpe", "run", "--agent", "demo", "--format", format, "hi"), /simulated/)
+    return statSync(join(state, "acpe/code/run")).ino
+  }
+  const first = turn("text")
+  assert.notEqual(first, cached, "the code of another installation is not used")
+  assert.equal((cached = turn("pretty")), first, "a second run uses the code that the first has left")
   return folder
 }
 

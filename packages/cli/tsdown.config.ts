@@ -17,17 +17,31 @@ const licences: Rolldown.Plugin = {
   },
 }
 
+const commonJs: Rolldown.Plugin = {
+  name: "commonJs",
+  generateBundle() {
+    this.emitFile({ type: "asset", fileName: "package.json", source: '{ "type": "commonjs" }\n' })
+  },
+}
+
 export default defineConfig({
-  entry: "src/bin.ts",
+  entry: { bin: "src/start/built.ts", main: "src/main.ts" },
   platform: "node",
-  fixedExtension: false,
+  // Only a script's code can be cached after it has run, and an `import` loads every lazy part of a built-in.
+  format: "cjs",
+  outExtensions: () => ({ js: ".js" }),
   minify: true,
   dts: false,
-  plugins: [licences],
+  plugins: [licences, commonJs],
   publint: { level: "error" },
   // Everything is bundled, so the package has no dependencies to install.
   deps: { onlyBundle: false },
   // Optional native helpers of `ws`, which does without them.
-  define: { "process.env.WS_NO_BUFFER_UTIL": "true", "process.env.WS_NO_UTF_8_VALIDATE": "true" },
-  inputOptions: { resolve: { conditionNames: ["acp-effect-source", "node", "import", "default"] } },
+  define: { "process.env.WS_NO_BUFFER_UTIL": "true", "process.env.WS_NO_UTF_8_VALIDATE": "true", "import.meta": "{}" },
+  checks: { legacyCjs: false },
+  outputOptions: { strict: true },
+  inputOptions: {
+    preserveEntrySignatures: "allow-extension",
+    resolve: { conditionNames: ["acp-effect-source", "node", "import", "default"] },
+  },
 })

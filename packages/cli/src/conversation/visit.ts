@@ -26,7 +26,7 @@ export const visit = Effect.fnUntraced(function* (flags: Flags, purpose: "info" 
   stop.phase = "initialize"
   const client = yield* connect(
     { choice, flags, cwd, onStderr, keepDaemons: isLogin },
-    { ...safeguards, ...(isLogin && { sandbox: "off" }), terminalLogin: true },
+    { ...safeguards, ...(isLogin && { sandbox: "off" }), witness: false, terminalLogin: true },
   ).pipe(Effect.provideService(Supervisor.Supervisor, yield* Supervisor.make({ policy })))
   return { client, choice, cwd, mode, policy, witness: safeguards.witness }
 })

@@ -14,7 +14,7 @@ import { sleepReal } from "../transport/realTime.ts"
 import { byPath, type Change } from "./account.ts"
 import type { Delta } from "./change/delta.ts"
 import type { Folder } from "./change/folders.ts"
-import { makeCamera, type StandInCamera } from "./snapshot/camera.ts"
+import { makeCamera, type Camera } from "./snapshot/camera.ts"
 import { compare } from "./snapshot/compare.ts"
 import { findGit } from "./snapshot/git.ts"
 import { NoSnapshot, type Picture } from "./snapshot/model.ts"
@@ -50,7 +50,7 @@ export interface Options extends Settings {
   /** Roots besides `cwd`. */
   readonly roots?: ReadonlyArray<string> | undefined
   /** @internal */
-  readonly standIn?: StandInCamera | undefined
+  readonly standIn?: Camera | undefined
 }
 
 /** The workspace at one moment. */
@@ -105,6 +105,8 @@ export interface Witness {
   readonly between: (before: Snapshot | Unavailable, after: Snapshot | Unavailable) => Comparison
   /** Takes a second snapshot and compares, unless there was no first. */
   readonly since: (before: Snapshot | Unavailable) => Effect.Effect<Comparison>
+  /** @internal Does ahead of time what the first snapshot would have to. */
+  readonly warmUp: Effect.Effect<void>
 }
 
 type Services = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
@@ -154,11 +156,9 @@ export const make = Effect.fnUntraced(function* (
     const pruning = Effect.forkIn(Effect.provideContext(prune(store), services), scope, { uninterruptible: true })
     const { standIn } = options
     const isStaged = (root: string) => standIn !== undefined && nameInside(path, standIn.root, root) !== undefined
-    const cameras: ReadonlyArray<StandInCamera> = [
+    const cameras: ReadonlyArray<Camera> = [
       ...(standIn ? [standIn] : []),
-      ...[...new Set(roots)].flatMap((root) =>
-        isStaged(root) ? [] : [{ root, take: makeCamera(setting, root, pruning) }],
-      ),
+      ...[...new Set(roots)].flatMap((root) => (isStaged(root) ? [] : [makeCamera(setting, root, pruning)])),
     ]
     return { cwd: roots[0]!, store, ignore: setting.ignore, cameras, isStaged }
   })
@@ -176,17 +176,26 @@ export const make = Effect.fnUntraced(function* (
       Effect.result,
     )
 
+  const getReady = Effect.suspend(() =>
+    prepared ? Effect.succeed(Result.succeed(prepared)) : inTime(Effect.map(prepare, (it) => (prepared ??= it))),
+  )
+
+  const warmUp = Effect.gen(function* () {
+    yield* getReady
+    for (const camera of prepared?.cameras ?? []) if (camera.warmUp) yield* inTime(camera.warmUp)
+  }).pipe(Effect.provideContext(services))
+
   const snapshot = Effect.gen(function* (): Effect.fn.Return<Snapshot | Unavailable, never, Services> {
     const takenAt = now()
-    const ready = prepared === undefined ? yield* inTime(prepare) : Result.succeed(prepared)
+    const ready = yield* getReady
     if (Result.isFailure(ready)) return { _tag: "Unavailable", reason: ready.failure }
-    prepared ??= ready.success
-    const results = yield* Effect.forEach(prepared.cameras, ({ take }) => inTime(take), { concurrency: "unbounded" })
+    const { cameras, store } = ready.success
+    const results = yield* Effect.forEach(cameras, ({ take }) => inTime(take), { concurrency: "unbounded" })
     const pictures = results.filter(Result.isSuccess).map(({ success }) => success)
     const reason = results.find(Result.isFailure)?.failure
     return reason !== undefined && pictures.length === 0
       ? { _tag: "Unavailable", reason }
-      : { _tag: "Snapshot", takenAt, store: prepared.store, pictures, reason }
+      : { _tag: "Snapshot", takenAt, store, pictures, reason }
   }).pipe(Effect.provideContext(services))
 
   const between: Witness["between"] = (before, after) => {
@@ -215,6 +224,7 @@ export const make = Effect.fnUntraced(function* (
   return {
     snapshot,
     between,
+    warmUp,
     since: (before) =>
       Effect.map(before._tag === "Snapshot" ? snapshot : Effect.succeed(before), (after) => between(before, after)),
   }

@@ -2,8 +2,8 @@
 import { Client, Policy, Supervisor } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { expect, it } from "@effect/vitest"
-import { Effect, Fiber } from "effect"
-import { renameSync, writeFileSync } from "node:fs"
+import { Effect, Fiber, Schedule } from "effect"
+import { globSync, renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { noBubblewrap } from "../fixtures/bubblewrap.ts"
 import { onNode, workspace } from "../permission/harness.ts"
@@ -113,5 +113,19 @@ it.live("sessions in one folder share snapshots, and none is given one from befo
         expect((yield* session.ask(file)).changedFiles).toEqual([join(cwd, file)])
     })
     yield* Effect.forEach(["a", "b", "c", "d"], asks, { concurrency: "unbounded" })
+  }).pipe(onNode),
+)
+
+it.live("a workspace that is named at the start is read at once, and a turn still gets a snapshot of its own", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const store = join(cwd, "../store")
+    const { client } = yield* connected({}, { witness: { store }, workspace: { cwd } })
+    const hasContent = Effect.sync(() => globSync("v1/*/objects/??/*", { cwd: store }).length > 0)
+    yield* Effect.repeat(hasContent, { until: Boolean, schedule: Schedule.spaced(5) })
+    writeFileSync(join(cwd, "a"), "saved before the prompt")
+    const session = yield* client.newSession({ cwd })
+    expect(yield* session.ask("Go")).toMatchObject({ changes: [], changesComplete: true })
+    expect(globSync("v1/*", { cwd: store })).toHaveLength(1)
   }).pipe(onNode),
 )

@@ -22,13 +22,14 @@ const isBeforeHandshake = (error: ConnectError) =>
 
 /** Gives the effect that connects. It remembers what earlier attempts showed about the agent. */
 export const dialer = ({ environment, offer, serves }: Dial) => {
-  const { agent, options, launcher } = environment
+  const { agent, options, launcher, witnesses } = environment
   let protocol: Version | "auto" = options.protocol ?? "auto"
   let profile = options.profile === false ? undefined : (options.profile ?? agent.profile)
 
   const attempt = inChildScope(
     Effect.fnUntraced(function* (scope) {
       const transport = yield* launcher.start(profile)
+      if (typeof witnesses !== "string") environment.fork(witnesses.warmUp)
       const connection = yield* Connection.make(transport, {
         outbound: options.outbound,
         maxFrameBytes: options.maxFrameBytes,

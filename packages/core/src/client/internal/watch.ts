@@ -109,7 +109,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
   const { services } = witnesses
   const onDisk = Effect.provideContext(services)
   const scope = yield* Effect.scope
-  const witness = yield* witnesses.of({ cwd, roots, real: yield* Effect.forEach([cwd, ...roots], supervised.resolve) })
+  const witness = yield* witnesses.of({ cwd, roots })
   const textAt = (file: string) =>
     Effect.provideService(
       textOf(file),

@@ -9,6 +9,7 @@ import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as RcMap from "effect/RcMap"
 import * as Scope from "effect/Scope"
 import * as Semaphore from "effect/Semaphore"
+import { follow } from "../../permission/paths.ts"
 import * as Witness from "../../workspace/Witness.ts"
 import type * as Agent from "../Agent.ts"
 import type { Options } from "../options.ts"
@@ -16,6 +17,9 @@ import type { Options } from "../options.ts"
 interface Folders {
   readonly cwd: string
   readonly roots: ReadonlyArray<string>
+}
+
+interface Key extends Folders {
   /** Where they lead now, since a link may have been pointed elsewhere between two sessions. */
   readonly real: ReadonlyArray<string | undefined>
 }
@@ -23,22 +27,24 @@ interface Folders {
 export interface Witnesses {
   readonly services: Context.Context<FileSystem.FileSystem | Path.Path | ChildProcessSpawner>
   readonly of: (folders: Folders) => Effect.Effect<Pick<Witness.Witness, "snapshot" | "between">, never, Scope.Scope>
+  /** Gets ready for the sessions of the client's `workspace` option, while the agent starts. */
+  readonly warmUp: Effect.Effect<void>
 }
 
 /** All who ask while a snapshot is being taken share the next, so each gets one that began after it asked. */
-const shared = Effect.fnUntraced(function* ({ snapshot, between }: Witness.Witness) {
+const shared = Effect.fnUntraced(function* ({ snapshot, between, warmUp }: Witness.Witness) {
   const fork = yield* FiberSet.makeRuntime<never>()
   const oneAtATime = Semaphore.makeUnsafe(1)
   let next: Fiber.Fiber<Effect.Success<typeof snapshot>> | undefined
   const begin = Effect.suspend(() => ((next = undefined), snapshot))
   const take = Effect.andThen(Effect.yieldNow, oneAtATime.withPermit(begin))
-  return { between, snapshot: Effect.suspend(() => Fiber.join((next ??= fork(take)))) }
+  return { between, warmUp, snapshot: Effect.suspend(() => Fiber.join((next ??= fork(take)))) }
 })
 
 /** Or else why there are none. An agent that is no process of ours has them only on request. */
 export const makeWitnesses = Effect.fnUntraced(function* (
   agent: Agent.Service,
-  { witness: given, stage }: Options<unknown>,
+  { witness: given, stage, workspace }: Options<unknown>,
   context: Context.Context<never>,
 ): Effect.fn.Return<Witnesses | string, never, Scope.Scope> {
   if (given === false) return "Snapshots are turned off."
@@ -53,7 +59,7 @@ export const makeWitnesses = Effect.fnUntraced(function* (
     Context.add(Path.Path, path),
     Context.add(ChildProcessSpawner, spawner),
   )
-  const lookup = Effect.fnUntraced(function* ({ cwd, roots }: Folders) {
+  const lookup = Effect.fnUntraced(function* ({ cwd, roots }: Key) {
     const own = Context.add(services, Scope.Scope, yield* Effect.scope)
     // Where no sandbox keeps the agent from the original of its stage, that is watched too.
     const watched = { cwd, roots: [...roots, ...(stage ? [stage.workspace] : [])], standIn: stage?.backstage.camera }
@@ -61,5 +67,15 @@ export const makeWitnesses = Effect.fnUntraced(function* (
     return yield* Effect.provideContext(Effect.flatMap(witness, shared), own)
   })
   const all = yield* RcMap.make({ lookup })
-  return { services, of: (folders) => RcMap.get(all, folders) }
+  const of = Effect.fnUntraced(function* ({ cwd, roots }: Folders) {
+    const real = yield* Effect.forEach([cwd, ...roots], (root) => follow({ fs, path }, root))
+    return yield* RcMap.get(all, { cwd, roots, real })
+  })
+  const scope = yield* Effect.scope
+  const warmUp = Effect.gen(function* () {
+    if (workspace?.cwd === undefined) return
+    const roots = (workspace.additionalDirectories ?? []).map((root) => path.resolve(root))
+    yield* (yield* of({ cwd: stage?.cwd ?? path.resolve(workspace.cwd), roots })).warmUp
+  })
+  return { services, of, warmUp: Scope.provide(warmUp, scope) }
 })

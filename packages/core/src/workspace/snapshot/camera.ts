@@ -26,10 +26,13 @@ export interface Setting {
   readonly limits: Limits
 }
 
-/** How a stage has its copy seen in place of a root. */
-export interface StandInCamera {
+type Services = FileSystem.FileSystem | Path.Path | ChildProcessSpawner
+
+/** Takes the pictures of one root. A stage has one of its own, which sees its copy in place of the root. */
+export interface Camera {
   readonly root: string
-  readonly take: Effect.Effect<Picture, unknown, FileSystem.FileSystem | Path.Path | ChildProcessSpawner>
+  readonly take: Effect.Effect<Picture, unknown, Services>
+  readonly warmUp?: Effect.Effect<void, unknown, Services>
 }
 
 const batchSize = 5000
@@ -154,8 +157,8 @@ export const checkRoot = Effect.fnUntraced(function* ({ home, ignore }: Setting,
   if (!(yield* fs.exists(`${root}/.`))) return yield* new NoSnapshot({ reason: `${root} is not a folder.` })
 })
 
-/** Takes the pictures of one root, one at a time. `onNewSeries` runs when the store has grown by one. */
-export const makeCamera = (setting: Setting, root: string, onNewSeries: Effect.Effect<unknown>) => {
+/** It takes one picture at a time. `onNewSeries` runs when the store has grown by one. */
+export const makeCamera = (setting: Setting, root: string, onNewSeries: Effect.Effect<unknown>): Camera => {
   let last: Store.Base | undefined
   const take = Effect.gen(function* () {
     const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
@@ -193,5 +196,11 @@ export const makeCamera = (setting: Setting, root: string, onNewSeries: Effect.E
     }
     return picture
   })
-  return Semaphore.makeUnsafe(1).withPermit(take)
+  // The first picture of a root is the slow one, and the next has only to look at what has changed since.
+  const warmUp = Effect.gen(function* () {
+    last ??= yield* Store.latest(setting.store, root)
+    if (last === undefined || Store.isFull(last)) yield* take
+  })
+  const oneAtATime = Semaphore.makeUnsafe(1)
+  return { root, take: oneAtATime.withPermit(take), warmUp: oneAtATime.withPermit(warmUp) }
 }
