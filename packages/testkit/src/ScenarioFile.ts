@@ -1,4 +1,4 @@
-import { parseConfig } from "@acp-effect/core"
+import { parseConfig } from "@acp-effect/core/plumbing"
 /** Scenarios as data, for clients in any language. */
 import * as Effect from "effect/Effect"
 import type * as FileSystem from "effect/FileSystem"

@@ -1,4 +1,5 @@
 import { Agent, Client, Supervisor, ConnectFailed, ConnectionClosed, Transport } from "@acp-effect/core"
+import { withinRealTime } from "@acp-effect/core/plumbing"
 import * as Cause from "effect/Cause"
 import * as Clock from "effect/Clock"
 import * as Console from "effect/Console"
@@ -20,7 +21,6 @@ import { type Peer, Stage } from "./agent/stage.ts"
 import { Store } from "./agent/store.ts"
 import type { ExpectationFailed, FileError } from "./errors.ts"
 import { matches } from "./json.ts"
-import { withinRealTime } from "./realTime.ts"
 import type { Scenario, Script } from "./script.ts"
 
 export type { Capability } from "./agent/capabilities.ts"

@@ -1,5 +1,5 @@
 /** The user's config and the project's, and how far the project's is believed. */
-import { parseConfig } from "@acp-effect/core"
+import { parseConfig } from "@acp-effect/core/plumbing"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Result from "effect/Result"

@@ -1,5 +1,5 @@
 /** Reading the files that users write, and writing those that we keep. */
-import { parseConfig, userFolder as findFolder } from "@acp-effect/core"
+import { limitBytes, parseConfig, replaceFile, userFolder as findFolder } from "@acp-effect/core/plumbing"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Schema from "effect/Schema"
@@ -17,13 +17,8 @@ export const besides = (file: string, tag: string): string =>
 
 export const digest = (text: string): string => process.getBuiltinModule("node:crypto").hash("sha256", text)
 
-/** Counts as it reads, since a pipe has no size to ask for. */
 export const limited = <E>(bytes: Stream.Stream<Uint8Array, E>, name: string, mebibytes: number) =>
-  Stream.suspend(() => {
-    let left = mebibytes << 20
-    const tooLarge = () => Effect.fail(usage(`${name} is over the limit of ${mebibytes} MiB`))
-    return Stream.tap(bytes, (chunk) => ((left -= chunk.length) < 0 ? tooLarge() : Effect.void))
-  })
+  limitBytes(bytes, mebibytes << 20, () => usage(`${name} is over the limit of ${mebibytes} MiB`))
 
 export const readText = Effect.fnUntraced(function* (path: string, mebibytes = 1) {
   const fs = yield* FileSystem.FileSystem
@@ -62,15 +57,13 @@ export const decodeJson = <A>(
 export const writeJson = Effect.fnUntraced(
   function* (path: string, value: unknown) {
     const fs = yield* FileSystem.FileSystem
-    const temporary = `${path}.${process.pid}.tmp`
+    const write = Effect.fnUntraced(function* (draft: string) {
+      const file = yield* fs.open(draft, { flag: "w", mode: 0o600 })
+      yield* file.writeAll(new TextEncoder().encode(`${JSON.stringify(value, undefined, 2)}\n`))
+      yield* file.sync
+    }, Effect.scoped)
     yield* fs.makeDirectory(dirname(path), { recursive: true, mode: 0o700 })
-    yield* fs.open(temporary, { flag: "w", mode: 0o600 }).pipe(
-      Effect.tap((file) => file.writeAll(new TextEncoder().encode(`${JSON.stringify(value, undefined, 2)}\n`))),
-      Effect.flatMap((file) => file.sync),
-      Effect.scoped,
-      Effect.andThen(fs.rename(temporary, path)),
-      Effect.onError(() => Effect.ignore(fs.remove(temporary))),
-    )
+    yield* replaceFile(fs, path, write, `${path}.${process.pid}.tmp`)
   },
   (write, path) => Effect.uninterruptible(Effect.mapError(write, cannot(`write ${path}`))),
 )

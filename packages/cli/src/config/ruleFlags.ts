@@ -1,5 +1,6 @@
 /** `--allow` and `--deny`: one rule each, in short or as JSON. */
-import { parseConfig, Policy } from "@acp-effect/core"
+import { Policy } from "@acp-effect/core"
+import { parseConfig } from "@acp-effect/core/plumbing"
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Schema from "effect/Schema"

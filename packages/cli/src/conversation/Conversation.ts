@@ -9,6 +9,7 @@ import { type Keeper, makeKeeper } from "../saved/Keeper.ts"
 import { Stop } from "../Stop.ts"
 import { plural } from "../text.ts"
 import type { Flags } from "../usage/parse.ts"
+import { Narrator } from "../views/Narrator.ts"
 import { View } from "../views/View.ts"
 import { shortfallsOf } from "../views/wording.ts"
 import { aboutLogin, connect } from "./agent.ts"
@@ -133,14 +134,14 @@ export const makeConversation = Effect.fnUntraced(function* ({
       state: yield* session.state,
     })
     for (const warning of shortfallsOf(client, cwd)) view.warn(warning)
-    yield* audience.consume(session.batches, (events) =>
-      audience
-        .show(() => view.show(events), events)
-        .pipe(
-          Effect.andThen(keeper?.observe(events) ?? Effect.void),
-          Effect.map(() => observe(events)),
-        ),
-    )
+    const narrator = new Narrator(session.id)
+    const tell = Effect.fnUntraced(function* (events: ReadonlyArray<Session.Event>) {
+      const beats = events.map(narrator.next)
+      yield* audience.show(() => view.show(beats, narrator.running), events)
+      if (keeper) yield* keeper.observe(beats)
+      observe(events)
+    })
+    yield* audience.consume(session.batches, tell)
     yield* awaitEarlierWork(session)
 
     /** Whether the session has had a turn, which the user may have undone since. */

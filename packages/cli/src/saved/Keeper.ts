@@ -7,6 +7,7 @@ import * as Semaphore from "effect/Semaphore"
 import type { Summary } from "../conversation/Outcome.ts"
 import type { Message } from "../conversation/prompt.ts"
 import { exitCodeOf, type Failure } from "../Failure.ts"
+import type { Beat } from "../views/Narrator.ts"
 import { View } from "../views/View.ts"
 import { nearby } from "../views/wording.ts"
 import * as Head from "./head.ts"
@@ -36,7 +37,7 @@ export const makeKeeper = Effect.fnUntraced(function* (
   adopted: boolean,
 ) {
   const [fs, view] = [yield* FileSystem.FileSystem, yield* View]
-  const scribe = new Scribe(session.id, session.cwd)
+  const scribe = new Scribe(session.cwd)
   const inOrder = Semaphore.makeUnsafe(1)
   const past = adopted
     ? entriesOfState(yield* session.state, session.cwd)
@@ -103,7 +104,7 @@ export const makeKeeper = Effect.fnUntraced(function* (
       )
     const ending = { at: new Date().toISOString(), exitCode: exitCodeOf(failure), problem: failure?.message }
     const changed = changedFiles.slice(0, 1000).map((path) => nearby(path, session.cwd))
-    yield* append([...scribe.rest(), { type: "end", ...ending, changedFiles: changed }])
+    yield* append([...scribe.said(), { type: "end", ...ending, changedFiles: changed }])
   })
 
   const add = (take: () => ReadonlyArray<Transcript.Entry>) =>
@@ -130,7 +131,7 @@ export const makeKeeper = Effect.fnUntraced(function* (
     turnStarted: (message: Message) => (name === undefined ? trying(start(message)) : saving(start(message))),
     inserted: ({ text, files }: Message) =>
       add(() => [...scribe.said(), { type: "prompt", at: new Date().toISOString(), text, files, inserted: true }]),
-    observe: (events: ReadonlyArray<Session.Event>) => add(() => scribe.next(events)),
+    observe: (beats: ReadonlyArray<Beat>) => add(() => scribe.next(beats)),
     turnEnded: (summary: Summary) => trying(Effect.andThen(end(summary), prune)),
   }
 })

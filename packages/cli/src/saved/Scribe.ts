@@ -1,27 +1,24 @@
-import { type Session, SessionState, TextFollower } from "@acp-effect/core"
+import { type Session, SessionState } from "@acp-effect/core"
+import type { Beat, Finished } from "../views/Narrator.ts"
 import { Outputs } from "../views/Outputs.ts"
-import { type Finished, Steps } from "../views/Steps.ts"
-import { deciderOf, diffsOf, hostFailureOf, subjectOf, toolTitle, verdicts } from "../views/wording.ts"
+import { deciderOf, diffsOf, hostFailureOf, stepTitle, subjectOf, verdicts } from "../views/wording.ts"
 import type { Entry } from "./transcript.ts"
 
 const maxHeldLength = 16_384
-const maxOutputLines = 40
 
-const stepOf = ({ call, child, reviewed }: Finished, cwd: string, outputs: Outputs): Entry => ({
+const stepOf = ({ call, by, reviewed, exit, output }: Finished, cwd: string): Entry => ({
   type: "step",
-  title: (child ? "↳ " : "") + toolTitle(call, cwd),
-  outcome: outputs.exitOf(call) ?? (SessionState.isOver(call) ? call.status : "not finished"),
+  title: stepTitle({ call, by }, cwd),
+  outcome: exit ?? (SessionState.isOver(call) ? call.status : "not finished"),
   diff: (call.status === "completed" && !reviewed && diffsOf(call).join("")) || undefined,
-  output:
-    call.kind === "execute" || call.status === "failed"
-      ? outputs.linesOf(call, maxOutputLines).join("\n") || undefined
-      : undefined,
+  output: output.join("\n") || undefined,
 })
 
 /** The history that an agent has replayed. It does not say when anything happened. */
 export const entriesOfState = (state: SessionState.SessionState, cwd: string): ReadonlyArray<Entry> =>
   SessionState.timeline(state).flatMap((item): Array<Entry> => {
-    if (item._tag === "ToolCall") return [stepOf({ call: item, child: false, reviewed: false }, cwd, new Outputs())]
+    if (item._tag === "ToolCall")
+      return [stepOf({ call: item, by: "agent", reviewed: false, ...new Outputs().of(item) }, cwd)]
     if (item._tag !== "Message") return []
     const text = SessionState.textOf(item.content)
     if (item.role === "user") return [{ type: "prompt", at: "", text }]
@@ -30,33 +27,23 @@ export const entriesOfState = (state: SessionState.SessionState, cwd: string): R
 
 /** Turns a session's events into the entries of its transcript. */
 export class Scribe {
-  private readonly text: TextFollower
-  private readonly steps: Steps
   private readonly cwd: string
   /** Text waits for more of its kind, since most chunks are shorter than an entry's frame. */
   private held = ""
 
-  constructor(sessionId: string, cwd: string) {
-    this.text = new TextFollower(sessionId)
-    this.steps = new Steps(sessionId)
+  constructor(cwd: string) {
     this.cwd = cwd
   }
 
-  next(events: ReadonlyArray<Session.Event>): ReadonlyArray<Entry> {
+  next(beats: ReadonlyArray<Beat>): ReadonlyArray<Entry> {
     const entries: Array<Entry> = []
-    for (const event of events) {
-      this.held += this.text.next(event)
-      const finished = this.steps.next(event)
+    for (const { event, text, finished } of beats) {
+      this.held += text
       const decision = this.decisionIn(event)
       if (finished.length === 0 && decision === undefined && this.held.length < maxHeldLength) continue
-      entries.push(...this.release(finished), ...(decision ? [decision] : []))
+      entries.push(...this.said(), ...finished.map((it) => stepOf(it, this.cwd)), ...(decision ? [decision] : []))
     }
     return entries
-  }
-
-  /** What is still held or under way. */
-  rest(): ReadonlyArray<Entry> {
-    return this.release(this.steps.settle())
   }
 
   /** The text that is still held. */
@@ -64,10 +51,6 @@ export class Scribe {
     const text = this.held
     this.held = ""
     return text === "" ? [] : [{ type: "text", text }]
-  }
-
-  private release(finished: ReadonlyArray<Finished>): ReadonlyArray<Entry> {
-    return [...this.said(), ...finished.map((it) => stepOf(it, this.cwd, this.steps.outputs))]
   }
 
   private decisionIn(event: Session.Event): Entry | undefined {

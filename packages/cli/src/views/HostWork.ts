@@ -1,11 +1,11 @@
 import { type Host, type PermissionRequest, SessionState } from "@acp-effect/core"
+import { keepNewest } from "@acp-effect/core/plumbing"
 import type { Call } from "./wording.ts"
 
 const maxRemembered = 1000
 
-export const remember = <A>(map: Map<string, A>, key: string, value: A): void => {
-  if (map.set(key, value).size > maxRemembered) map.delete(map.keys().next().value ?? "")
-}
+export const remember = <A>(map: Map<string, A>, key: string, value: A): void =>
+  keepNewest(map.set(key, value), maxRemembered)
 
 /** A command that we run for the agent, as the tool call that the agent may never send. */
 export const commandCall = (event: Host.TerminalStarted | Host.TerminalEnded): Call => {

@@ -4,7 +4,16 @@ import { lastLines, oneLine } from "../text.ts"
 import { remember } from "./HostWork.ts"
 import type { Call } from "./wording.ts"
 
+/** How a step went. */
+export interface Outcome {
+  /** How a command ended, such as `exit 2`, unless it ended well. */
+  readonly exit: string | undefined
+  /** The last lines of what a command printed, or of why a tool failed. */
+  readonly output: ReadonlyArray<string>
+}
+
 const maxLength = 2048
+const maxLines = 40
 
 const wordsIn = (raw: unknown): string =>
   Predicate.isString(raw) ? raw : Predicate.isObject(raw) ? wordsIn(raw.error ?? raw.message ?? raw.output) : ""
@@ -47,25 +56,24 @@ export class Outputs {
     }
   }
 
-  /** How a command ended, such as `exit 2`, unless it ended well. */
-  exitOf({ kind, content, rawOutput }: Call): string | undefined {
+  of(call: Call): Outcome {
+    const hasOutput = call.kind === "execute" || call.status === "failed"
+    return { exit: this.exitOf(call), output: hasOutput ? this.linesOf(call) : [] }
+  }
+
+  private exitOf({ kind, content, rawOutput }: Call): string | undefined {
     if (kind !== "execute") return undefined
     const [exit] = content.flatMap((part) => (part.type === "terminal" && this.exits.get(part.terminalId)) || [])
     const code = exit ? exit.exitCode : exitCodeIn(rawOutput)
     return code ? `exit ${code}` : exit?.signal ? oneLine(exit.signal, 20) : undefined
   }
 
-  /** The last lines of its output. Some agents give the reason for a failure only in the raw one. */
-  linesOf({ content, status, rawOutput }: Call, count: number): ReadonlyArray<string> {
+  /** Some agents give the reason for a failure only in the raw output. */
+  private linesOf({ content, status, rawOutput }: Call): ReadonlyArray<string> {
     const printed = content.map((part) => (part.type === "terminal" ? (this.tails.get(part.terminalId) ?? "") : ""))
     const texts = content.flatMap((part) => (part.type === "content" ? SessionState.textOf([part.content]) : []))
     const output = printed.join("") || texts.map(unfenced).join("\n") || (status === "failed" ? wordsIn(rawOutput) : "")
-    return lastLines(output, count)
-  }
-
-  /** Why a call failed, on one line; empty if the agent does not say. */
-  reasonOf(call: Call): string {
-    return call.status === "failed" ? oneLine(this.linesOf(call, 6).join(" | "), 400) : ""
+    return lastLines(output, maxLines)
   }
 
   private keep(terminalId: string, output: string): void {

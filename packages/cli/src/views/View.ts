@@ -1,6 +1,7 @@
 import type { Client, Policy, Session, SessionState } from "@acp-effect/core"
 import * as Context from "effect/Context"
 import type { Summary } from "../conversation/Outcome.ts"
+import type { Beat, Running } from "./Narrator.ts"
 
 export type Changed = Extract<Session.Event, { _tag: "Update" | "Changed" }>
 
@@ -23,7 +24,8 @@ export interface Format {
   /** What is being waited for. */
   busy(label: string): void
   opened(session: Opened): void
-  show(events: ReadonlyArray<Session.Event>): void
+  /** `running` is what is under way after these. */
+  show(beats: ReadonlyArray<Beat>, running: ReadonlyArray<Running>): void
   /** Something that belongs to no session. */
   aside(event: Client.Event): void
   warn(message: string): void

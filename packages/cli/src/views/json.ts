@@ -219,10 +219,10 @@ export const jsonView = ({ stdout, stderr }: Outputs): Format => {
         agent: agentOf(info),
       })
     },
-    show: (events) => {
+    show: (beats) => {
       const time = now()
       let lines = ""
-      for (const event of events) lines += encodeEvent(event, time) ?? ""
+      for (const { event } of beats) lines += encodeEvent(event, time) ?? ""
       stdout.writeJson(lines)
     },
     aside: (event) => emit(lineOf(event)),

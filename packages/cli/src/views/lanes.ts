@@ -1,5 +1,5 @@
 /** Several agents at once: a live line for each, and a table at the end. */
-import { type Stage, TextFollower, ToolFollower } from "@acp-effect/core"
+import type { Stage } from "@acp-effect/core"
 import type { Summary } from "../conversation/Outcome.ts"
 import { clip, columns, wrap } from "../terminal/layout.ts"
 import { widthOf } from "../terminal/width.ts"
@@ -86,17 +86,15 @@ export class Lanes {
 
   /** What one agent does goes to its line. */
   view(name: string): Format {
-    let following: { readonly cwd: string; readonly tools: ToolFollower; readonly text: TextFollower } | undefined
+    let cwd = ""
     let said = ""
     return {
       busy: (label) => this.doing(name, label),
-      opened: ({ id, cwd }) => void (following = { cwd, tools: new ToolFollower(id), text: new TextFollower(id) }),
-      show: (events) => {
-        if (following === undefined) return
-        for (const event of events) {
-          const [tool, text] = [following.tools.next(event), following.text.next(event)]
-          said = tool ? "" : (said + text).slice(-400)
-          if (tool) this.doing(name, toolTitle(tool.call, following.cwd))
+      opened: (session) => void (cwd = session.cwd),
+      show: (beats) => {
+        for (const { call, text } of beats) {
+          said = call ? "" : (said + text).slice(-400)
+          if (call) this.doing(name, toolTitle(call, cwd))
           else if (text !== "") this.doing(name, oneLine(said.trimEnd().split("\n").at(-1) ?? ""))
         }
       },

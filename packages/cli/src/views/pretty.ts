@@ -1,4 +1,4 @@
-import { type Change, type Session, SessionState, TextFollower } from "@acp-effect/core"
+import { type Change, SessionState } from "@acp-effect/core"
 import { homedir } from "node:os"
 import { report } from "../Failure.ts"
 import { Prose } from "../markdown/Prose.ts"
@@ -7,7 +7,7 @@ import { clip, expandTabs, type Paint } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { linesOf, oneLine } from "../text.ts"
 import { changeRows, closingRows, elapsed, marked, outputRows, planRows } from "./rows.ts"
-import { type Finished, Steps } from "./Steps.ts"
+import type { Beat, Finished, Running } from "./Narrator.ts"
 import type { Format, Opened } from "./View.ts"
 import {
   asideOf,
@@ -16,8 +16,8 @@ import {
   listOf,
   nearby,
   noticeOf,
+  stepTitle,
   subjectOf,
-  toolTitle,
   verdicts,
 } from "./wording.ts"
 
@@ -30,7 +30,8 @@ export class PrettyView implements Format {
   private readonly screen: Screen
   private readonly stderr: Output
   private readonly verbose: boolean
-  private session = { id: "", cwd: "", follower: new TextFollower(""), steps: new Steps("") }
+  private session = { id: "", cwd: "" }
+  private running: ReadonlyArray<Running> = []
   /** What was printed last. A blank line comes between things of different kinds. */
   private block: string | undefined
   private prose: Prose | undefined
@@ -57,7 +58,7 @@ export class PrettyView implements Format {
   }
 
   opened({ id, savedAs, name, resumed, cwd, mode, client: { info, profile }, state }: Opened): void {
-    this.session = { id, cwd, follower: new TextFollower(id), steps: new Steps(id) }
+    this.session = { id, cwd }
     const model = state.options.find(({ category }) => category === "model")?.value
     const facts = [
       profile?.names[0] ?? info.title ?? info.name ?? "agent",
@@ -74,8 +75,9 @@ export class PrettyView implements Format {
     this.block = "heading"
   }
 
-  show(events: ReadonlyArray<Session.Event>): void {
-    for (const event of events) this.take(event)
+  show(beats: ReadonlyArray<Beat>, running: ReadonlyArray<Running>): void {
+    this.running = running
+    for (const beat of beats) this.take(beat)
     this.screen.draw()
   }
 
@@ -117,6 +119,7 @@ export class PrettyView implements Format {
 
   finish: Format["finish"] = (summary) => {
     const { failure, sessionId } = summary
+    this.running = []
     this.settle()
     if (sessionId !== undefined) this.add("closing", closingRows(this.screen, summary, this.session.cwd))
     this.idle()
@@ -143,11 +146,10 @@ export class PrettyView implements Format {
     this.prose.add(text)
   }
 
-  private take(event: Session.Event): void {
+  private take({ event, text, finished }: Beat): void {
     const { style } = this.screen
-    const { id, cwd, follower, steps } = this.session
-    for (const step of steps.next(event)) this.finished(step)
-    const text = follower.next(event)
+    const { id, cwd } = this.session
+    for (const step of finished) this.finished(step)
     if (text !== "") return this.say("message", text)
     switch (event._tag) {
       case "Update":
@@ -170,6 +172,8 @@ export class PrettyView implements Format {
         return this.add("step", marked(this.screen, style.red("✗"), `failed: ${hostFailureOf(event, cwd)}`))
       case "Notification":
         return this.aside(event)
+      case "TurnStarted":
+        return this.block === "message" ? this.endLine() : undefined
       case "TurnEnded":
         return this.settle()
     }
@@ -199,12 +203,12 @@ export class PrettyView implements Format {
       this.note("·", "The agent has shortened its context")
   }
 
-  private finished({ call, child, reviewed }: Finished): void {
+  private finished(step: Finished): void {
+    const { call, reviewed, exit, output } = step
     const { screen } = this
     const { style } = screen
-    const { cwd, steps } = this.session
-    const exit = steps.outputs.exitOf(call)
-    const head = clip((child ? "↳ " : "") + toolTitle(call, cwd), screen.columns * 3)
+    const { cwd } = this.session
+    const head = clip(stepTitle(step, cwd), screen.columns * 3)
     const unfinished = SessionState.isOver(call) ? "cancelled" : "not finished"
     this.add("step", [
       ...(call.status === "failed" || exit
@@ -213,7 +217,7 @@ export class PrettyView implements Format {
           ? marked(screen, style.green("✓"), head)
           : marked(screen, style.dim("–"), `${head} (${unfinished})`, style.dim)),
       ...(call.status === "completed" && !reviewed ? changeRows(screen, call, cwd) : []),
-      ...outputRows(screen, call, steps.outputs),
+      ...outputRows(screen, output),
     ])
   }
 
@@ -225,7 +229,6 @@ export class PrettyView implements Format {
 
   /** Prints what was still live. */
   private settle(): void {
-    for (const step of this.session.steps.settle()) this.finished(step)
     this.printPlan()
     this.prose?.end()
     this.prose = undefined
@@ -236,9 +239,9 @@ export class PrettyView implements Format {
     const { columns, style } = screen
     const now = performance.now()
     const spin = style.cyan(spinner.charAt(Math.floor(now / tickMillis) % spinner.length))
-    const tools = this.session.steps.running.slice(-maxLiveTools).map(({ call, child }) => {
-      const title = clip((child ? "↳ " : "") + toolTitle(call, this.session.cwd), columns - 2)
-      return `${call.status === "in_progress" ? spin : style.dim("○")} ${title}`
+    const tools = this.running.slice(-maxLiveTools).map((step) => {
+      const title = clip(stepTitle(step, this.session.cwd), columns - 2)
+      return `${step.call.status === "in_progress" ? spin : style.dim("○")} ${title}`
     })
     const plan = this.plan ? planRows(screen, this.plan, true) : []
     const waited = status && now - status.since >= 1000 ? ` · ${elapsed(now - status.since)}` : ""

@@ -6,7 +6,6 @@ import { diffRows } from "../terminal/diff.ts"
 import { clip, expandTabs, type Paint, wrap } from "../terminal/layout.ts"
 import type { Screen } from "../terminal/Screen.ts"
 import { harmless, oneLine } from "../text.ts"
-import type { Outputs } from "./Outputs.ts"
 import { type Call, changedBy, diffsOf, emptiness, incompleteness, listOf, maxDiffLength } from "./wording.ts"
 
 const maxDiffRows = 24
@@ -23,10 +22,7 @@ export const changeRows = ({ style, columns }: Screen, call: Call, cwd: string) 
   return [...rows.slice(0, maxDiffRows), ...more].map((row) => `  ${row}`)
 }
 
-/** The end of what a command printed, or of why a tool failed. */
-export const outputRows = ({ style, columns }: Screen, call: Call, outputs: Outputs) => {
-  if (call.kind !== "execute" && call.status !== "failed") return []
-  const lines = outputs.linesOf(call, outputLines + 1)
+export const outputRows = ({ style, columns }: Screen, lines: ReadonlyArray<string>) => {
   const shown = lines.length > outputLines ? ["…", ...lines.slice(-outputLines)] : lines
   return shown.map((line) => style.dim(clip(`  ${expandTabs(line)}`, columns)))
 }

@@ -1,9 +1,8 @@
-import { type Session, SessionState, TextFollower, ToolFollower } from "@acp-effect/core"
+import { type Session, SessionState } from "@acp-effect/core"
 import { report } from "../Failure.ts"
-import type { Outputs as Streams } from "../Stdio.ts"
+import type { Outputs } from "../Stdio.ts"
 import { harmless, linesOf, oneLine } from "../text.ts"
-import { remember } from "./HostWork.ts"
-import { Outputs } from "./Outputs.ts"
+import type { Finished } from "./Narrator.ts"
 import type { Format } from "./View.ts"
 import {
   asideOf,
@@ -20,15 +19,10 @@ import {
 } from "./wording.ts"
 
 /** The agent's messages on stdout, or only their value if it is `typed`, and a line on stderr for each thing that it does. */
-export const textView = ({ stdout, stderr, areJoined }: Streams, verbose: boolean, typed: boolean): Format => {
-  let tools: ToolFollower | undefined
-  let follower: TextFollower | undefined
+export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolean, typed: boolean): Format => {
   let cwd = ""
   /** What the agent says before the first prompt, such as a banner, is no answer. */
   let prompted = false
-  const outputs = new Outputs()
-  /** Tool calls whose refusal has had its line. */
-  const refused = new Map<string, boolean>()
   /** Whether stdout ends in the middle of a line, and whether a reader of both outputs sees it so. */
   const unfinished = { alone: false, joined: false }
 
@@ -60,32 +54,25 @@ export const textView = ({ stdout, stderr, areJoined }: Streams, verbose: boolea
     return media && `[${media.type}] ${oneLine(media.mimeType)}, which only --format json can carry`
   }
 
+  const describeStep = ({ call, exit, output }: Finished) => {
+    const reason = call.status === "failed" ? oneLine(output.slice(-6).join(" | "), 400) : ""
+    const title = titleOf(call, cwd) + (exit ? ` (${exit})` : "")
+    return `[${call.status === "completed" ? "tool" : call.status}] ${title}${reason && `: ${reason}`}`
+  }
+
   const describe = (event: Session.Event): string | undefined => {
     if (event._tag === "PermissionDecided") {
-      const { toolCallId } = event.request
-      if (toolCallId !== undefined)
-        remember(refused, toolCallId, event.verdict === "reject" && event.by._tag !== "Person")
       const routine = event.by._tag === "Person" || (event.verdict === "allow" && !verbose)
       return routine ? undefined : `[${verdicts[event.verdict]}] ${subjectOf(event.request, cwd)} (${deciderOf(event)})`
     }
     if (event._tag === "HostFailed") return `[failed] ${hostFailureOf(event, cwd)}`
-    if (event._tag === "TerminalEnded") outputs.ended(event)
     if (event._tag === "TerminalEnded" && event.exitStatus?.exitCode)
       return `[exit ${event.exitStatus.exitCode}] ${oneLine(event.command)}`
     if (event._tag === "Notification") return verbose ? `[debug] ${asideOf(event)}` : undefined
-    const tool = tools?.next(event)
     if (event._tag !== "Changed" && (event._tag !== "Update" || event.replayed)) return undefined
     const { change } = event
     if (change._tag === "MessageChunk") return change.role === "agent" ? unprinted([change.content]) : undefined
     if (change._tag === "MessageUpserted") return change.role === "agent" ? unprinted(change.content ?? []) : undefined
-    outputs.observe(change)
-    if (tool?.ended) {
-      const { call } = tool
-      if (call.status === "failed" && refused.get(call.id)) return undefined
-      const [reason, exit] = [outputs.reasonOf(call), outputs.exitOf(call)]
-      const title = titleOf(call, cwd) + (exit ? ` (${exit})` : "")
-      return `[${call.status === "completed" ? "tool" : call.status}] ${title}${reason && `: ${reason}`}`
-    }
     return change._tag === "NoticeRaised"
       ? `[${oneLine(change.notice.severity)}] ${noticeOf(change.notice)}`
       : undefined
@@ -94,8 +81,6 @@ export const textView = ({ stdout, stderr, areJoined }: Streams, verbose: boolea
   return {
     busy: () => {},
     opened: (session) => {
-      follower = new TextFollower(session.id)
-      tools = new ToolFollower(session.id)
       cwd = session.cwd
       if (session.name !== undefined && !session.resumed)
         note(`acpe: Starting the new conversation ${oneLine(JSON.stringify(session.name))}`)
@@ -103,12 +88,17 @@ export const textView = ({ stdout, stderr, areJoined }: Streams, verbose: boolea
         note(`acpe: Continuing ${oneLine(`${session.name ?? session.savedAs ?? session.id}: ${session.latest}`)}`)
       if (verbose) note(`[debug] session ${oneLine(session.id)}, ACP v${session.client.info.protocolVersion}`)
     },
-    show: (events) => {
+    show: (beats) => {
       let text = ""
-      for (const event of events) {
+      for (const {
+        event,
+        text: more,
+        call,
+        finished: [step],
+      } of beats) {
         prompted ||= event._tag === "TurnStarted"
-        if (prompted && !typed) text += follower?.next(event) ?? ""
-        const line = describe(event)
+        if (prompted && !typed) text += more
+        const line = call && step ? describeStep(step) : describe(event)
         if (line === undefined) continue
         say(text)
         text = ""

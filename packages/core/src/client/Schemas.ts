@@ -94,6 +94,7 @@ export const PermissionRequest: Schema.Codec<Permission.PermissionRequest, unkno
   cwd: Text,
   command: maybe(Text),
   steps: maybe(List(plain<Permission.Step>("a step"))),
+  mentions: maybe(List(plain<Permission.Mention>("a mention"))),
   links: maybe(List(plain<Permission.Link>("a link"))),
   tool: maybe(Text),
   own: maybe(Schema.Literal(true)),

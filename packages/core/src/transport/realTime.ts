@@ -6,6 +6,10 @@ import * as Effect from "effect/Effect"
 export const sleepReal = (duration: Duration.Input): Effect.Effect<void> =>
   Effect.suspend(() => Effect.provideService(Effect.sleep(duration), Clock.Clock, Clock.Clock.defaultValue()))
 
+/** Gives up after `limit`, with `undefined`. */
+export const withinRealTime = <A, E, R>(effect: Effect.Effect<A, E, R>, limit: Duration.Input) =>
+  Effect.raceFirst(effect, Effect.as(sleepReal(limit), undefined))
+
 /** Waits for the effect to end in any way, but no longer than `duration`. */
 export const waitAtMost = <A, E>(effect: Effect.Effect<A, E>, duration: Duration.Input): Effect.Effect<void> =>
-  Effect.raceFirst(Effect.ignore(effect), sleepReal(duration))
+  withinRealTime(Effect.ignore(effect), duration)

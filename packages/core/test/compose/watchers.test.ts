@@ -1,4 +1,4 @@
-import { Client, Family, Schemas, type Session, SessionState, Watcher } from "@acp-effect/core"
+import { Client, Family, type PermissionRequest, Schemas, type Session, SessionState, Watcher } from "@acp-effect/core"
 import { Sim, SimAgent } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, Latch, Schema, Stream } from "effect"
@@ -90,3 +90,17 @@ it.effect("a watcher of a closed session gets its last state, and the closure", 
 
 it("what is not a snapshot is an error, not a defect", () =>
   expect(Schema.decodeResult(codec)('{"_tag":"Snapshot","number":1,"family":{}}')._tag).toBe("Failure"))
+
+it("a permission request loses no field on its way through JSON", () => {
+  const paths = [{ path: "/work/a", named: "/work/a", relative: "a", protected: false }]
+  const request: Required<PermissionRequest.PermissionRequest> = {
+    ...{ id: "1", sessionId: "s", agent: "sim", source: "agent", toolCallId: "c", title: "cat", description: "Look" },
+    ...{ kind: "execute", kinds: ["execute"], paths, cwd: "/work", command: "cat a", tool: "a/b", own: true },
+    ...{ env: { A: "b" }, diffs: [], input: "a: 1", content: "Text", options: [], allowOptionId: "yes" },
+    steps: [{ command: "cat a", does: "look", reads: paths, searches: [] }],
+    mentions: [{ command: "cat a", kinds: ["read"], paths }],
+    links: [{ named: "/work/b", path: "/work/a", inRoots: true }],
+  }
+  const json = Schema.fromJsonString(Schemas.PermissionRequest)
+  expect(Schema.decodeSync(json)(Schema.encodeSync(json)(request))).toEqual(request)
+})

@@ -1,9 +1,9 @@
+import { withinRealTime } from "@acp-effect/core/plumbing"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import { ExpectationFailed } from "../errors.ts"
 import { type Fields, matches, type Message } from "../json.ts"
-import { withinRealTime } from "../realTime.ts"
 
 /** A message from the client. */
 export interface Sent extends Message {

@@ -1,3 +1,4 @@
+import { replaceFile } from "@acp-effect/core/plumbing"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import * as Option from "effect/Option"
@@ -118,11 +119,7 @@ export class Store {
     if (stateFile === undefined) return Effect.void
     const write = Effect.flatMap(fileSystem, (fs) => {
       const state = { version: 1, opened: this.opened, loggedIn: this.loggedIn, sessions: [...this.sessions.values()] }
-      const draft = `${stateFile}.draft`
-      return Effect.andThen(
-        fs.writeFileString(draft, JSON.stringify(state), { mode: 0o600 }),
-        fs.rename(draft, stateFile),
-      )
+      return replaceFile(fs, stateFile, (draft) => fs.writeFileString(draft, JSON.stringify(state), { mode: 0o600 }))
     })
     return this.saving.withPermit(write).pipe(Effect.orDie)
   })

@@ -1,3 +1,4 @@
+import { limitBytes } from "@acp-effect/core/plumbing"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
 import type { PlatformError } from "effect/PlatformError"
@@ -13,15 +14,12 @@ export const fileError = (action: string, path: string) => (cause: PlatformError
   return new FileError({ message: `Cannot ${action} ${path}: ${why}`, cause })
 }
 
-/** A file's text in pieces. A pipe has no size to ask for, so the bytes are counted too. */
+/** A file's text in pieces. */
 export const streamText = (path: string, mebibytes: number): Stream.Stream<string, FileError, FileSystem.FileSystem> =>
   Effect.gen(function* () {
     const fs = yield* FileSystem.FileSystem
-    let left = mebibytes << 20
-    if ((yield* fs.stat(path)).size > left) return yield* tooLarge(path, mebibytes)
-    return Stream.tap(fs.stream(path), ({ length }) =>
-      (left -= length) < 0 ? Effect.fail(tooLarge(path, mebibytes)) : Effect.void,
-    )
+    if ((yield* fs.stat(path)).size > mebibytes << 20) return yield* tooLarge(path, mebibytes)
+    return limitBytes(fs.stream(path), mebibytes << 20, () => tooLarge(path, mebibytes))
   }).pipe(
     Stream.unwrap,
     Stream.decodeText(),

@@ -1,9 +1,9 @@
+import { withinRealTime } from "@acp-effect/core/plumbing"
 import * as Effect from "effect/Effect"
 import * as Latch from "effect/Latch"
 import type { Link } from "../agent/link.ts"
 import { answer, type Scene } from "../agent/stage.ts"
 import { at, type Id, mapStrings, type Message, stringAt } from "../json.ts"
-import { withinRealTime } from "../realTime.ts"
 import { Playlist } from "./playlist.ts"
 
 /** One line of a recording. `in` is what the agent sent. */

@@ -2,6 +2,7 @@ import * as Config from "effect/Config"
 import * as Effect from "effect/Effect"
 import * as ChildProcess from "effect/process/ChildProcess"
 import * as Stream from "effect/Stream"
+import { limitBytes } from "../../transport/files.ts"
 import { findExecutable } from "../../transport/findExecutable.ts"
 import { NoSnapshot } from "./model.ts"
 
@@ -60,12 +61,8 @@ export const findGit = Effect.gen(function* () {
       stdin: input === undefined ? "ignore" : Stream.succeed(input),
       killSignal: "SIGKILL",
     })
-    let left = maxOutputMebibytes * 2 ** 20
-    const bounded = Stream.tap(child.stdout, ({ length }) =>
-      (left -= length) < 0
-        ? Effect.fail(new NoSnapshot({ reason: `git ${args[0]} gave more than ${maxOutputMebibytes} MiB.` }))
-        : Effect.void,
-    )
+    const tooMuch = () => new NoSnapshot({ reason: `git ${args[0]} gave more than ${maxOutputMebibytes} MiB.` })
+    const bounded = limitBytes(child.stdout, maxOutputMebibytes << 20, tooMuch)
     const [output, warnings, code] = yield* Effect.all(
       [Stream.mkUint8Array(bounded), Stream.mkString(Stream.decodeText(child.stderr)), child.exitCode],
       { concurrency: "unbounded" },

@@ -1,35 +1,56 @@
-import { type Host, type PermissionRequest, type Session, SessionState, ToolFollower } from "@acp-effect/core"
+import {
+  type Host,
+  type PermissionRequest,
+  type Session,
+  SessionState,
+  TextFollower,
+  ToolFollower,
+  type ToolProgress,
+} from "@acp-effect/core"
 import { commandCall, remember, showsCommand, UnseenWrites } from "./HostWork.ts"
-import { Outputs } from "./Outputs.ts"
+import { type Outcome, Outputs } from "./Outputs.ts"
 import type { Call } from "./wording.ts"
 
 export interface Running {
   readonly call: Call
-  /** It is a subagent's. */
-  readonly child: boolean
+  /** `host` is a write or a command of ours that no tool call shows. */
+  readonly by: "agent" | "subagent" | "host"
 }
 
-export interface Finished extends Running {
+export interface Finished extends Running, Outcome {
   /** A person has seen its diff in a question. */
   readonly reviewed: boolean
+}
+
+/** An event, and what it amounts to for a reader. */
+export interface Beat {
+  readonly event: Session.Event
+  /** What it adds to the agent's words. */
+  readonly text: string
+  /** The tool call that it changes. */
+  readonly call: Call | undefined
+  readonly finished: ReadonlyArray<Finished>
 }
 
 const keyOf = (sessionId: string, id = "") => `${sessionId}\n${id}`
 
 const none: ReadonlyArray<Finished> = []
 
-/** Follows the agent's tool calls, and what we do for it that no tool call shows, so that each is told once. */
-export class Steps {
-  readonly outputs = new Outputs()
+/** Follows a session for the view and the transcript, so that each word and each step is told once. */
+export class Narrator {
+  private readonly outputs = new Outputs()
   private readonly underWay = new Map<string, Running>()
   /** Calls whose refusal, or whose diff, has been told. */
   private readonly judged = new Map<string, PermissionRequest.Decision["verdict"]>()
   private readonly writes = new UnseenWrites()
+  private words: TextFollower
+  private prompted = false
   private readonly tools: ToolFollower
   private readonly sessionId: string
 
   constructor(sessionId: string) {
     this.sessionId = sessionId
+    this.words = new TextFollower(sessionId)
     this.tools = new ToolFollower(sessionId)
   }
 
@@ -37,18 +58,26 @@ export class Steps {
     return [...this.underWay.values()]
   }
 
-  /** What the event brings to an end. */
-  next(event: Session.Event): ReadonlyArray<Finished> {
+  readonly next = (event: Session.Event): Beat => {
+    // The first answer starts afresh, whatever banner came before it.
+    if (event._tag === "TurnStarted" && !this.prompted)
+      [this.words, this.prompted] = [new TextFollower(this.sessionId), true]
     const tool = this.tools.next(event)
     if (event._tag === "Changed" || (event._tag === "Update" && !event.replayed)) this.outputs.observe(event.change)
-    if (tool) {
-      const { sessionId, call, ended } = tool
-      const [key, running] = [keyOf(sessionId, call.id), { call, child: sessionId !== this.sessionId }]
-      for (const part of call.content) if (part.type === "terminal") this.underWay.delete(keyOf("", part.terminalId))
-      if (ended) return this.finish(key, running)
-      if (!SessionState.isOver(call)) remember(this.underWay, key, running)
-      return none
-    }
+    const finished = tool ? this.progressed(tool) : this.endedBy(event)
+    return { event, text: this.words.next(event), call: tool?.call, finished }
+  }
+
+  private progressed({ sessionId, call, ended }: ToolProgress): ReadonlyArray<Finished> {
+    const key = keyOf(sessionId, call.id)
+    const running: Running = { call, by: sessionId === this.sessionId ? "agent" : "subagent" }
+    for (const part of call.content) if (part.type === "terminal") this.underWay.delete(keyOf("", part.terminalId))
+    if (ended) return this.finish(key, running)
+    if (!SessionState.isOver(call)) remember(this.underWay, key, running)
+    return none
+  }
+
+  private endedBy(event: Session.Event): ReadonlyArray<Finished> {
     switch (event._tag) {
       case "PermissionDecided": {
         const { request, verdict, by } = event
@@ -62,25 +91,21 @@ export class Steps {
           event.path,
           this.running.map((it) => it.call),
         )
-        return call ? [{ call, child: false, reviewed: false }] : none
+        return call ? [{ call, by: "host", reviewed: false, ...this.outputs.of(call) }] : none
       }
       case "TerminalStarted":
       case "TerminalEnded":
         return this.commanded(event)
       case "TurnEnded":
-        return this.settle()
+      case "Closed":
+        return [...this.underWay].flatMap(([key, running]) => this.finish(key, running))
       default:
         return none
     }
   }
 
-  /** Gives up on what is still under way. */
-  settle(): ReadonlyArray<Finished> {
-    return [...this.underWay].flatMap(([key, running]) => this.finish(key, running))
-  }
-
   private commanded(event: Host.TerminalStarted | Host.TerminalEnded): ReadonlyArray<Finished> {
-    const [key, running] = [keyOf("", event.terminalId), { call: commandCall(event), child: false }]
+    const [key, running] = [keyOf("", event.terminalId), { call: commandCall(event), by: "host" } as const]
     const wasLive = this.underWay.delete(key)
     if (event._tag === "TerminalEnded") this.outputs.ended(event)
     if (this.running.some(({ call }) => showsCommand(call, event))) return none
@@ -93,6 +118,6 @@ export class Steps {
     this.underWay.delete(key)
     this.judged.delete(key)
     const wasRefused = verdict !== undefined && verdict !== "allow" && running.call.status !== "completed"
-    return wasRefused ? none : [{ ...running, reviewed: verdict === "allow" }]
+    return wasRefused ? none : [{ ...running, reviewed: verdict === "allow", ...this.outputs.of(running.call) }]
   }
 }
