@@ -68,8 +68,7 @@ export const make = Effect.fnUntraced(function* <R = never>(options: Options<R> 
     allowsEverything: policy.allowsEverything,
     outline: Policy.outlineOf(policy),
     authorities,
-    session: (session) =>
-      superviseSession({ ...session, onEvent: (event) => session.onEvent?.(event) }, () => authorities),
+    session: (session) => superviseSession({ ...session, onEvent: (event) => session.onEvent?.(event) }, authorities),
   })
 })
 

@@ -1,12 +1,12 @@
 import * as Effect from "effect/Effect"
 import * as Predicate from "effect/Predicate"
 import type { ToolCall } from "../session/state/model.ts"
+import type { Court } from "./court.ts"
 import { type Deed, deedOf } from "./deeds.ts"
-import type { Described } from "./describe.ts"
-import type { makeGrants } from "./grants.ts"
+import { describe, type Described } from "./describe.ts"
+import { factsOf } from "./inputs.ts"
 import { type Look, lookAt } from "./look.ts"
 import { type Input, isChanging, isLooking, mayChangeFiles, type PermissionRequest } from "./model.ts"
-import type { Platform } from "./paths.ts"
 import type { Ruling } from "./Policy.ts"
 
 /** The agent changed files that nobody had allowed it to, or ran a command or read a file that a rule denies. */
@@ -40,24 +40,13 @@ export interface Examination {
 
 /** Judges what an agent has done, after the fact. */
 export interface Audit {
-  readonly examine: (toolCall: ToolCall) => Examination
+  readonly examine: (toolCall: ToolCall, completed?: boolean) => Examination
   /** Whether a command that the agent did not ask about is one that the policy leaves to a person. */
   readonly needsPerson: (toolCall: ToolCall) => Effect.Effect<boolean>
   /** Of these changes, the files of those that the policy lets through without a question. */
   readonly permitted: (
     changes: ReadonlyArray<{ readonly file: string; readonly status: string }>,
   ) => Effect.Effect<ReadonlySet<string>>
-}
-
-interface Auditor {
-  readonly cwd: string
-  readonly platform: Platform
-  readonly grants: ReturnType<typeof makeGrants>
-  readonly read: (toolCall: ToolCall) => Input
-  readonly judge: (request: PermissionRequest) => Effect.Effect<Ruling>
-  /** Whether a rule could deny anything. */
-  readonly hasDenials: () => boolean
-  readonly describe: (look: Look, input: Input) => Effect.Effect<Described>
 }
 
 /** Describes a call with some of its input changed, or as it is. */
@@ -73,21 +62,19 @@ const hasExited = ({ rawOutput }: ToolCall) =>
 const isRun = ({ kinds, tool }: Input) => kinds.includes("execute") || tool !== undefined
 const isRead = ({ kinds, paths }: Input) => isLooking(kinds[0]) && paths.length > 0
 
-export const makeAudit = ({ cwd, platform, grants, read, judge, hasDenials, describe }: Auditor): Audit => {
-  const inputOf = (toolCall: ToolCall): Input => ({
-    ...read(toolCall),
-    edits: undefined,
-    diffs: undefined,
-    omitted: undefined,
-  })
+export const makeAudit = (court: Court): Audit => {
+  const { platform, grants } = court
+  const judge = (request: PermissionRequest) => court.panel.policy.judge(request)
+  const inputOf = (toolCall: ToolCall) => factsOf(toolCall, court.interpret(toolCall))
+  const describeIn = (look: Look, input: Input) => describe(look, court.panel.place, crypto.randomUUID(), input)
 
   const describer = (input: Input): Describe => {
     let look: Look | undefined
     let whole: Described | undefined
     return (changed) => {
       look ??= lookAt(platform)
-      if (changed) return describe(look, { ...input, ...changed })
-      return whole ? Effect.succeed(whole) : Effect.map(describe(look, input), (it) => (whole = it))
+      if (changed) return describeIn(look, { ...input, ...changed })
+      return whole ? Effect.succeed(whole) : Effect.map(describeIn(look, input), (it) => (whole = it))
     }
   }
 
@@ -96,7 +83,7 @@ export const makeAudit = ({ cwd, platform, grants, read, judge, hasDenials, desc
     // A change that names no file is judged as one to the workspace.
     const described = yield* named && input.cwd === undefined
       ? describe()
-      : describe({ cwd: undefined, paths: named ? input.paths : [cwd] })
+      : describe({ cwd: undefined, paths: named ? input.paths : [court.panel.place.cwd] })
     const { request } = described
     if (request.own) return undefined
     const unallowed = new Set<string>()
@@ -128,7 +115,7 @@ export const makeAudit = ({ cwd, platform, grants, read, judge, hasDenials, desc
 
   const audit = (toolCall: ToolCall, input: Input, describe: Describe): Examination["audit"] => {
     const changes = input.kinds.some(isChanging)
-    const denies = (isRun(input) || isRead(input)) && hasDenials()
+    const denies = (isRun(input) || isRead(input)) && court.panel.authorities.some((it) => it.hasDenials)
     // What it acted on is unknown, so nothing shows that it was allowed.
     const unknown = input.factsLost && input.kinds.some(mayChangeFiles)
     if (!changes && !denies && !unknown) return undefined
@@ -169,12 +156,17 @@ export const makeAudit = ({ cwd, platform, grants, read, judge, hasDenials, desc
     })
   }
 
-  const examine: Audit["examine"] = (toolCall) => {
+  const examine: Audit["examine"] = (toolCall, completed = toolCall.status === "completed") => {
     const input = inputOf(toolCall)
     const describe = describer(input)
     const onlyRuns = input.tool === undefined && input.kinds.every((kind) => kind === "execute")
     const granted = onlyRuns && grants.wasAllowed(input) ? input.command : undefined
-    return { granted, audit: audit(toolCall, input, describe), weigh: weigh(toolCall, input, describe) }
+    const isAudited = completed && !court.panel.policy.allowsEverything
+    return {
+      granted,
+      audit: isAudited ? audit(toolCall, input, describe) : undefined,
+      weigh: weigh(toolCall, input, describe),
+    }
   }
 
   const needsPerson: Audit["needsPerson"] = Effect.fnUntraced(function* (toolCall) {

@@ -1,5 +1,5 @@
 import type * as Arr from "effect/Array"
-import * as Duration from "effect/Duration"
+import type * as Duration from "effect/Duration"
 import type { Answer, PermissionRequest } from "./model.ts"
 import type { Platform } from "./paths.ts"
 import * as Policy from "./Policy.ts"
@@ -20,7 +20,3 @@ export interface Authority {
 
 export const policyOf = (authorities: Arr.NonEmptyReadonlyArray<Authority>): Policy.Policy =>
   authorities.map(({ policy }) => policy).reduce(Policy.stricter)
-
-/** The one whose deadline comes first. */
-export const hastiest = (authorities: Arr.NonEmptyReadonlyArray<Authority>): Authority =>
-  authorities.reduce((first, next) => (Duration.isLessThan(next.deadline, first.deadline) ? next : first))

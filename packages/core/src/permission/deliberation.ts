@@ -1,6 +1,4 @@
 /** The life of one request, from what the agent said to the one answer. */
-import type * as Arr from "effect/Array"
-import type * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
@@ -8,12 +6,13 @@ import * as Exit from "effect/Exit"
 import * as Latch from "effect/Latch"
 import * as Record from "effect/Record"
 import type { PermissionOutcome } from "../connection/events.ts"
-import type { Always } from "./always.ts"
-import { type Authority, hastiest, policyOf } from "./authority.ts"
-import { type Deed, deedOf } from "./deeds.ts"
-import { type Described, pastLimit } from "./describe.ts"
-import type { Basis, makeGrants, Redeemed } from "./grants.ts"
-import type { Answer, Decider, Decision, Input, Option, PermissionEvent, PermissionRequest } from "./model.ts"
+import type { Authority } from "./authority.ts"
+import type { Court } from "./court.ts"
+import { deedOf } from "./deeds.ts"
+import { describe, type Described, pastLimit } from "./describe.ts"
+import type { Basis, Redeemed } from "./grants.ts"
+import { lookAt } from "./look.ts"
+import type { Answer, Decider, Decision, Input, Option, PermissionRequest } from "./model.ts"
 import { withoutDoubtful } from "./stepwise.ts"
 import { attend, type Case, InvalidAnswer } from "./waitingRoom.ts"
 
@@ -25,16 +24,9 @@ export interface OpenDecision extends Case<PermissionRequest, Answer> {
   readonly reported: Latch.Latch
 }
 
-/** What one session's requests are decided with. */
-export interface Court {
-  readonly authorities: () => Arr.NonEmptyReadonlyArray<Authority>
+/** A court, with the requests that it has yet to report. */
+export interface Sitting extends Court {
   readonly docket: Set<OpenDecision>
-  readonly grants: ReturnType<typeof makeGrants>
-  readonly always: (authority: Authority) => Always
-  readonly clock: Clock.Clock
-  readonly describe: (input: Input) => Effect.Effect<Described>
-  /** A decision comes with what the request can do to files. */
-  readonly report: (event: PermissionEvent, deed?: Effect.Effect<Deed | undefined>) => void
 }
 
 /** The decision on a call to a host service, and the request that it was made about. */
@@ -89,8 +81,8 @@ const forLogs = (
 })
 
 /** Asks one supervisor's person. It ends only if they allow the request and another's has yet to be asked. */
-const hear = (court: Court, open: OpenDecision, request: PermissionRequest, panel: ReadonlyArray<Authority>) =>
-  Effect.forEach(panel, (authority, index) => {
+const hear = (court: Sitting, open: OpenDecision, request: PermissionRequest, asked: ReadonlyArray<Authority>) =>
+  Effect.forEach(asked, (authority, index) => {
     const passed = Deferred.makeUnsafe<void>()
     const waiting = authority.room.wait(court.docket, open, {
       question: request,
@@ -101,27 +93,27 @@ const hear = (court: Court, open: OpenDecision, request: PermissionRequest, pane
           const [decision, lasts] = decisionOf(request, answer)
           if (decision && lasts && !open.isSettled() && !open.input.incomplete)
             court.always(authority).remember(request, decision.verdict === "allow" ? "allow" : "reject")
-          if (decision?.verdict === "allow" && index < panel.length - 1) return Deferred.succeed(passed, undefined)
+          if (decision?.verdict === "allow" && index < asked.length - 1) return Deferred.succeed(passed, undefined)
           if (decision !== undefined) return Effect.succeed(open.settle(decision))
           const ids = request.options.map(({ optionId }) => JSON.stringify(optionId)).join(", ")
           return Effect.fail(new InvalidAnswer({ message: `Answer with one of the options offered: ${ids}` }))
         }),
     })
-    return index === panel.length - 1 ? waiting : Effect.raceFirst(Deferred.await(passed), waiting)
+    return index === asked.length - 1 ? waiting : Effect.raceFirst(Deferred.await(passed), waiting)
   })
 
 /** Applies a grant, the policies or the people, whichever is the first to have a say. */
 const judge = Effect.fnUntraced(function* (
-  court: Court,
+  court: Sitting,
   open: OpenDecision,
   request: PermissionRequest,
   cover: Redeemed["cover"] | undefined,
 ) {
   const { options, allowOptionId } = request
-  const authorities = court.authorities()
-  const panel: Array<Authority> = []
+  const { authorities, policy } = court.panel
+  const asked: Array<Authority> = []
   let allowedBy: Decider = { _tag: request.own ? "Own" : "Grant" }
-  const { doubts } = policyOf(authorities)
+  const { doubts } = policy
   const judged = doubts && authorities.length > 1 ? withoutDoubtful(request, (step) => doubts(request, step)) : request
   for (const authority of cover === "exact" || request.own ? [] : authorities) {
     const { verdict, by } = yield* authority.policy.judge(judged)
@@ -133,18 +125,18 @@ const judge = Effect.fnUntraced(function* (
     const earlier = unsure ? undefined : court.always(authority).recall(request)
     if (earlier === "reject") return open.settle(rejection(options, { _tag: "Always" }))
     if (earlier === "allow") allowedBy = { _tag: "Always" }
-    else panel.push(authority)
+    else asked.push(authority)
   }
   const id = allowedBy._tag === "Always" ? onceId(request) : allowOptionId
-  const allowed = panel.length === 0 ? selection(options, id, allowedBy) : undefined
+  const allowed = asked.length === 0 ? selection(options, id, allowedBy) : undefined
   if (allowed !== undefined) return open.settle(allowed)
   if (options.every(({ kind }) => kind.startsWith("reject")))
     return open.settle(rejection(options, { _tag: "Invalid", message: "It offers no option that allows it" }))
   // All allow it, but somebody has to pick among the ways.
-  if (panel.length === 0) panel.push(authorities.find(({ room }) => room.staffed) ?? authorities[0])
-  if (!panel.every(({ room }) => room.staffed)) return open.settle(rejection(options, { _tag: "Nobody" }))
+  if (asked.length === 0) asked.push(authorities.find(({ room }) => room.staffed) ?? authorities[0])
+  if (!asked.every(({ room }) => room.staffed)) return open.settle(rejection(options, { _tag: "Nobody" }))
   const attributes = { "acp.permission.kind": request.kind, "acp.permission.source": request.source }
-  yield* Effect.withSpan(hear(court, open, request, panel), "Supervisor.waitForPerson", {
+  yield* Effect.withSpan(hear(court, open, request, asked), "Supervisor.waitForPerson", {
     attributes,
     captureStackTrace: false,
   })
@@ -152,7 +144,7 @@ const judge = Effect.fnUntraced(function* (
 
 /** Settles a request by completing `outcome`, unless someone else does first, and reports the decision exactly once. */
 export const deliberate = Effect.fnUntraced(function* (
-  court: Court,
+  court: Sitting,
   input: Input,
   outcome: Deferred.Deferred<PermissionOutcome>,
   closed: boolean,
@@ -209,7 +201,8 @@ export const deliberate = Effect.fnUntraced(function* (
   const { source, toolCallId, title, kinds, options } = input
   const bounded = message === undefined ? input : { source, toolCallId, title, kinds, options, paths: [] }
 
-  const request = yield* court.describe(bounded).pipe(
+  // A counter would start again with the process, and an old verdict would then fit a new request.
+  const request = yield* describe(lookAt(court.platform), court.panel.place, crypto.randomUUID(), bounded).pipe(
     Effect.tap((about) =>
       Effect.sync(() => {
         described = about
@@ -221,7 +214,7 @@ export const deliberate = Effect.fnUntraced(function* (
     Effect.tap((about) => {
       if (open.isSettled()) return Effect.void
       if (source !== "agent") redeemed = grants.redeem(about, clock.currentTimeMillisUnsafe())
-      const { deadline, cancelAtDeadline } = hastiest(court.authorities())
+      const { deadline, cancelAtDeadline } = court.panel.hastiest
       return attend(
         Effect.andThen(Effect.exit(Deferred.await(outcome)), finish),
         judge(court, open, about.request, redeemed?.cover),

@@ -206,3 +206,5 @@ export const makeGrants = (redeemable: boolean) => {
 
   return { record, redeem, account, answerTo, wasAllowed, revoke: () => void (grants = []) }
 }
+
+export type Grants = ReturnType<typeof makeGrants>

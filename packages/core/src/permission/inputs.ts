@@ -174,10 +174,9 @@ const withReach = (rawInput: unknown) => {
   return (edit: Edit): Edit => ({ ...edit, everywhere: throughout.has(edit.oldText) })
 }
 
-/** What a tool call does, from all that it says and from what the agent's profile reads in it. */
-export const fromToolCall = (given: ToolCall, reading: Reading = {}): Input => {
-  const { tool, purpose, incomplete, ...fields } = reading
-  const call = { ...given, ...fields }
+const read = (given: ToolCall, reading: Reading | undefined, withChange: boolean): Input => {
+  const { tool, purpose, incomplete, ...fields } = reading ?? {}
+  const call = reading ? { ...given, ...fields } : given
   const { kind, rawInput } = call
   const diffs = call.content.filter((part) => part.type === "diff")
   const command = commandIn(rawInput, kind)
@@ -193,7 +192,9 @@ export const fromToolCall = (given: ToolCall, reading: Reading = {}): Input => {
     ...effects.flatMap((it) => it.kinds),
     ...(command === undefined ? [] : ["execute" as const]),
   ]
-  const change = changeOf(diffs) ?? (kind === "edit" || patches.length > 0 ? changeIn(rawInput, patches, paths) : {})
+  const shown = () =>
+    changeOf(diffs) ?? (kind === "edit" || patches.length > 0 ? changeIn(rawInput, patches, paths) : {})
+  const change = withChange ? shown() : {}
   return {
     source: "agent",
     toolCallId: call.id,
@@ -216,6 +217,12 @@ export const fromToolCall = (given: ToolCall, reading: Reading = {}): Input => {
     options: [],
   }
 }
+
+/** What a tool call does, from all that it says and from what the agent's profile reads in it. */
+export const fromToolCall = (call: ToolCall, reading?: Reading): Input => read(call, reading, true)
+
+/** The same without the change that it shows, which only a person needs. */
+export const factsOf = (call: ToolCall, reading: Reading | undefined): Input => read(call, reading, false)
 
 const optionsOf = ({ options }: { readonly options: ReadonlyArray<Option> }) =>
   options.map(({ optionId, name, kind }) => ({ optionId, name, kind }))

@@ -1,6 +1,7 @@
 import type * as Arr from "effect/Array"
 import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
+import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import type { Reading } from "../agents/model.ts"
 import type { PermissionOutcome } from "../connection/events.ts"
@@ -9,11 +10,11 @@ import { platformIn, posixPath } from "../transport/platform.ts"
 import { type Always, makeAlways } from "./always.ts"
 import { type Audit, makeAudit, type Violation } from "./audit.ts"
 import { type Authority, policyOf } from "./authority.ts"
-import { type Authorization, cancellation, type Court, deliberate, type OpenDecision } from "./deliberation.ts"
-import { describe, type Place } from "./describe.ts"
+import type { Court, Panel } from "./court.ts"
+import { type Authorization, cancellation, deliberate, type Sitting } from "./deliberation.ts"
+import type { Place } from "./describe.ts"
 import { makeGrants } from "./grants.ts"
-import { fromHostCall, fromToolCall, type HostCall } from "./inputs.ts"
-import { type Look, lookAt } from "./look.ts"
+import { fromHostCall, type HostCall } from "./inputs.ts"
 import type { Decision, Input, PermissionEvent } from "./model.ts"
 import { isNote } from "./notes.ts"
 import { anchor, follow } from "./paths.ts"
@@ -65,49 +66,57 @@ export interface Session {
 }
 
 /** What the client has besides. */
-export interface Supervised extends Session, Audit {}
+export interface Supervised extends Session, Audit {
+  readonly panel: () => Panel
+  /** From now on these have a say. */
+  readonly seat: (authorities: Arr.NonEmptyReadonlyArray<Authority>) => void
+}
 
-/** Supervises a session for all who have a say in it, which can change from turn to turn. */
+/** Supervises a session for all who have a say in it. */
 export const superviseSession = Effect.fnUntraced(function* (
   options: Omit<SessionOptions, "onEvent"> & {
     readonly onEvent?: Court["report"] | undefined
     /** Set where no files and no terminals are served. */
     readonly hostless?: boolean
   },
-  authorities: () => Arr.NonEmptyReadonlyArray<Authority>,
+  first: Arr.NonEmptyReadonlyArray<Authority>,
 ) {
-  const found = [...authorities().map((it) => it.platform), platformIn(yield* Effect.context())]
+  const found = [...first.map((it) => it.platform), platformIn(yield* Effect.context())]
   const platform = found.find((it) => it?.fs) ?? found.find((it) => it) ?? { fs: undefined, path: yield* posixPath }
   const cwd = platform.path.resolve(options.cwd)
   const roots = [cwd, ...(options.roots ?? []).map((root) => platform.path.resolve(cwd, root))]
   const { notes = [] } = options
-  const place = (): Place => ({
-    sessionId: options.sessionId,
-    agent: options.agent,
-    cwd,
-    roots,
-    protect: authorities().flatMap(({ protect }) => protect.map((file) => anchor(platform.path, cwd, file))),
-    outlines: authorities().map(({ policy }) => outlineOf(policy)),
-    notes,
-    plainOptionIds: options.plainOptionIds ?? [],
-    read: options.read,
-    hostless: options.hostless === true,
-  })
-  // A counter would start again with the process, and an old verdict would then fit a new request.
-  const describeIn = (look: Look, input: Input) => describe(look, place(), crypto.randomUUID(), input)
-  const answers = new WeakMap<Authority, Always>()
-  const court: Court = {
+  const panelOf = (authorities: typeof first): Panel => ({
     authorities,
-    docket: new Set<OpenDecision>(),
+    policy: policyOf(authorities),
+    hastiest: authorities.reduce((one, next) => (Duration.isLessThan(next.deadline, one.deadline) ? next : one)),
+    place: {
+      sessionId: options.sessionId,
+      agent: options.agent,
+      cwd,
+      roots,
+      protect: authorities.flatMap(({ protect }) => protect.map((file) => anchor(platform.path, cwd, file))),
+      outlines: authorities.map(({ policy }) => outlineOf(policy)),
+      notes,
+      plainOptionIds: options.plainOptionIds ?? [],
+      read: options.read,
+      hostless: options.hostless === true,
+    },
+  })
+  const answers = new WeakMap<Authority, Always>()
+  const court: Sitting = {
+    panel: panelOf(first),
+    platform,
+    clock: yield* Clock.Clock,
+    docket: new Set(),
     grants: makeGrants(!options.hostless),
     always: (authority) => {
       const own = answers.get(authority) ?? makeAlways()
       answers.set(authority, own)
       return own
     },
-    clock: yield* Clock.Clock,
-    describe: (input) => describeIn(lookAt(platform), input),
-    report: (event, deed) => options.onEvent?.(event, deed),
+    interpret: options.interpret ?? (() => undefined),
+    report: options.onEvent ?? (() => {}),
   }
   let closed = false
   let cancels = 0
@@ -125,15 +134,7 @@ export const superviseSession = Effect.fnUntraced(function* (
   const run = (input: Input, outcome: Deferred.Deferred<PermissionOutcome>) =>
     Effect.suspend(() => deliberate(court, input, outcome, closed))
 
-  const auditor = makeAudit({
-    cwd,
-    platform,
-    grants: court.grants,
-    read: (call) => fromToolCall(call, options.interpret?.(call)),
-    judge: (request) => policyOf(authorities()).judge(request),
-    hasDenials: () => authorities().some(({ hasDenials }) => hasDenials),
-    describe: describeIn,
-  })
+  const auditor = makeAudit(court)
 
   const session: Supervised = {
     decide: (input, outcome) =>
@@ -148,7 +149,9 @@ export const superviseSession = Effect.fnUntraced(function* (
       return yield* run(fromHostCall(call), outcome)
     }),
     ...auditor,
-    audit: (call) => Effect.suspend(() => auditor.examine(call).audit ?? Effect.undefined),
+    panel: () => court.panel,
+    seat: (authorities) => void (court.panel = panelOf(authorities)),
+    audit: (call) => Effect.suspend(() => auditor.examine(call, true).audit ?? Effect.undefined),
     cancel: stop("Cancelled", ({ source }) => source !== "agent"),
     dismiss,
     reported: Effect.suspend(() => {

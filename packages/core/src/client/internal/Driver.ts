@@ -6,15 +6,11 @@ import * as Result from "effect/Result"
 import * as Scope from "effect/Scope"
 import type * as Connection from "../../connection/Connection.ts"
 import { shutdown } from "../../connection/open.ts"
-import type { Deed } from "../../permission/deeds.ts"
-import { permissionReaders } from "../../permission/inputs.ts"
 import type { PermissionDecided } from "../../permission/model.ts"
-import { ErrorCode, type RpcError } from "../../protocol/Protocol.ts"
 import type { Wait } from "../../queue/eventQueue.ts"
 import type { CallError, LoginRequired } from "../../session/errors.ts"
 import type { Change } from "../../session/state/Change.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
-import { findOption } from "../../session/state/options.ts"
 import { goesOn, type Refusal } from "../../session/turn/refusal.ts"
 import { type Command, initial, type Input, type Turns } from "../../session/turn/model.ts"
 import { errorOf, outcomeOf } from "../../session/turn/outcome.ts"
@@ -28,18 +24,15 @@ import type * as Session from "../Session.ts"
 import { authoritiesIn } from "./authorities.ts"
 import { fellSilent, mayHaveCalledTools, unmasked } from "./endings.ts"
 import type { Environment, Fork } from "./environment.ts"
-import { Inspector } from "./Inspector.ts"
 import { type Emitted, Journal } from "./Journal.ts"
 import type { Link } from "./Link.ts"
 import { Meter } from "./Meter.ts"
 import type { Offered } from "./offerTools.ts"
-import { makeOversight, type Oversight } from "./oversight.ts"
-import { decideWithFolders } from "./ownSandbox.ts"
+import { Overseer } from "./Overseer.ts"
 import { objectionTo } from "./Prompts.ts"
 import { Spending } from "./Spending.ts"
 import { makeTimers, type Timers } from "./timers.ts"
 import { type Conclusion, type Submission, TurnRecord } from "./TurnRecord.ts"
-import { makeWatch, type Watch } from "./watch.ts"
 
 export interface Setup {
   readonly environment: Environment
@@ -56,11 +49,9 @@ export interface Setup {
 
 /** What ends with the session. */
 interface Parts {
-  readonly oversight: Oversight
-  readonly watch: Watch
+  readonly overseer: Overseer
   readonly timers: Timers
   readonly fork: Fork
-  readonly inspector: Inspector
   readonly spending: Spending
 }
 
@@ -98,8 +89,8 @@ export class Driver {
     link: Link,
   ): Effect.fn.Return<Driver, never, Scope.Scope> {
     const driver = new Driver(setup)
-    const { journal, records } = driver
-    const own = authoritiesIn(yield* Effect.context())
+    const { journal } = driver
+    const authorities = authoritiesIn(yield* Effect.context())
     yield* Effect.addFinalizer(() => journal.queue.dispose(shutdown()))
     const work = yield* Effect.flatMap(Effect.scope, Scope.fork)
     driver.parts = yield* Effect.gen(function* () {
@@ -107,27 +98,22 @@ export class Driver {
       const parts = {
         fork: yield* FiberSet.makeRuntime<never>(),
         timers: yield* makeTimers(setup.environment, (due) => driver.take({ _tag: "Expired", ...due })),
-        oversight: yield* makeOversight({
-          ...setup,
-          link,
-          authorities: () => [...own, ...[...records.values()].flatMap(({ authorities }) => authorities)],
-          onEvent: (event, deed) => driver.emit(event, deed),
-        }),
+        spending: yield* Spending.make(setup.options.budget, (id, fault) =>
+          driver.take({ _tag: "Overspent", id, fault }),
+        ),
       }
-      const watch = yield* makeWatch({ ...setup, ...parts })
-      const inspector = new Inspector({
+      const overseer = yield* Overseer.make({
+        ...setup,
         ...parts,
-        watch,
-        checks: yield* FiberSet.make(),
-        onViolation: (violation) => driver.emit({ _tag: "ChangedWithoutPermission", ...violation }),
+        link,
+        journal,
+        authorities,
+        isDismissing: () => isDismissing(driver.turns),
+        onEvent: (event) => driver.emit(event),
         onFault: (fault) => driver.take({ _tag: "Faulted", fault }),
       })
-      const spending = yield* Spending.make(setup.options.budget, (id, fault) =>
-        driver.take({ _tag: "Overspent", id, fault }),
-      )
-      const { timers, oversight } = parts
-      setup.tools?.gate.open({ ...oversight, timers, isStopping: () => isStopping(driver.turns) })
-      return { ...parts, watch, inspector, spending }
+      setup.tools?.gate.open({ ...parts, supervised: overseer.supervised, isStopping: () => isStopping(driver.turns) })
+      return { ...parts, overseer }
     }).pipe(Scope.provide(work))
     const windUp = Effect.andThen(driver.windUp(), Effect.uninterruptible(Scope.close(work, Exit.void)))
     yield* Effect.forkScoped(windUp, { startImmediately: true })
@@ -137,7 +123,7 @@ export class Driver {
         yield* driver.link?.patiently(released) ?? Effect.void
         // A turn that was under way still gets its look at the disk.
         driver.end(shutdown())
-        if (driver.parts.watch.isOn()) yield* waitAtMost(Deferred.await(driver.finished), "3 seconds")
+        if (driver.overseer.watch.isOn()) yield* waitAtMost(Deferred.await(driver.finished), "3 seconds")
         driver.end(shutdown(), true)
       }),
     )
@@ -171,8 +157,8 @@ export class Driver {
     return this.turns.open.some(isAtAgent) || isBusy(state) || (state.foreground.background?.length ?? 0) > 0
   }
 
-  get allowsEverything(): boolean {
-    return this.parts.oversight.allowsEverything()
+  get overseer(): Overseer {
+    return this.parts.overseer
   }
 
   // From the application
@@ -265,52 +251,13 @@ export class Driver {
 
     const old = SessionState.toolCall(before, change.toolCallId)
     const call = SessionState.toolCall(journal.stateOf(sessionId), change.toolCallId)
-    if (call && call.position !== old?.position) this.parts.spending.add("toolCalls", 1)
-    const wait = call && this.parts.inspector.changed(sessionId, old, call, this.isInOwnSandbox(link))
+    const wait = call && this.overseer.changed(sessionId, old, call, link)
     return wait ? Effect.flatMap(wait, () => journal.queue.relieve() ?? Effect.void) : journal.queue.relieve()
-  }
-
-  permission({ sessionId, params, decision }: Connection.PermissionRequested, link: Link): Wait {
-    const { journal } = this
-    const { info, reader } = link.adapter
-    const read = permissionReaders[info.protocolVersion]
-    const named = read.toolCall(params)
-    const current = () => named && SessionState.toolCall(journal.stateOf(sessionId), named.toolCallId)
-    const earlier = current()
-    if (named) journal.apply(reader.toolCall(journal.stateOf(sessionId), named), sessionId)
-    const call = current()
-    const { oversight, inspector, spending } = this.parts
-    if (call) inspector.asked(sessionId, call)
-    if (call && call.position !== earlier?.position) spending.add("toolCalls", 1)
-    const reading = call && oversight.interpret(call, earlier?.position === call.position ? earlier : undefined)
-    const input = read.input(params, call, reading)
-    if (isDismissing(this.turns)) Deferred.doneUnsafe(decision, Effect.succeed({ outcome: "cancelled" }))
-    return this.attend(
-      this.isInOwnSandbox(link)
-        ? decideWithFolders(this.setup.environment, oversight, input, decision)
-        : oversight.supervised.decide(input, decision),
-    )
   }
 
   /** Takes a session that nobody has announced for a child of this one. */
   adopt(sessionId: string): void {
     this.journal.apply({ _tag: "SubagentChanged", sessionId })
-  }
-
-  /** The answer to a call to the files or the terminals. */
-  serve({ method, params }: Connection.Request): Effect.Effect<unknown, RpcError> {
-    const starts = method === "fs/write_text_file" || method === "terminal/create"
-    return starts && isDismissing(this.turns)
-      ? Effect.fail({ code: ErrorCode.requestCancelled, message: "The turn was cancelled" })
-      : this.parts.oversight.serve(method, params)
-  }
-
-  /** Works on a request of the agent's. Not every agent waits for its write, so the turn does. */
-  attend(work: Effect.Effect<unknown>, isWrite = false): Wait {
-    const { timers, fork, inspector } = this.parts
-    if (isWrite) inspector.awaits(timers.holding(work))
-    else fork(timers.holding(work))
-    return this.journal.queue.relieve()
   }
 
   /** The agent has shown life. */
@@ -338,7 +285,7 @@ export class Driver {
 
   private run(command: Command): void {
     const { environment, id: sessionId } = this.setup
-    const { fork, oversight, inspector } = this.parts
+    const { fork, overseer } = this.parts
     switch (command._tag) {
       case "MarkCancelled":
         return this.journal.apply({ _tag: "CancelRequested" })
@@ -348,9 +295,9 @@ export class Driver {
       case "Withdraw":
         this.interruptTools()
         // Where a cancel takes the turn's questions with it, that holds for those of its children too.
-        return void fork(this.turns.overlap ? oversight.supervised.cancel : oversight.supervised.dismiss("Cancelled"))
+        return void fork(this.turns.overlap ? overseer.supervised.cancel : overseer.supervised.dismiss("Cancelled"))
       case "Audit":
-        return command.calls.forEach((call) => inspector.audit(sessionId, call))
+        return command.calls.forEach((call) => overseer.audit(sessionId, call))
       case "Release":
         return void (this.released = this.link?.release(sessionId) ?? Effect.void)
       case "Finish":
@@ -363,8 +310,11 @@ export class Driver {
   private runForTurn(record: TurnRecord, command: Extract<Command, { readonly id: number }>): void {
     const { id } = command
     const { journal, setup } = this
-    const { fork, timers, oversight, watch, inspector, spending } = this.parts
-    const { isNote } = oversight.supervised
+    const { fork, timers, overseer, spending } = this.parts
+    const {
+      watch,
+      supervised: { isNote },
+    } = overseer
     const idle = setup.environment.options.deadlines?.idle
     switch (command._tag) {
       case "Prepare":
@@ -401,7 +351,7 @@ export class Driver {
       case "Compare":
         return void fork(
           Effect.map(
-            Effect.tap(inspector.compare(id, record.claimed(isNote), command.hurried), setup.sandbox.warnIfOpen),
+            Effect.tap(overseer.compare(id, record.claimed(isNote), command.hurried), setup.sandbox.warnIfOpen),
             (faults) => this.take({ _tag: "Compared", id, faults }),
           ),
         )
@@ -410,6 +360,7 @@ export class Driver {
         const outcome = fault ? Result.fail(fault) : outcomeOf(command.ending, idle)
         const event = record.end(outcome, command.faults, watch.end(id, record.claimed(isNote)))
         this.records.delete(id)
+        this.reseat()
         this.keepUntold(record.prompts.objections)
         spending.end(id)
         journal.followers.leave()
@@ -421,7 +372,7 @@ export class Driver {
 
   private conclude(record: TurnRecord, { id, ending, from }: Extract<Command, { readonly _tag: "Conclude" }>): void {
     const { journal } = this
-    const { fork, inspector, spending } = this.parts
+    const { fork, overseer, spending } = this.parts
     const outcome = outcomeOf(ending, this.setup.environment.options.deadlines?.idle)
     if (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed")
       journal.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
@@ -432,7 +383,7 @@ export class Driver {
     const review = record.conclude(conclusion, said.stopReason)
     spending.stopped(id, conclusion.usage?.totalTokens, said.stopReason === "end_turn")
     fork(
-      Effect.map(Effect.andThen(inspector.settled, review), (more) =>
+      Effect.map(Effect.andThen(overseer.settled, review), (more) =>
         this.take({ _tag: "Checked", id, more: more && spending.admits(id) }),
       ),
     )
@@ -443,6 +394,7 @@ export class Driver {
     const { adapter } = link
     const { untold } = this
     const own = record.params(adapter, this.journal.family)
+    this.reseat()
     const preface = prefaceFor(untold, prompts.current)
     const params = preface ? { ...own, prompt: [...own.prompt, preface] } : own
     if (!repeat) {
@@ -482,8 +434,8 @@ export class Driver {
     }
   }
 
-  private isInOwnSandbox({ profile }: Link): boolean {
-    return profile?.ask?.ownSandbox === true && findOption(this.journal.state, "mode")?.value === profile.ask.mode
+  private reseat(): void {
+    this.overseer.seat([...this.records.values()].flatMap(({ authorities }) => authorities))
   }
 
   /** Their callers are woken only after the step. */
@@ -496,9 +448,7 @@ export class Driver {
     this.untold = [...this.untold, ...objections].slice(0, maxUntold)
   }
 
-  private decided(event: PermissionDecided, deed: Effect.Effect<Deed | undefined>): void {
-    const { request, verdict, reason } = event
-    this.parts.inspector.decided(event, deed)
+  private decided({ request, verdict, reason }: PermissionDecided): void {
     if (verdict === "reject" && request.toolCallId !== undefined)
       this.refused = { toolCallId: request.toolCallId, position: SessionState.position(this.journal.state) }
     if (reason === undefined) return
@@ -513,19 +463,19 @@ export class Driver {
     )
   }
 
-  private emit(event: Emitted, deed: Effect.Effect<Deed | undefined> = Effect.undefined): void {
-    if (event._tag === "PermissionDecided") this.decided(event, deed)
+  private emit(event: Emitted): void {
+    if (event._tag === "PermissionDecided") this.decided(event)
     for (const record of this.records.values()) record.observe(event)
     this.journal.emit(event)
   }
 
   /** Once the last turn has ended, gives what is still being checked a moment to be reported. */
   private windUp(): Effect.Effect<void> {
-    const { oversight, inspector } = this.parts
+    const { overseer } = this.parts
     return Effect.gen({ self: this }, function* () {
       const error = yield* Deferred.await(this.finished)
-      yield* oversight.supervised.dismiss("Cancelled")
-      yield* waitAtMost(inspector.settled, "2 seconds")
+      yield* overseer.supervised.dismiss("Cancelled")
+      yield* waitAtMost(overseer.settled, "2 seconds")
       this.journal.end(error)
     })
   }

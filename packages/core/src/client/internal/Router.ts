@@ -118,7 +118,7 @@ export class Router {
         return link.respond(event)
       case "PermissionRequested": {
         const session = to.sessions.driverOf(event.sessionId) ?? this.adopt(event.sessionId)
-        if (session) return session.permission(event, link)
+        if (session) return session.overseer.permission(event, link)
         Deferred.doneUnsafe(event.decision, Effect.succeed({ outcome: "cancelled" }))
         return this.unknown(event.sessionId, "A permission request", "unsupervised")
       }
@@ -166,8 +166,13 @@ export class Router {
       this.elicitations && method === "elicitation/create"
         ? // The connection decoded them by this method's schema.
           this.elicitations.ask(params as Elicitations.Params, reply)
-        : answer(extension?.run(params) ?? session?.serve(event) ?? Effect.fail(notFound("no such session")), reply)
-    return session ? session.attend(work, method === "fs/write_text_file") : void this.to.environment.fork(work)
+        : answer(
+            extension?.run(params) ?? session?.overseer.serve(event) ?? Effect.fail(notFound("no such session")),
+            reply,
+          )
+    return session
+      ? session.overseer.attend(work, method === "fs/write_text_file")
+      : void this.to.environment.fork(work)
   }
 
   private notification(event: Connection.Notification): Wait {

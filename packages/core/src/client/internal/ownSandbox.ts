@@ -4,13 +4,14 @@ import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
 import * as ChildProcess from "effect/process/ChildProcess"
 import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
+import type { Reading } from "../../agents/model.ts"
 import type { PermissionOutcome } from "../../connection/events.ts"
 import { fromToolCall } from "../../permission/inputs.ts"
 import type { Input, Option } from "../../permission/model.ts"
+import type { Supervised } from "../../permission/supervisedSession.ts"
 import type { ToolCall } from "../../session/state/SessionState.ts"
 import { platformIn } from "../../transport/platform.ts"
 import type { Environment } from "./environment.ts"
-import type { Oversight } from "./oversight.ts"
 
 const options: ReadonlyArray<Option> = [{ optionId: "allow", name: "Allow", kind: "allow_once" }]
 
@@ -18,10 +19,13 @@ const options: ReadonlyArray<Option> = [{ optionId: "allow", name: "Allow", kind
  * It tries a command before it asks, and may give up when that fails. With nobody to ask, the command has then come to
  * what it would with any other agent, and is reported so. The request names no call, since that did run.
  */
-export const reportHeldBack = Effect.fnUntraced(function* (oversight: Oversight, call: ToolCall) {
-  const { supervised } = oversight
-  if (oversight.isStaffed() || !(yield* supervised.needsPerson(call))) return
-  const { toolCallId: _id, callKey: _key, ...input } = fromToolCall(call, oversight.interpret(call))
+export const reportHeldBack = Effect.fnUntraced(function* (
+  supervised: Supervised,
+  call: ToolCall,
+  reading: Reading | undefined,
+) {
+  if (supervised.panel().authorities.some(({ room }) => room.staffed) || !(yield* supervised.needsPerson(call))) return
+  const { toolCallId: _id, callKey: _key, ...input } = fromToolCall(call, reading)
   yield* supervised.decide({ ...input, options }, yield* Deferred.make<PermissionOutcome>())
 })
 
@@ -46,7 +50,7 @@ const makeFolderFor = Effect.fnUntraced(
 /** Settles a request. An edit that is allowed finds the folders for its files in place. */
 export const decideWithFolders = Effect.fnUntraced(function* (
   environment: Environment,
-  { supervised }: Oversight,
+  supervised: Supervised,
   input: Input,
   answer: Deferred.Deferred<PermissionOutcome>,
 ) {

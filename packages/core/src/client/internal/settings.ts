@@ -114,7 +114,7 @@ export const configure = Effect.fnUntraced(function* (
   if (profile === undefined || mode === undefined || (option && session.settings.has(option.id))) return
   if (profile.ask?.stricterModes?.some((stricter) => stricter === option?.value) && known === "fresh") return
   const failed = (why: string, cause?: unknown) =>
-    session.allowsEverything
+    session.overseer.allowsEverything
       ? Effect.void
       : Effect.fail(new ProfileFailed({ message: `Cannot make ${profile.names[0]} ask before it acts: ${why}`, cause }))
   yield* Effect.catchTag(

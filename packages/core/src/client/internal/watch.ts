@@ -11,24 +11,22 @@ import type { Examination, Violation, Weighed } from "../../permission/audit.ts"
 import type { Deed } from "../../permission/deeds.ts"
 import { fromToolCall } from "../../permission/inputs.ts"
 import type { PermissionDecided } from "../../permission/model.ts"
+import type { Supervised } from "../../permission/supervisedSession.ts"
 import type { ToolCall } from "../../session/state/SessionState.ts"
 import type { Workspace } from "../../session/workspace.ts"
 import { posixPath } from "../../transport/platform.ts"
-import { sleepReal } from "../../transport/realTime.ts"
+import { withinRealTime } from "../../transport/realTime.ts"
 import { type Account, byPath } from "../../workspace/account.ts"
-import { attribute, type Attribution } from "../../workspace/attribution.ts"
-import { fileOf } from "../../workspace/change/delta.ts"
-import { addEntry } from "../../workspace/change/entries.ts"
-import { markMovedIn } from "../../workspace/change/movedIn.ts"
+import { attribute } from "../../workspace/attribution.ts"
 import { markOpen } from "../../workspace/change/openTurn.ts"
 import { type Ledger, makeLedger, type Reported } from "../../workspace/ledger.ts"
 import { postNotice } from "../../workspace/notices.ts"
+import { recordTurn } from "../../workspace/recordTurn.ts"
 import type { Status } from "../../workspace/snapshot/compare.ts"
 import { nameFrom, nameInside } from "../../workspace/snapshot/names.ts"
 import { textOf } from "../../workspace/snapshot/repository.ts"
 import type * as Witness from "../../workspace/Witness.ts"
 import type { Environment } from "./environment.ts"
-import type { Oversight } from "./oversight.ts"
 
 /** The files that the agent says it changed, and those that we wrote for it. */
 export type Claimed = ReadonlyMap<string, Status>
@@ -42,7 +40,11 @@ export interface Watch {
   /** From here on the request stands for the call: allowed it is a deed of its own, and refused it is none. */
   readonly asked: (sessionId: string, call: ToolCall) => void
   /** Notes a tool call, and gives what it has done without permission as far as the disk bears that out. */
-  readonly check: (sessionId: string, call: ToolCall) => Effect.Effect<Violation | undefined, TimedOut> | undefined
+  readonly check: (
+    sessionId: string,
+    call: ToolCall,
+    examined: Examination,
+  ) => Effect.Effect<Violation | undefined, TimedOut> | undefined
   /** Gives the violations that `check` has not. */
   readonly compare: (turn: number, claimed: Claimed, hurried: boolean) => Effect.Effect<ReadonlyArray<Violation>>
   readonly end: (turn: number, claimed: Claimed) => Account
@@ -52,7 +54,8 @@ interface Setup {
   readonly environment: Environment
   readonly id: string
   readonly workspace: Workspace
-  readonly oversight: Oversight
+  readonly supervised: Supervised
+  readonly inTime: <A>(deed: string | undefined, check: Effect.Effect<A>) => Effect.Effect<A, TimedOut>
 }
 
 interface Watched {
@@ -73,7 +76,8 @@ export const makeWatch = Effect.fnUntraced(function* ({
   environment,
   id: sessionId,
   workspace: { cwd, additionalDirectories: roots = [] },
-  oversight,
+  supervised,
+  inTime,
 }: Setup): Effect.fn.Return<Watch, never, Scope.Scope> {
   const path = Context.getOrUndefined(environment.context, Path.Path) ?? (yield* posixPath)
   const fromClaims = (claimed: Claimed, changesProblem: string): Account => ({
@@ -85,9 +89,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     changesComplete: false,
     changesProblem,
   })
-  const { supervised, canChange } = oversight
-  const auditOf = (call: ToolCall, { audit }: Examination) =>
-    call.status === "completed" && !oversight.allowsEverything() ? audit : undefined
+  const canChange = (file: string) => environment.launcher.sandbox().canChange(file)
 
   const { witnesses, options } = environment
   const { stage } = options
@@ -98,10 +100,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
       prepare: () => Effect.void,
       decided: () => undefined,
       asked: () => {},
-      check: (_, call) => {
-        const audit = auditOf(call, supervised.examine(call))
-        return audit && oversight.inTime(call.title, audit)
-      },
+      check: (_, call, { audit }) => audit && inTime(call.title, audit),
       compare: () => Effect.succeed([]),
       end: (_, claimed) => fromClaims(claimed, witnesses),
     }
@@ -199,7 +198,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     ): Effect.fn.Return<Violation | undefined, TimedOut> {
       if (!idle || !weigh || (call.status !== "completed" && call.status !== "failed")) return undefined
       const { after, ledger } = idle
-      const { deed, ...rest } = yield* oversight.inTime(call.title, weigh)
+      const { deed, ...rest } = yield* inTime(call.title, weigh)
       ledger.reserve(key)({ ...rest, deeds: deed ? [deed] : [], completed: call.status === "completed" })
       if (turns.size > 0 || !ledger.deeds().some(({ allowed, toolCallId }) => !allowed && toolCallId === call.id))
         return undefined
@@ -217,15 +216,14 @@ export const makeWatch = Effect.fnUntraced(function* ({
 
   const asked: Watch["asked"] = (sessionId, call) => stretch?.note(keyOf(sessionId, call))({ deeds: [] })
 
-  const check: Watch["check"] = (sessionId, call) => {
-    const [current, key, examined] = [stretch, keyOf(sessionId, call), supervised.examine(call)]
-    const audit = auditOf(call, examined)
+  const check: Watch["check"] = (sessionId, call, examined) => {
+    const [current, key, { audit }] = [stretch, keyOf(sessionId, call), examined]
     // The request that was allowed has left its own deed.
     const weigh = current?.ledger.hasAllowed(examined.granted) ? undefined : examined.weigh
     const fill = current?.note(key)
     if (!audit && !weigh) return void fill?.({ deeds: [] })
     const both = Effect.zip(audit ?? Effect.undefined, (current && weigh) ?? Effect.undefined)
-    return Effect.flatMap(oversight.inTime(call.title, both), ([found, weighed]) =>
+    return Effect.flatMap(inTime(call.title, both), ([found, weighed]) =>
       current || found ? bearOut(call, found, weighed, current, fill) : checkLate(key, call, weigh),
     )
   }
@@ -267,54 +265,11 @@ export const makeWatch = Effect.fnUntraced(function* ({
     return served !== undefined && served.replace(/^\ufeff/, "") !== (yield* textAt(file))?.replace(/^\ufeff/, "")
   })
 
-  /** Puts what the turn did to real files in the workspace's history. */
-  const remember = Effect.fnUntraced(
-    function* (
-      { store, pictures, takenAt }: Witness.Snapshot,
-      { content }: Witness.Comparison,
-      seen: ReadonlyArray<{ readonly file: string; readonly by: Attribution }>,
-    ) {
-      const isReal = (file: string) => stage === undefined || nameInside(path, stage.cwd, file) === undefined
-      const real = seen.filter(({ file }) => isReal(file))
-      if (real.length === 0) return
-      const fs = yield* FileSystem.FileSystem
-      const byFile = new Map(content.deltas.map((delta) => [fileOf(delta), delta]))
-      const found = real.flatMap(({ file, by }) =>
-        byFile.has(file) ? [{ ...byFile.get(file)!, foreign: by === "foreign" }] : [],
-      )
-      const { deltas, gone } = yield* markMovedIn(
-        found,
-        pictures.filter(({ root }) => isReal(root)),
-        takenAt,
-      )
-      // An undo must not pass in silence over the loss of an ignored folder.
-      const lost = real.some(({ by }) => by !== "foreign") ? gone : []
-      yield* addEntry(store, {
-        kind: "turn",
-        workspace: stage?.workspace ?? (yield* fs.realPath(cwd)),
-        label: environment.agent.name,
-        sessions: [sessionId],
-        undoes: [],
-        deltas,
-        folders: content.folders.filter(({ root }) => isReal(root)),
-        uncovered: [...real.flatMap(({ file, by }) => (byFile.has(file) || by === "foreign" ? [] : [file])), ...lost],
-        objects: content.objects.filter(
-          (folder) => stage === undefined || !folder.startsWith(`${stage.backstage.folder}/`),
-        ),
-      })
-    },
-    Effect.catch((error) => Effect.logWarning(`This turn cannot be undone: ${error.message}`)),
-    Effect.uninterruptible,
-    onDisk,
-  )
-
   const compare: Watch["compare"] = Effect.fnUntraced(function* (id, claimed, hurried) {
     const [turn, current] = [turns.get(id), stretch]
     if (turn?.before === undefined || current === undefined) return []
     const { before } = turn
-    const after = yield* hurried
-      ? Effect.raceFirst(witness.snapshot, Effect.as(sleepReal(hurriedPatience), undefined))
-      : witness.snapshot
+    const after = yield* hurried ? withinRealTime(witness.snapshot, hurriedPatience) : witness.snapshot
     idle = after?._tag === "Snapshot" ? { after, ledger: current.ledger } : undefined
     if (after === undefined) return []
     const now = witness.between(before, after)
@@ -328,9 +283,9 @@ export const makeWatch = Effect.fnUntraced(function* ({
     }
     const blamed = (all: ReturnType<typeof judged>) =>
       all.flatMap(({ by, ...change }) => (typeof by === "string" ? [] : [{ ...change, by }]))
-    const permitted = yield* oversight
-      .inTime("its changes", supervised.permitted(blamed(judged(() => false))))
-      .pipe(Effect.orElseSucceed(() => new Set<string>()))
+    const permitted = yield* inTime("its changes", supervised.permitted(blamed(judged(() => false)))).pipe(
+      Effect.orElseSucceed(() => new Set<string>()),
+    )
     const seen = judged((file) => permitted.has(file))
 
     const listed = new Set(seen.map(({ file }) => file))
@@ -352,7 +307,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
       changesComplete: now.complete,
       changesProblem: now.reason,
     }
-    yield* remember(before, now, seen)
+    yield* onDisk(recordTurn({ cwd, sessionId, label: environment.agent.name, stage }, before, now, seen))
     const fresh = blamed(seen).filter(({ file }) => !current.raised.has(file))
     for (const { file } of fresh) current.raised.add(file)
     return Array.from(
