@@ -4,7 +4,7 @@ import * as Semaphore from "effect/Semaphore"
 import * as Config from "../config/Config.ts"
 import { besides } from "../config/files.ts"
 import { makeConversation, type Setup } from "../conversation/Conversation.ts"
-import { formatOf, play, readTask, timeoutOf } from "../conversation/oneShot.ts"
+import { formatOf, play, readTask, timeoutOf, waitingForPrompt } from "../conversation/oneShot.ts"
 import { around, type Person } from "../conversation/Person.ts"
 import type { Message } from "../conversation/prompt.ts"
 import { locateFrom } from "../conversation/thread.ts"
@@ -105,17 +105,11 @@ export const compare = Effect.fnUntraced(function* (invocation: Invocation) {
     return Effect.map(locateFrom(own, config), ({ thread }) => ({ name: names[at]!, flags: own, thread }))
   })
   const warn = (line: string) => stderr.write(`acpe: ${line}\n`)
-  const reading = stop.part()
-  const task = yield* reading.guard(
-    Effect.provideService(readTask(invocation, config, atTerminal?.readPrompt, warn), Stop, reading),
-  )
-  // Past here the deadline is each agent's own, but text that comes late on stdin stops them all.
-  yield* Effect.forkScoped(
-    Effect.catch(reading.guard(Effect.never), (reason) =>
-      Effect.sync(() => reason.kind === "usage" && stop.request(reason)),
-    ),
-  )
+  // The deadline holds for the wait for the prompt, and then for each agent on its own.
   const timeout = yield* timeoutOf(flags, config)
+  const reading = Object.assign(stop.part(), { phase: waitingForPrompt })
+  yield* reading.after(timeout)
+  const task = yield* reading.guard(readTask(invocation, atTerminal?.readPrompt, warn))
 
   const inTurn = Semaphore.makeUnsafe(1)
   const person: Person | undefined = atTerminal && around(atTerminal, (question) => inTurn.withPermit(question))

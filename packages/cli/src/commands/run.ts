@@ -2,7 +2,7 @@ import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import * as Config from "../config/Config.ts"
 import { makeConversation, type Setup } from "../conversation/Conversation.ts"
-import { formatOf, play, readTask } from "../conversation/oneShot.ts"
+import { formatOf, play, readTask, startDeadline } from "../conversation/oneShot.ts"
 import { Outcome } from "../conversation/Outcome.ts"
 import { locate } from "../conversation/thread.ts"
 import { Stdio } from "../Stdio.ts"
@@ -33,7 +33,8 @@ const runInPlace = Effect.fnUntraced(function* (invocation: Invocation, setup: R
   const warn = (message: string) => view.warn(message)
   const conversation = yield* makeConversation(setup)
   const talk = Effect.gen(function* () {
-    const message = yield* readTask(invocation, config, person?.readPrompt, warn)
+    yield* startDeadline(flags, config)
+    const message = yield* readTask(invocation, person?.readPrompt, warn)
     yield* (yield* conversation.open).ask(message)
   })
   const summary = yield* play(conversation, talk)

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Result from "effect/Result"
 import { makeConversation } from "../conversation/Conversation.ts"
-import { formatOf, play, readTask } from "../conversation/oneShot.ts"
+import { formatOf, play, readTask, startDeadline } from "../conversation/oneShot.ts"
 import type { Summary } from "../conversation/Outcome.ts"
 import { words } from "../conversation/prompt.ts"
 import { report } from "../Failure.ts"
@@ -34,7 +34,8 @@ export const runStaged = Effect.fnUntraced(function* (invocation: Invocation, se
   /** The turn that the person has been shown the end of, unless another has begun. */
   let reviewed: Summary | undefined
   const talk = Effect.gen(function* () {
-    const message = yield* readTask(invocation, config, person?.readPrompt, warn)
+    yield* startDeadline(flags, config)
+    const message = yield* readTask(invocation, person?.readPrompt, warn)
     const { ask } = yield* conversation.open
     yield* ask(message)
     const stage = staging.current()?.stage

@@ -17,18 +17,22 @@ export const formatOf = (flags: Flags, config: Config.Config | undefined, stdout
 export const timeoutOf = (flags: Flags, config: Config.Config) =>
   parseTime(flags.timeout ?? Config.setting(config, "timeout"), "The timeout")
 
-/** Starts the deadline, and reads the prompt. `typed` is the way to ask a person for it. */
+export const startDeadline = Effect.fnUntraced(function* (flags: Flags, config: Config.Config) {
+  yield* (yield* Stop).after(yield* timeoutOf(flags, config))
+})
+
+export const waitingForPrompt = "the wait for a prompt on stdin"
+
+/** Reads the prompt. `typed` is the way to ask a person for it. */
 export const readTask = Effect.fnUntraced(function* (
   { flags, operands }: Invocation,
-  config: Config.Config,
   typed: Effect.Effect<string> | undefined,
   warn: (message: string) => void,
 ) {
   const stop = yield* Stop
-  yield* stop.after(yield* timeoutOf(flags, config))
   if (flags.patch !== undefined)
     yield* (yield* Effect.promise(() => import("../verdicts/patchFile.ts"))).checkPatchFile(flags.patch)
-  stop.phase = "the wait for a prompt on stdin"
+  stop.phase = waitingForPrompt
   const { file = [] } = flags
   const given = operands.join(" ") === "-" ? "" : operands.join(" ")
   const attached = yield* attach(file.filter((path) => !isStdin(path)))

@@ -1,6 +1,7 @@
-import type * as Effect from "effect/Effect"
+import * as Effect from "effect/Effect"
 import { oneLine } from "../text.ts"
 import { clip, wrap } from "./layout.ts"
+import { promptRows, readLine } from "./lineEditor.ts"
 import { Pager } from "./Pager.ts"
 import type { Frame, Screen } from "./Screen.ts"
 
@@ -134,3 +135,23 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
       },
     }
   })
+
+/** Asks for a message to the agent, and leaves it on the screen. `undefined` if there is none. */
+export const askForWords = Effect.fnUntraced(function* (
+  screen: Screen,
+  title: string,
+  onEscape: string,
+  gap: ReadonlyArray<string> = [],
+) {
+  const rail = (text: string, end: "top" | "bottom") => railed(screen, [clip(text, screen.columns - 2)], end)
+  const lead = `${screen.style.yellow("│")} `
+  const text = yield* readLine(screen, {
+    lead: [lead, lead],
+    above: () => [...gap, ...rail(title, "top")],
+    below: () => rail(`Enter sends, Esc ${onEscape}`, "bottom"),
+  })
+  if (!text?.trim()) return undefined
+  screen.print(["", ...promptRows(screen, text)])
+  screen.draw()
+  return text
+})

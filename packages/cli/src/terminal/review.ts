@@ -5,9 +5,8 @@ import type { Person } from "../conversation/Person.ts"
 import { exact, shorten } from "../text.ts"
 import { nearby, subjectOf } from "../views/wording.ts"
 import { diffRows, sizeOfDiff } from "./diff.ts"
-import { clip, expandTabs, split, wrap } from "./layout.ts"
-import { promptRows, readLine } from "./lineEditor.ts"
-import { type Body, type Choice, choose, railed } from "./menu.ts"
+import { expandTabs, split, wrap } from "./layout.ts"
+import { askForWords, type Body, type Choice, choose } from "./menu.ts"
 import type { Screen } from "./Screen.ts"
 
 type Request = PermissionRequest.PermissionRequest
@@ -160,15 +159,6 @@ export const review = (screen: Screen, cwd: string): Person["review"] =>
     })
     if (typeof pick === "object") return { optionId: pick.optionId }
     if (pick !== "explain") return pick ?? "reject"
-    const rail = (text: string, end: "top" | "bottom") => railed(screen, [clip(text, screen.columns - 2)], end)
-    const lead = `${style.yellow("│")} `
-    const reason = yield* readLine(screen, {
-      lead: [lead, lead],
-      above: () => rail("What should it do instead?", "top"),
-      below: () => rail("Enter sends, Esc says nothing", "bottom"),
-    })
-    if (!reason?.trim()) return "reject"
-    screen.print(["", ...promptRows(screen, reason)])
-    screen.draw()
-    return { reason }
+    const reason = yield* askForWords(screen, "What should it do instead?", "says nothing")
+    return reason === undefined ? "reject" : { reason }
   })

@@ -5,9 +5,8 @@ import { harmless, plural } from "../text.ts"
 import { explained } from "../verdicts/failures.ts"
 import { fileLine, omissionLines, pastOf, sizeOf } from "../verdicts/wording.ts"
 import { diffOf, listRows } from "./changes.ts"
-import { clip, type Paint, wrap } from "./layout.ts"
-import { promptRows, readLine } from "./lineEditor.ts"
-import { type Choice, choose, railed } from "./menu.ts"
+import { type Paint, wrap } from "./layout.ts"
+import { askForWords, type Choice, choose } from "./menu.ts"
 import type { Screen } from "./Screen.ts"
 
 export type Verdict = "applied" | "kept" | "discarded" | "empty" | { readonly comment: string }
@@ -42,16 +41,8 @@ export const confirm = (screen: Screen, question: string, yes: string, no: strin
   )
 
 const askComment = Effect.fnUntraced(function* (screen: Screen, about?: ChangeSet.ChangedFile) {
-  const rail = (text: string, end: "top" | "bottom") => railed(screen, [clip(text, screen.columns - 2)], end)
-  const lead = `${screen.style.yellow("│")} `
-  const text = yield* readLine(screen, {
-    lead: [lead, lead],
-    above: () => ["", ...rail("What should the agent do next?", "top")],
-    below: () => rail("Enter sends, Esc goes back", "bottom"),
-  })
-  if (!text?.trim()) return undefined
-  screen.print(["", ...promptRows(screen, text)])
-  screen.draw()
+  const text = yield* askForWords(screen, "What should the agent do next?", "goes back", [""])
+  if (text === undefined) return undefined
   return { comment: about ? `About ${JSON.stringify(about.path)}: ${text}` : text }
 })
 

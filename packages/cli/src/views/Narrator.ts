@@ -59,6 +59,8 @@ export class Narrator {
   }
 
   readonly next = (event: Session.Event): Beat => {
+    if (event._tag === "Update" && event.change._tag === "MessageChunk")
+      return { event, text: this.words.next(event), call: undefined, finished: none }
     // The first answer starts afresh, whatever banner came before it.
     if (event._tag === "TurnStarted" && !this.prompted)
       [this.words, this.prompted] = [new TextFollower(this.sessionId), true]

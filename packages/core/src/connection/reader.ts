@@ -1,6 +1,8 @@
 import * as Predicate from "effect/Predicate"
+import type * as Types from "effect/Types"
 import * as Protocol from "../protocol/Protocol.ts"
 import type { Calls } from "./calls.ts"
+import type { Update } from "./events.ts"
 import { type Frame, maxDepth, parseFrame, pruneDeep, salvageFrames } from "./frames.ts"
 import type { Inbound } from "./inbound.ts"
 import { diagnose, excerpt, type Wire } from "./wire.ts"
@@ -74,8 +76,13 @@ export class Reader {
   private update(params: unknown, bytes: number): void {
     const decoded = this.wire.codec.decodeUpdate(params)
     if (!this.accepts("session/update", decoded)) return
-    const { sessionId, update } = decoded.value
-    this.wire.queue.offer({ _tag: "Update", sessionId, update, bytes }, bytes)
+    // No literal, which V8 would take for long-lived the first time that a queue fills, and allocate old ever after.
+    const event = {} as Types.Mutable<Update>
+    event._tag = "Update"
+    event.sessionId = decoded.value.sessionId
+    event.update = decoded.value.update
+    event.bytes = bytes
+    this.wire.queue.offer(event, bytes)
   }
 
   private notification(method: string, params: unknown, bytes: number): void {

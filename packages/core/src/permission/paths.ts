@@ -25,11 +25,14 @@ const namesOf = (path: Path.Path, text: string) =>
     .filter((name) => name !== "" && name !== ".")
 
 const walk = Effect.fnUntraced(
-  function* ({ fs, path }: Platform, absolute: string) {
-    const rest = namesOf(path, absolute)
+  function* ({ fs, path, followed }: Look, absolute: string) {
     if (absolute.includes("\0")) return undefined
-    if (fs === undefined) return rest.includes("..") ? undefined : path.resolve(absolute)
-    let at = path.resolve(path.parse(absolute).root)
+    if (fs === undefined) return namesOf(path, absolute).includes("..") ? undefined : path.resolve(absolute)
+    // Most paths start with one that has just been followed.
+    const cut = path.sep === "/" ? absolute.lastIndexOf("/") : 0
+    const known = followed?.get(absolute.slice(0, cut))
+    const rest = namesOf(path, known ? absolute.slice(cut) : absolute)
+    let at = known ?? path.resolve(path.parse(absolute).root)
     let links = 0
     for (let name = rest.shift(); name !== undefined; name = rest.shift()) {
       const next = path.sep === "/" && name !== ".." ? `${at === "/" ? "" : at}/${name}` : path.join(at, name)

@@ -7,6 +7,7 @@ import { Watched } from "../../queue/watched.ts"
 import type { Change, Reader } from "../../session/state/Change.ts"
 import * as Family from "../../session/state/Family.ts"
 import type { SessionState } from "../../session/state/SessionState.ts"
+import { weigh } from "../../session/state/values.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
 import type * as Session from "../Session.ts"
 import type { Environment } from "./environment.ts"
@@ -128,7 +129,7 @@ export class Journal {
   emit(event: Emitted): void {
     if (event._tag === "TurnEnded") this.offer(event, event.report.text.length, true)
     else if (event._tag === "Disconnected") this.offer(event, 0, true)
-    else this.offer(event, JSON.stringify(event).length)
+    else this.offer(event, weigh(event))
   }
 
   end(error: ConnectionClosed): void {
