@@ -1,4 +1,5 @@
 import { expect, it } from "@effect/vitest"
+import { readFileSync, statSync, writeFileSync } from "node:fs"
 import { eventually, resultOf, Sandbox, say } from "./harness.ts"
 
 const stubborn = (redirect: string) => `(trap '' TERM; exec /bin/sleep 60) ${redirect} & track $!`
@@ -117,4 +118,19 @@ it.runIf(process.platform === "linux")("output that cannot be written is a failu
   const box = new Sandbox()
   const { code, stderr } = await box.shell(`acpe run --agent ${box.agent([say("answer")])} go > /dev/full`)
   expect([code, stderr]).toEqual([1, expect.stringMatching(/^acpe: Cannot write to stdout: the disk is full\n$/)])
+})
+
+it("keeps its compiled code for the next run, and makes it anew if it is damaged", async () => {
+  const box = new Sandbox()
+  const cache = `${box.home}/.local/state/acpe/code/run`
+  const agent = box.agent([say("hello")])
+  const run = async () => {
+    expect(await box.acpe("run", "--agent", agent, "go")).toMatchObject({ code: 0, stdout: "hello\n" })
+    return statSync(cache).ino
+  }
+  const first = await run()
+  expect(await run()).toBe(first)
+  const code = readFileSync(cache)
+  writeFileSync(cache, code.fill(7, code.length >> 1, code.length - 1000))
+  expect(await run()).not.toBe(first)
 })
