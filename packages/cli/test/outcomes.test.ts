@@ -14,6 +14,29 @@ it("keeps a banner out of the answer", async () => {
   })
 })
 
+it("keeps a banner out of the transcript, and notes a picture there", async () => {
+  const box = new Sandbox()
+  const picture = chunk({ type: "image", mimeType: "image/png", data: "AAAA" })
+  await box.run(
+    { handlers: { "session/new": [{ byDefault: true }, say("Banner")] }, prompt: [say("Answer"), picture] },
+    "--protocol",
+    "1",
+  )
+  const { stdout } = await box.acpe("sessions", "export")
+  expect(stdout).toContain("> go\n\nAnswer\n\n**not saved** `image, image/png`")
+})
+
+it("names a tool call that was never finished", async () => {
+  const { code, stderr } = await new Sandbox().run([{ tool: { title: "Working", steps: [{ exit: 9 }] } }])
+  expect([code, stderr]).toEqual([1, expect.stringContaining("[not finished] Working\n")])
+})
+
+it.each(["text", "pretty"])("tells a subagent's refused call once (%s)", async (format) => {
+  const helper = { subagent: { title: "Helper", steps: [{ run: { command: "rm x" } }] } }
+  const { stdout, stderr } = await new Sandbox().run([helper, say("Done")], "--format", format, "--deny", "run:rm *")
+  expect((stdout + stderr).match(/rm x/g)).toHaveLength(1)
+})
+
 it("mentions a picture and a sound", async () => {
   const steps = ["image/png", "audio/wav"].map((mimeType) =>
     chunk({ type: mimeType.slice(0, 5), mimeType, data: "AAAA" }),

@@ -36,6 +36,17 @@ describe.skipIf(noTerminal)("on a terminal", () => {
     expect(await terminal.text()).toContain(`verdict ${verdict}`)
   })
 
+  it.each(["why", "add a test", "yes please\r", "edit three"])("no letter of %j answers", async (typed) => {
+    const { terminal } = start(change)
+    await terminal.shows(listening)
+    const { length } = terminal.raw
+    terminal.type(typed)
+    await eventually(() => expect(terminal.raw.slice(length)).toMatch(new RegExp(`…[^]*${listening}`)))
+    await terminal.answer("n")
+    expect(await terminal.exit()).toBe(0)
+    expect(await terminal.text()).toContain("verdict reject_once")
+  })
+
   it("always names its scope, tells the agent once, and is not asked again for that file", async () => {
     const again = [edit("a.txt", "newer\n"), edit("b.txt"), say("done")]
     const { box, terminal } = start([...change, ...again])

@@ -53,6 +53,15 @@ describe("diff and undo", () => {
     expect(box.read("a.txt")).toBe("one\n")
   })
 
+  it("a change outside the workspace is named as left out, and no undo is offered for it", async () => {
+    const box = project()
+    const outside = box.write("../outside.txt", "old")
+    const run = await box.run([{ edit: { path: outside, text: "x", ask: false } }], "--protocol", "2")
+    expect(run).toMatchObject({ code: 5, stderr: expect.not.stringMatching("takes it back") })
+    const { stdout, stderr } = await box.acpe("diff")
+    expect(stdout + stderr).toMatch(/outside\.txt is not kept in snapshots/)
+  })
+
   it("a turn whose client was killed is the last turn, without what the user has done since", async () => {
     const box = project()
     await box.run([edit("earlier.txt")], ...allowAll)
@@ -189,6 +198,12 @@ describe("compare", () => {
       broken: [{ exit: 9 }],
     }).flatMap(([name, steps]) => ["-a", box.agent(steps, { name })])
   const check = ["--check", 'echo litter > litter; read line < a.txt; echo "saw $line"; [ $line = right ]']
+
+  it("gives a result for each agent when the prompt never comes", async () => {
+    const box = project()
+    const run = await box.startPiped("compare", ...entrants(box), "--format", "json", "--timeout", "1", "-").ended
+    expect(jsonLines(run.stdout)).toMatchObject(["right", "wrong", "broken"].map((name) => ({ name, exitCode: 3 })))
+  })
 
   it("gives a result for each agent, though one fails", async () => {
     const box = project()

@@ -4,6 +4,7 @@ import * as Semaphore from "effect/Semaphore"
 import * as Config from "../config/Config.ts"
 import { besides } from "../config/files.ts"
 import { makeConversation, type Setup } from "../conversation/Conversation.ts"
+import { Outcome } from "../conversation/Outcome.ts"
 import { formatOf, play, readTask, timeoutOf, waitingForPrompt } from "../conversation/oneShot.ts"
 import { around, type Person } from "../conversation/Person.ts"
 import type { Message } from "../conversation/prompt.ts"
@@ -84,7 +85,12 @@ const failureOf = (all: ReadonlyArray<Finish>) => {
   if (finished.some(({ check }) => check === undefined || check.exitCode === 0)) return undefined
   if (finished.length > 0) return new Failure({ kind: "agent", message: "No agent passed the check" })
   const { kind = "agent", hint } = all[0]?.summary.failure ?? {}
-  return new Failure({ kind, message: "No agent finished its turn", hint })
+  const anyEnded = all.some(({ summary }) => summary.stopReason === "end_turn")
+  return new Failure({
+    kind,
+    message: anyEnded ? "No agent finished without a failure" : "No agent finished its turn",
+    hint,
+  })
 }
 
 /** `acpe compare`. */
@@ -109,7 +115,13 @@ export const compare = Effect.fnUntraced(function* (invocation: Invocation) {
   const timeout = yield* timeoutOf(flags, config)
   const reading = Object.assign(stop.part(), { phase: waitingForPrompt })
   yield* reading.after(timeout)
-  const task = yield* reading.guard(readTask(invocation, atTerminal?.readPrompt, warn))
+  const unstarted = (failure: Failure) =>
+    Effect.sync(() => {
+      const summary = new Outcome().summarize({ failure, sessionId: undefined, agent: undefined }, config.cwd)
+      for (const name of format === "json" ? names : [])
+        stdout.writeObjects(resultLine(summary, { name, stage: null, check: null }))
+    })
+  const task = yield* Effect.tapError(reading.guard(readTask(invocation, atTerminal?.readPrompt, warn)), unstarted)
 
   const inTurn = Semaphore.makeUnsafe(1)
   const person: Person | undefined = atTerminal && around(atTerminal, (question) => inTurn.withPermit(question))

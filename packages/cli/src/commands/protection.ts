@@ -40,7 +40,7 @@ export const protectionOf = ({ client, policy, cwd, settings, unwitnessed }: Fac
     : unwitnessed === undefined
       ? [
           "noticed",
-          `${asking} A snapshot shows every change outside ignored folders. The turn fails if an unasked edit or command that it reported made one.`,
+          `${asking} A snapshot shows every change during a turn, outside ignored folders. The turn fails if an unasked edit or command that it reported made one.`,
         ]
       : ["neither", `${asking} ${unwitnessed} Only an edit that it reports is noticed.`]
   const changingDenied: Finding =

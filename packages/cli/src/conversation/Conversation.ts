@@ -2,6 +2,7 @@
 import { type Agent, type Client, type Session, SessionState, type Stage, Supervisor } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as Ref from "effect/Ref"
+import { sep } from "node:path"
 import type { Config } from "../config/Config.ts"
 import { filesInUse } from "../config/permissions.ts"
 import { amend, explain, type Failure } from "../Failure.ts"
@@ -230,8 +231,8 @@ export const makeConversation = Effect.fnUntraced(function* ({
     ]
     yield* startAfresh
     if (now.keeper && wasPrompted) yield* now.keeper.turnEnded(summary)
-    const canUndo =
-      unpermitted !== undefined && !now.stage && summary.changesComplete && summary.changedFiles.length > 0
+    const isInside = summary.changedFiles.some((file) => file.startsWith(`${config.cwd}${sep}`))
+    const canUndo = unpermitted !== undefined && !now.stage && summary.changesComplete && isInside
     return { ...summary, failure: summary.failure && advise(summary.failure, canUndo, now) }
   })
 

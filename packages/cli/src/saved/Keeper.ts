@@ -49,8 +49,6 @@ export const makeKeeper = Effect.fnUntraced(function* (
     /** Of the transcript. 0 means that it is yet to be started. */
     size: found?._tag === "Some" ? Number(found.value.size) : 0,
     gaveUp: false,
-    /** What an agent says before the first prompt, such as a banner, is no part of the conversation. */
-    prompted: false,
   })
 
   const giveUp = (why: string) =>
@@ -74,7 +72,7 @@ export const makeKeeper = Effect.fnUntraced(function* (
     Effect.catch(saving(work), ({ message }) => giveUp(message))
 
   const start = Effect.fnUntraced(function* ({ text, files }: Message) {
-    const { head: old, size, gaveUp, prompted } = yield* Ref.get(kept)
+    const { head: old, size, gaveUp } = yield* Ref.get(kept)
     if (gaveUp && size === 0) return
     const [at, called] = [new Date().toISOString(), old?.name ?? name]
     const head: Head.Head = {
@@ -88,9 +86,9 @@ export const makeKeeper = Effect.fnUntraced(function* (
       turnCount: (old?.turnCount ?? pastPrompts.length) + 1,
     }
     // A version 1 head holds the old turns until the transcript does.
-    yield* append([...scribe.said().filter(() => prompted), { type: "prompt", at, text, files }])
+    yield* append([...scribe.said(), { type: "prompt", at, text, files }])
     yield* Head.write(place, head)
-    yield* Ref.update(kept, (it) => ({ ...it, head, prompted: true }))
+    yield* Ref.update(kept, (it) => ({ ...it, head }))
   })
 
   const end = Effect.fnUntraced(function* ({ failure, text, changedFiles }: Summary) {
@@ -98,10 +96,7 @@ export const makeKeeper = Effect.fnUntraced(function* (
     if (head === undefined) return
     // The agent never took the first prompt, so there is no conversation to continue.
     if (head.turnCount === 1 && text === "" && (failure?.kind === "login" || failure?.kind === "usage"))
-      return yield* Effect.andThen(
-        Head.remove(place),
-        Ref.set(kept, { head: undefined, size: 0, gaveUp: false, prompted: false }),
-      )
+      return yield* Effect.andThen(Head.remove(place), Ref.set(kept, { head: undefined, size: 0, gaveUp: false }))
     const ending = { at: new Date().toISOString(), exitCode: exitCodeOf(failure), problem: failure?.message }
     const changed = changedFiles.slice(0, 1000).map((path) => nearby(path, session.cwd))
     yield* append([...scribe.said(), { type: "end", ...ending, changedFiles: changed }])
@@ -111,7 +106,7 @@ export const makeKeeper = Effect.fnUntraced(function* (
     trying(
       Effect.suspend(() => {
         const entries = take()
-        return entries.length === 0 || !Ref.getUnsafe(kept).prompted ? Effect.void : append(entries)
+        return entries.length === 0 || Ref.getUnsafe(kept).head === undefined ? Effect.void : append(entries)
       }),
     )
   // A kill then loses only the last moment's text.

@@ -1,7 +1,7 @@
 import { type Session, SessionState } from "@acp-effect/core"
 import type { Beat, Finished } from "../views/Narrator.ts"
 import { Outputs } from "../views/Outputs.ts"
-import { deciderOf, diffsOf, hostFailureOf, stepTitle, subjectOf, verdicts } from "../views/wording.ts"
+import { deciderOf, diffsOf, hostFailureOf, mediaIn, stepTitle, subjectOf, verdicts } from "../views/wording.ts"
 import type { Entry } from "./transcript.ts"
 
 const maxHeldLength = 16_384
@@ -30,6 +30,8 @@ export class Scribe {
   private readonly cwd: string
   /** Text waits for more of its kind, since most chunks are shorter than an entry's frame. */
   private held = ""
+  /** What an agent says before the first prompt, such as a banner, is no part of the conversation. */
+  private prompted = false
 
   constructor(cwd: string) {
     this.cwd = cwd
@@ -38,10 +40,12 @@ export class Scribe {
   next(beats: ReadonlyArray<Beat>): ReadonlyArray<Entry> {
     const entries: Array<Entry> = []
     for (const { event, text, finished } of beats) {
+      this.prompted ||= event._tag === "TurnStarted"
+      if (!this.prompted) continue
       this.held += text
-      const decision = this.decisionIn(event)
-      if (finished.length === 0 && decision === undefined && this.held.length < maxHeldLength) continue
-      entries.push(...this.said(), ...finished.map((it) => stepOf(it, this.cwd)), ...(decision ? [decision] : []))
+      const aside = this.asideIn(event)
+      if (finished.length === 0 && aside === undefined && this.held.length < maxHeldLength) continue
+      entries.push(...this.said(), ...finished.map((it) => stepOf(it, this.cwd)), ...(aside ? [aside] : []))
     }
     return entries
   }
@@ -53,7 +57,9 @@ export class Scribe {
     return text === "" ? [] : [{ type: "text", text }]
   }
 
-  private decisionIn(event: Session.Event): Entry | undefined {
+  private asideIn(event: Session.Event): Entry | undefined {
+    const media = event._tag === "Update" && !event.replayed ? mediaIn(event.change) : undefined
+    if (media) return { type: "step", title: `${media.type}, ${media.mimeType}`, outcome: "not saved" }
     if (event._tag === "HostFailed") return { type: "step", title: hostFailureOf(event, this.cwd), outcome: "failed" }
     if (event._tag !== "PermissionDecided" || (event.verdict === "allow" && event.by._tag !== "Person"))
       return undefined

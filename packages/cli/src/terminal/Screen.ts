@@ -14,6 +14,7 @@ export interface Frame {
 export interface Panel {
   readonly draw: () => Frame
   readonly press: (key: Key) => void
+  readonly close?: () => void
 }
 
 // From the second column: tmux takes erasing from the very first cell for a cleared screen, and keeps it as history.
@@ -86,6 +87,7 @@ export class Screen {
   open<A>(make: (done: (answer: A) => void) => Panel): Effect.Effect<A> {
     const showing = Effect.callback<A>((resume) => {
       const close = () => {
+        panel.close?.()
         if (this.panels.includes(panel)) this.panels.splice(this.panels.indexOf(panel), 1)
         this.draw()
       }

@@ -13,6 +13,8 @@ export interface Choice<A> {
   readonly key?: string | undefined
   /** Its note is a limit on what it does, so it is never cut. */
   readonly whole?: boolean
+  /** It asks for text, which may follow its key at once. */
+  readonly leadsToText?: boolean
 }
 
 /** What a question is about: a heading and the rows under it, for a given width. */
@@ -59,16 +61,23 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
     const { choices, checked, guarded = false } = menu
     let selected = Math.max(menu.start ?? 0, 0)
     let listening = !guarded
+    let pending: Choice<A> | undefined
     let timer: NodeJS.Timeout | undefined
     let body = { columns: 0, rows: [] as ReadonlyArray<string> }
     let printed = false
     let paged = false
     const pager = new Pager()
 
-    // Keys count only after a pause in typing, so that none was meant for something else.
-    const awaitQuiet = () => {
+    // A key counts only with a pause in typing before it and after it, so that no letter of a word is an answer.
+    const awaitQuiet = (pressed?: Choice<A>) => {
       clearTimeout(timer)
-      timer = setTimeout(() => ((listening = true), screen.draw()), quietMillis)
+      listening = false
+      pending = pressed
+      timer = setTimeout(() => {
+        listening = true
+        if (pressed) answer(pressed.value)
+        screen.draw()
+      }, quietMillis)
     }
     if (guarded) awaitQuiet()
 
@@ -93,7 +102,9 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
       const first = Math.max(Math.min(selected - (room >> 1), choices.length - room), 0)
       const list = choices
         .slice(first, first + room)
-        .flatMap((_, at) => choiceRows(screen, menu, first + at, first + at === selected))
+        .flatMap((choice, at) =>
+          choiceRows(screen, menu, first + at, pending ? choice === pending : first + at === selected),
+        )
       const position = choices.length > room ? `${selected + 1} of ${choices.length} · ` : ""
       const keys = position + (checked ? "Space marks, Enter confirms" : "Press a key, or ↑↓ and Enter")
       const foot = (hint: string) =>
@@ -118,8 +129,11 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
 
     return {
       draw,
+      close: () => clearTimeout(timer),
       press: (key) => {
         const { name, text, ctrl, meta, pasted } = key
+        const isEnter = name === "return" || name === "enter"
+        if (pending && isEnter && !pasted) return answer(pending.value)
         if (!listening) return awaitQuiet()
         if (name === "escape") return answer(undefined)
         if (pasted || ctrl || meta) return
@@ -128,10 +142,11 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
         if (paged && !picked && pager.press(key)) return
         if (name === "up") selected = (selected + choices.length - 1) % choices.length
         else if (name === "down" || name === "tab") selected = (selected + 1) % choices.length
-        else if (name === "return" || name === "enter") answer(current?.value)
+        else if (isEnter) answer(current?.value)
         else if (checked) {
           if (name === "space" && current && !checked.delete(current.value)) checked.add(current.value)
-        } else if (picked) answer(picked.value)
+        } else if (picked && (!guarded || picked.leadsToText)) answer(picked.value)
+        else if (guarded && text !== undefined) awaitQuiet(picked)
       },
     }
   })

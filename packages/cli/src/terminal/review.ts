@@ -132,7 +132,7 @@ const choicesOf = (request: Request): ReadonlyArray<Choice<Picked>> => {
   return [
     ...offered.toSpliced(allowing, 0, ...(lacksAlways ? [always] : [])),
     ...(refusal ? [] : [{ value: "reject", label: "Reject", key: "n" } as const]),
-    { value: "explain", label: "Reject and explain", key: "r" },
+    { value: "explain", label: "Reject and explain", key: "r", leadsToText: true },
   ]
 }
 

@@ -46,7 +46,12 @@ const askComment = Effect.fnUntraced(function* (screen: Screen, about?: ChangeSe
   return { comment: about ? `About ${JSON.stringify(about.path)}: ${text}` : text }
 })
 
-const commenting = { value: "comment", label: "Send a comment, and let the agent go on", key: "c" } as const
+const commenting = {
+  value: "comment",
+  label: "Send a comment, and let the agent go on",
+  key: "c",
+  leadsToText: true,
+} as const
 
 /** Shows each file, the protected ones last. Gives those that were taken, or a comment. */
 const walk = Effect.fnUntraced(function* (screen: Screen, changes: Stage.Changes, mayComment: boolean) {

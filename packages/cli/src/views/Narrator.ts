@@ -42,6 +42,8 @@ export class Narrator {
   private readonly underWay = new Map<string, Running>()
   /** Calls whose refusal, or whose diff, has been told. */
   private readonly judged = new Map<string, PermissionRequest.Decision["verdict"]>()
+  /** A request names the session that we opened, and the change just before it the subagent that asks. */
+  private readonly askers = new Map<string, string>()
   private readonly writes = new UnseenWrites()
   private words: TextFollower
   private prompted = false
@@ -66,6 +68,7 @@ export class Narrator {
       [this.words, this.prompted] = [new TextFollower(this.sessionId), true]
     const tool = this.tools.next(event)
     if (event._tag === "Changed" || (event._tag === "Update" && !event.replayed)) this.outputs.observe(event.change)
+    if (tool && event._tag === "Changed") remember(this.askers, tool.call.id, tool.sessionId)
     const finished = tool ? this.progressed(tool) : this.endedBy(event)
     return { event, text: this.words.next(event), call: tool?.call, finished }
   }
@@ -85,7 +88,11 @@ export class Narrator {
         const { request, verdict, by } = event
         this.writes.decided(event)
         if (verdict !== "allow" || (by._tag === "Person" && request.diffs.length > 0))
-          remember(this.judged, keyOf(request.sessionId, request.toolCallId), verdict)
+          remember(
+            this.judged,
+            keyOf(this.askers.get(request.toolCallId ?? "") ?? request.sessionId, request.toolCallId),
+            verdict,
+          )
         return none
       }
       case "FileWritten": {

@@ -1,4 +1,4 @@
-import { type Session, SessionState } from "@acp-effect/core"
+import { type Change, type Session, SessionState } from "@acp-effect/core"
 import { report } from "../Failure.ts"
 import type { Outputs } from "../Stdio.ts"
 import { harmless, linesOf, oneLine } from "../text.ts"
@@ -12,7 +12,9 @@ import {
   hostFailureOf,
   incompleteness,
   listOf,
+  mediaIn,
   noticeOf,
+  saidIn,
   subjectOf,
   titleOf,
   verdicts,
@@ -47,17 +49,18 @@ export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolea
   }
 
   /** What a message has that stdout does not get. */
-  const unprinted = (content: ReadonlyArray<SessionState.ContentBlock>) => {
-    if (!prompted)
-      return SessionState.textOf(content).trim() ? `[info] ${oneLine(SessionState.textOf(content))}` : undefined
-    const media = content.find((block) => block.type === "image" || block.type === "audio")
+  const unprinted = (change: Change.Change) => {
+    const banner = prompted ? "" : SessionState.textOf(saidIn(change))
+    if (banner.trim()) return `[info] ${oneLine(banner)}`
+    const media = mediaIn(change)
     return media && `[${media.type}] ${oneLine(media.mimeType)}, which only --format json can carry`
   }
 
   const describeStep = ({ call, exit, output }: Finished) => {
     const reason = call.status === "failed" ? oneLine(output.slice(-6).join(" | "), 400) : ""
     const title = titleOf(call, cwd) + (exit ? ` (${exit})` : "")
-    return `[${call.status === "completed" ? "tool" : call.status}] ${title}${reason && `: ${reason}`}`
+    const outcome = call.status === "completed" ? "tool" : SessionState.isOver(call) ? call.status : "not finished"
+    return `[${outcome}] ${title}${reason && `: ${reason}`}`
   }
 
   const describe = (event: Session.Event): string | undefined => {
@@ -71,11 +74,9 @@ export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolea
     if (event._tag === "Notification") return verbose ? `[debug] ${asideOf(event)}` : undefined
     if (event._tag !== "Changed" && (event._tag !== "Update" || event.replayed)) return undefined
     const { change } = event
-    if (change._tag === "MessageChunk") return change.role === "agent" ? unprinted([change.content]) : undefined
-    if (change._tag === "MessageUpserted") return change.role === "agent" ? unprinted(change.content ?? []) : undefined
     return change._tag === "NoticeRaised"
       ? `[${oneLine(change.notice.severity)}] ${noticeOf(change.notice)}`
-      : undefined
+      : unprinted(change)
   }
 
   return {
@@ -90,19 +91,19 @@ export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolea
     },
     show: (beats) => {
       let text = ""
-      for (const {
-        event,
-        text: more,
-        call,
-        finished: [step],
-      } of beats) {
-        prompted ||= event._tag === "TurnStarted"
-        if (prompted && !typed) text += more
-        const line = call && step ? describeStep(step) : describe(event)
-        if (line === undefined) continue
+      const noteAfterText = (line: string) => {
         say(text)
         text = ""
         note(line)
+      }
+      for (const { event, text: more, finished } of beats) {
+        prompted ||= event._tag === "TurnStarted"
+        if (prompted && !typed) text += more
+        // A write of ours is among the changed files, and a command has a line if it fails.
+        for (const step of finished)
+          if (step.by !== "host" || !SessionState.isOver(step.call)) noteAfterText(describeStep(step))
+        const line = describe(event)
+        if (line !== undefined) noteAfterText(line)
       }
       say(text)
     },

@@ -1,5 +1,6 @@
 /** The phrases that the formats for people share. Each is one harmless line. */
 import {
+  type Change,
   type Client,
   type Host,
   type PermissionRequest,
@@ -140,3 +141,12 @@ export const incompleteness = (problem: string): string =>
 
 export const stepTitle = ({ call, by }: { readonly call: Call; readonly by: string }, cwd: string): string =>
   (by === "subagent" ? "↳ " : "") + toolTitle(call, cwd)
+
+/** The blocks that a change adds to what the agent says. */
+export const saidIn = (change: Change.Change): ReadonlyArray<SessionState.ContentBlock> => {
+  if (change._tag === "MessageChunk") return change.role === "agent" ? [change.content] : []
+  return (change._tag === "MessageUpserted" && change.role === "agent" && change.content) || []
+}
+
+export const mediaIn = (change: Change.Change) =>
+  saidIn(change).find((block) => block.type === "image" || block.type === "audio")

@@ -204,7 +204,12 @@ export const makeGrants = (redeemable: boolean) => {
     return same || (!answer.allowed && latest.has(callKey)) ? answer.allowed : undefined
   }
 
-  return { record, redeem, account, answerTo, wasAllowed, revoke: () => void (grants = []) }
+  const revoke = () => void (grants = [])
+
+  /** What was allowed and not yet used stands for nothing more. A call that was allowed may still finish. */
+  const lapse = () => (revoke(), unclaimed.clear())
+
+  return { record, redeem, account, answerTo, wasAllowed, revoke, lapse }
 }
 
 export type Grants = ReturnType<typeof makeGrants>

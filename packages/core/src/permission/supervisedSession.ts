@@ -68,8 +68,8 @@ export interface Session {
 /** What the client has besides. */
 export interface Supervised extends Session, Audit {
   readonly panel: () => Panel
-  /** From now on these have a say. */
-  readonly seat: (authorities: Arr.NonEmptyReadonlyArray<Authority>) => void
+  /** From now on these have a say. Unused grants lapse if one of them is new, or if the work is. */
+  readonly seat: (authorities: Arr.NonEmptyReadonlyArray<Authority>, isNewWork: boolean) => void
 }
 
 /** Supervises a session for all who have a say in it. */
@@ -150,7 +150,10 @@ export const superviseSession = Effect.fnUntraced(function* (
     }),
     ...auditor,
     panel: () => court.panel,
-    seat: (authorities) => void (court.panel = panelOf(authorities)),
+    seat: (authorities, isNewWork) => {
+      if (isNewWork || authorities.some((it) => !court.panel.authorities.includes(it))) court.grants.lapse()
+      court.panel = panelOf(authorities)
+    },
     audit: (call) => Effect.suspend(() => auditor.examine(call, true).audit ?? Effect.undefined),
     cancel: stop("Cancelled", ({ source }) => source !== "agent"),
     dismiss,

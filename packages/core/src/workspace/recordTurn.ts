@@ -23,11 +23,14 @@ export const recordTurn = Effect.fnUntraced(
     { store, pictures, takenAt }: Witness.Snapshot,
     { content }: Witness.Comparison,
     seen: ReadonlyArray<{ readonly file: string; readonly by: Attribution }>,
+    /** What the agent says it changed where no snapshot looks. */
+    unseen: ReadonlyArray<string>,
   ) {
     const [fs, path] = [yield* FileSystem.FileSystem, yield* Path.Path]
     const isReal = (file: string) => stage === undefined || nameInside(path, stage.cwd, file) === undefined
     const real = seen.filter(({ file }) => isReal(file))
-    if (real.length === 0) return
+    const reported = unseen.filter(isReal)
+    if (real.length + reported.length === 0) return
     const byFile = new Map(content.deltas.map((delta) => [fileOf(delta), delta]))
     const found = real.flatMap(({ file, by }) =>
       byFile.has(file) ? [{ ...byFile.get(file)!, foreign: by === "foreign" }] : [],
@@ -47,7 +50,11 @@ export const recordTurn = Effect.fnUntraced(
       undoes: [],
       deltas,
       folders: content.folders.filter(({ root }) => isReal(root)),
-      uncovered: [...real.flatMap(({ file, by }) => (byFile.has(file) || by === "foreign" ? [] : [file])), ...lost],
+      uncovered: [
+        ...real.flatMap(({ file, by }) => (byFile.has(file) || by === "foreign" ? [] : [file])),
+        ...lost,
+        ...reported,
+      ],
       objects: content.objects.filter(
         (folder) => stage === undefined || !folder.startsWith(`${stage.backstage.folder}/`),
       ),

@@ -4,7 +4,9 @@ import * as NodeServices from "@effect/platform-node/NodeServices"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, FileSystem, Layer, Stream } from "effect"
 import { TestClock } from "effect/testing"
+import { writeFileSync } from "node:fs"
 import { isRunning } from "../fixtures/processes.ts"
+import { workspace } from "../permission/harness.ts"
 import { cwd, eventsUntil, opened, settle, versions } from "./harness.ts"
 
 const manual = Effect.provide(Supervisor.layer({ reviewer: "manual" }))
@@ -176,5 +178,46 @@ it.live("a write that the agent does not wait for lands before its turn ends", (
     const { session } = yield* opened(write, { protocol: 1 }, { cwd: folder })
     expect((yield* session.ask("go")).changedFiles).toEqual([`${folder}/a.txt`])
     expect(yield* fs.readFileString(`${folder}/a.txt`)).toBe("new")
+  }).pipe(Effect.provide(hosting)),
+)
+
+it.live.each(["read-only", "allow-all"] as const)(
+  "what one turn was allowed and did not use is judged anew in the next (%s)",
+  (mode) =>
+    Effect.gen(function* () {
+      const folder = yield* workspace({ a: "old" })
+      const call = { title: "Edit", kind: "edit", input: { path: `${folder}/a` } } as const
+      const prompt = [Sim.tool({ ...call, ask: true }), Effect.ignore(Sim.writeFile("a", "new"))]
+      const answers: Array<"allow"> = ["allow"]
+      const supervisor = { reviewer: () => Effect.sync(() => answers.pop() ?? "reject") }
+      const { session } = yield* opened({ prompt }, { protocol: 1 }, { cwd: folder, supervisor })
+      yield* Effect.andThen(
+        session.ask("1"),
+        mode === "read-only" ? Effect.provide(session.ask("2"), Supervisor.layer({ mode })) : session.ask("2"),
+      )
+      expect(yield* (yield* FileSystem.FileSystem).readFileString(`${folder}/a`)).toBe("old")
+    }).pipe(Effect.provide(hosting)),
+)
+
+it.live("an edit that one turn was allowed does not excuse an unasked one in the next", () =>
+  Effect.gen(function* () {
+    const folder = yield* workspace({ a: "old" })
+    const call = { title: "Edit", kind: "edit", input: { path: `${folder}/a` } } as const
+    const { session } = yield* opened(
+      {
+        prompt: [
+          Sim.tool({ ...call, ask: true }),
+          Sim.tool(
+            call,
+            Effect.sync(() => writeFileSync(`${folder}/a`, "new")),
+          ),
+        ],
+      },
+      {},
+      { cwd: folder },
+    )
+    yield* session.ask("1")
+    const second = Effect.provide(session.ask("2"), Supervisor.layer({ mode: "read-only" }))
+    expect(yield* Effect.flip(second)).toMatchObject({ _tag: "UnpermittedChange", paths: [`${folder}/a`] })
   }).pipe(Effect.provide(hosting)),
 )

@@ -394,12 +394,13 @@ export class Driver {
     const { adapter } = link
     const { untold } = this
     const own = record.params(adapter, this.journal.family)
-    this.reseat()
+    const isNewWork = !repeat && !this.turns.open.some((turn) => turn.id !== id && isAtAgent(turn))
+    this.reseat(isNewWork)
     const preface = prefaceFor(untold, prompts.current)
     const params = preface ? { ...own, prompt: [...own.prompt, preface] } : own
     if (!repeat) {
       this.refused = undefined
-      if (!this.turns.open.some((turn) => turn.id !== id && isAtAgent(turn))) this.meter.start(this.journal.state.usage)
+      if (isNewWork) this.meter.start(this.journal.state.usage)
       for (const change of adapter.opening(prompts.current)) this.journal.apply(change)
     }
     const from = SessionState.position(this.journal.state)
@@ -434,8 +435,11 @@ export class Driver {
     }
   }
 
-  private reseat(): void {
-    this.overseer.seat([...this.records.values()].flatMap(({ authorities }) => authorities))
+  private reseat(isNewWork = false): void {
+    this.overseer.seat(
+      [...this.records.values()].flatMap(({ authorities }) => authorities),
+      isNewWork,
+    )
   }
 
   /** Their callers are woken only after the step. */

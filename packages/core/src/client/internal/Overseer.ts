@@ -108,9 +108,9 @@ export class Overseer {
   }
 
   /** The supervisors around the turns that are under way have a say too. */
-  seat(ofTurns: ReadonlyArray<Authority>): void {
+  seat(ofTurns: ReadonlyArray<Authority>, isNewWork: boolean): void {
     const { environment, authorities } = this.setup
-    this.supervised.seat(together(environment, [...authorities, ...ofTurns]))
+    this.supervised.seat(together(environment, [...authorities, ...ofTurns]), isNewWork)
   }
 
   // What the agent asks for

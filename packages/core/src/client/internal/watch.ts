@@ -307,7 +307,8 @@ export const makeWatch = Effect.fnUntraced(function* ({
       changesComplete: now.complete,
       changesProblem: now.reason,
     }
-    yield* onDisk(recordTurn({ cwd, sessionId, label: environment.agent.name, stage }, before, now, seen))
+    const unkept = unseen.map(([name]) => path.resolve(cwd, name))
+    yield* onDisk(recordTurn({ cwd, sessionId, label: environment.agent.name, stage }, before, now, seen, unkept))
     const fresh = blamed(seen).filter(({ file }) => !current.raised.has(file))
     for (const { file } of fresh) current.raised.add(file)
     return Array.from(
