@@ -26,20 +26,28 @@ const noticeSchema = () =>
     }),
   )
 
-/** Keeps a notice up until the Scope closes. Call `renew` with whatever may be more to claim. */
-export const postNotice = Effect.fnUntraced(function* (store: string, claims: () => Claims) {
+/**
+ * Keeps a notice up until the Scope closes. Call `renew` with whatever may be more to claim, and `end` as the turn ends.
+ * What the same `owner` has claimed for an earlier turn explains nothing in this one.
+ */
+export const postNotice = Effect.fnUntraced(function* (
+  store: string,
+  claims: () => Claims,
+  owner: string = crypto.randomUUID(),
+) {
   const fs = yield* FileSystem.FileSystem
   const folder = `${store}/notices`
-  const own = `${folder}/${crypto.randomUUID()}`
+  const own = `${folder}/${owner}-${crypto.randomUUID()}`
   const stale = Latch.makeUnsafe()
   let posted = { files: new Set<string>(), roots: new Set<string>() }
+  let endedAt: number | undefined
   const write = Effect.fnUntraced(
     function* (lasts: number) {
       const { files, roots } = claims()
       posted = { files: new Set(files), roots: new Set(roots) }
       if (files.length + roots.length === 0) return
       yield* fs.makeDirectory(folder, { recursive: true, mode: 0o700 })
-      const text = JSON.stringify({ version: 1, until: now() + lasts, files, roots })
+      const text = JSON.stringify({ version: 1, until: endedAt ?? now() + lasts, files, roots })
       yield* replaceFile(fs, own, (draft) => fs.writeFileString(draft, text))
     },
     (writing) => Effect.uninterruptible(Effect.ignore(writing)),
@@ -56,12 +64,12 @@ export const postNotice = Effect.fnUntraced(function* (store: string, claims: ()
   const othersSince = Effect.fnUntraced(function* (since: number) {
     const decode = Schema.decodeUnknownOption(noticeSchema())
     const read = Effect.fnUntraced(function* (file: string) {
-      const notice = decode(file === own ? undefined : yield* textOf(file))
+      const notice = decode(yield* textOf(file))
       if (notice._tag === "None") return []
       if (notice.value.until < now() - keptFor) yield* Effect.ignore(fs.remove(file))
       return notice.value.until > since ? [notice.value] : []
     })
-    const names = (yield* namesIn(folder)).filter((name) => !name.endsWith(".new"))
+    const names = (yield* namesIn(folder)).filter((name) => !name.endsWith(".new") && !name.startsWith(owner))
     const notices = (yield* Effect.forEach(names, (name) => read(`${folder}/${name}`), { concurrency: 16 })).flat()
     const found: Claims = { files: notices.flatMap(({ files }) => files), roots: notices.flatMap(({ roots }) => roots) }
     return found
@@ -69,5 +77,5 @@ export const postNotice = Effect.fnUntraced(function* (store: string, claims: ()
   const renew = ({ files, roots } = claims()) => {
     if (files.some((it) => !posted.files.has(it)) || roots.some((it) => !posted.roots.has(it))) stale.openUnsafe()
   }
-  return { renew, othersSince }
+  return { renew, othersSince, end: () => void (endedAt = now()) }
 })

@@ -129,3 +129,28 @@ it.live("a workspace that is named at the start is read at once, and a turn stil
     expect(globSync("v1/*", { cwd: store })).toHaveLength(1)
   }).pipe(onNode),
 )
+
+it.live.each(["the same session", "another session"])(
+  "a command that was allowed excuses nothing in the next turn of %s",
+  (whose) =>
+    Effect.gen(function* () {
+      const cwd = yield* workspace({ a: "old" })
+      const build = (ask: boolean) =>
+        Sim.tool(
+          { title: "Build", kind: "execute", input: { command: "make" }, ask },
+          Effect.sync(() => writeFileSync(join(cwd, "a"), crypto.randomUUID())),
+        )
+      const prompt = ({ text }: { readonly text: string }) => build(text === "ask")
+      const { client } = yield* connected({ prompt }, { witness: { store: join(cwd, "../store") } })
+      const open = client.newSession({ cwd, supervisor: { reviewer: () => Effect.succeed("allow") } })
+      const first = yield* open
+      const second = whose === "the same session" ? first : yield* open
+      for (let round = 0; round < 5; round++) {
+        yield* first.ask("ask")
+        expect(yield* Effect.flip(second.ask("do"))).toMatchObject({
+          _tag: "UnpermittedChange",
+          paths: [join(cwd, "a")],
+        })
+      }
+    }).pipe(onNode),
+)

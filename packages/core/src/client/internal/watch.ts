@@ -116,6 +116,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
       stage?.backstage.view ?? Context.get(services, FileSystem.FileSystem),
     )
   const turns = new Map<number, Watched>()
+  const owner = crypto.randomUUID()
 
   /** Turns that overlap share their work, and so the evidence too. */
   const beginStretch = Effect.fnUntraced(function* (before: Witness.Snapshot, ledger: Ledger = makeLedger()) {
@@ -128,7 +129,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     // What is allowed in a copy at the same path explains nothing in the real workspace.
     const board = stage && stage.problem === undefined ? stage.backstage.folder : before.store
     const notice = yield* Scope.provide(
-      postNotice(board, () => claimsOf(ledger.deeds())),
+      postNotice(board, () => claimsOf(ledger.deeds()), owner),
       own,
     )
     const note = (key: unknown) => {
@@ -321,6 +322,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     const turn = turns.get(id)
     turns.delete(id)
     if (turns.size === 0 && stretch) {
+      stretch.notice.end()
       environment.fork(Effect.uninterruptible(stretch.close))
       stretch = undefined
     }
