@@ -1,6 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { symlinkSync } from "node:fs"
 import { join } from "node:path"
+import { writeFileSync } from "node:fs"
 import { edit, resultOf, Sandbox, say } from "./harness.ts"
 
 const withUserConfig = (config: unknown, box = new Sandbox()) => {
@@ -183,4 +184,10 @@ it("a file in a subfolder does not lift the limits of one further up", async () 
     expect.stringContaining("limits permissions to read-only"),
     undefined,
   ])
+})
+
+it("refuses a rule whose letters were lost to another encoding", async () => {
+  const box = new Sandbox()
+  writeFileSync(box.path(".acpe.json"), '{"deny":[{"paths":["café.txt"]}]}', "latin1")
+  expect(await box.run([])).toMatchObject({ code: 2, stderr: expect.stringContaining("save the file as UTF-8") })
 })

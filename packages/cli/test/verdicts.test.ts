@@ -45,6 +45,15 @@ describe("diff and undo", () => {
     })
   })
 
+  it("a patch replaces only a patch", async () => {
+    const box = project()
+    for (const n of [1, 2])
+      expect((await box.run([edit(`${n}.txt`)], ...allowAll, "--patch", "../p.diff")).code).toBe(0)
+    for (const run of [await box.acpe("diff", "--patch", "a.txt"), await box.run([], "--patch", "a.txt")])
+      expect(run).toMatchObject({ code: 2, stderr: expect.stringContaining("it holds something else") })
+    expect([box.read("a.txt"), box.read("../p.diff")]).toEqual(["one\n", expect.stringContaining("b/2.txt")])
+  })
+
   it("an unpermitted change offers it", async () => {
     const box = project()
     const run = await box.run([{ edit: { path: "a.txt", text: "x", ask: false } }], "--protocol", "2")

@@ -26,7 +26,7 @@ export interface Menu<A> {
   readonly caption?: string
   readonly choices: ReadonlyArray<Choice<A>>
   readonly start?: number | undefined
-  /** For a question that comes unasked, while the user may be typing something else. */
+  /** For a question that a stray key must not answer, since it comes unasked or lets something be changed. */
   readonly guarded?: boolean
   /** Leaves the body on the screen once it is answered, above the line that this gives. */
   readonly record?: (answer: A | undefined) => string | undefined
@@ -35,7 +35,6 @@ export interface Menu<A> {
 }
 
 const quietMillis = 350
-const minPageRows = 3
 
 /** A question's rows, with a rail down their left side that no text of the agent's can draw in colour. */
 export const railed = ({ style }: Screen, rows: ReadonlyArray<string>, ends: "top" | "bottom" | "both") =>
@@ -62,6 +61,7 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
     let selected = Math.max(menu.start ?? 0, 0)
     let listening = !guarded
     let pending: Choice<A> | undefined
+    let strayed = false
     let timer: NodeJS.Timeout | undefined
     let body = { columns: 0, rows: [] as ReadonlyArray<string> }
     let printed = false
@@ -106,7 +106,10 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
           choiceRows(screen, menu, first + at, pending ? choice === pending : first + at === selected),
         )
       const position = choices.length > room ? `${selected + 1} of ${choices.length} · ` : ""
-      const keys = position + (checked ? "Space marks, Enter confirms" : "Press a key, or ↑↓ and Enter")
+      const keys =
+        position +
+        (strayed ? "Typing is dropped here. " : "") +
+        (checked ? "Space marks, Enter confirms" : "Press a key, or ↑↓ and Enter")
       const foot = (hint: string) =>
         railed(screen, [...list, style.dim(listening ? clip(hint, columns - 2) : "…")], "bottom")
       const caption = menu.caption
@@ -114,7 +117,7 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
         : []
       const free = screen.rows - list.length - 1
       const height = free - caption.length - 1
-      paged = body.rows.length > free && !checked && height >= minPageRows
+      paged = body.rows.length > free && !checked && height > 0
       if (body.rows.length <= free) return { rows: [...body.rows, ...foot(keys)] }
       if (!paged) {
         // With no room for a page it goes to the scrollback whole: nobody should approve what they could not read.
@@ -134,6 +137,7 @@ export const choose = <A>(screen: Screen, menu: Menu<A>): Effect.Effect<A | unde
         const { name, text, ctrl, meta, pasted } = key
         const isEnter = name === "return" || name === "enter"
         if (pending && isEnter && !pasted) return answer(pending.value)
+        strayed ||= !listening && text !== undefined
         if (!listening) return awaitQuiet()
         if (name === "escape") return answer(undefined)
         if (pasted || ctrl || meta) return

@@ -74,7 +74,7 @@ const walk = Effect.fnUntraced(function* (screen: Screen, changes: Stage.Changes
       ],
       caption: fileLine(file),
       start: 1,
-      guarded: file.protected,
+      guarded: true,
       record: (it) => (it === "take" ? style.green("✓ Taken") : it === "leave" ? style.dim("– Left") : undefined),
     })
     if (pick === undefined) return []
@@ -102,7 +102,7 @@ type Action = "walk" | "diff" | "ordinary" | "all" | "comment" | "keep" | "disca
 export const reviewStage = Effect.fnUntraced(function* (screen: Screen, stage: Stage.Stage, mayComment: boolean) {
   const { style } = screen
   let applied = false
-  for (let unasked = true; ; unasked = false) {
+  while (true) {
     const changes = yield* explained(stage.changes)
     const { files } = changes
     if (files.length === 0) {
@@ -129,7 +129,7 @@ export const reviewStage = Effect.fnUntraced(function* (screen: Screen, stage: S
         { value: "keep", label: "Keep it for later", key: "k" },
         { value: "discard", label: "Discard it", key: "d" },
       ],
-      guarded: unasked,
+      guarded: true,
     })
     if (action === undefined || action === "keep") return (applied ? "applied" : "kept") satisfies Verdict
     if (action === "discard" && (yield* confirm(screen, `Discard ${sizeOf(files)} for good?`, "Discard", "Go back"))) {

@@ -25,7 +25,7 @@ export const pickWinner = Effect.fnUntraced(function* (screen: Screen, all: Read
     const sure = rest.length > 0 && (yield* confirm(screen, `Discard ${which} for good?`, "Discard", "Keep"))
     for (const { stage } of sure ? rest : []) yield* stage?.discard ?? Effect.void
   })
-  for (let unasked = true, rest = yield* waiting(all); rest.length > 0; unasked = false, rest = yield* waiting(all)) {
+  for (let rest = yield* waiting(all); rest.length > 0; rest = yield* waiting(all)) {
     const pick = yield* choose<(typeof rest)[number] | "keep" | "discard">(screen, {
       body: (columns) => [style.bold(clip("Whose change do you want to see?", columns))],
       choices: [
@@ -33,7 +33,7 @@ export const pickWinner = Effect.fnUntraced(function* (screen: Screen, all: Read
         { value: "keep", label: "Keep them for later", key: "k" },
         { value: "discard", label: "Discard them", key: "d" },
       ],
-      guarded: unasked,
+      guarded: true,
     })
     if (pick === undefined || pick === "keep") return
     if (pick === "discard") {

@@ -1,17 +1,29 @@
 import { type ChangeSet, History } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import * as FileSystem from "effect/FileSystem"
+import * as Stream from "effect/Stream"
 import { dirname } from "node:path"
 import type { Summary } from "../conversation/Outcome.ts"
 import { cannot, Failure, usage } from "../Failure.ts"
 import { explained } from "./failures.ts"
 import { gapLines } from "./wording.ts"
 
-/** Says before the work, rather than after it, that its patch cannot be written. */
+/** Only an earlier patch is replaced. A run checks this before its work too. */
 export const checkPatchFile = Effect.fnUntraced(function* (file: string) {
   const fs = yield* FileSystem.FileSystem
   const found = yield* Effect.orElseSucceed(fs.stat(file), () => undefined)
   if (found?.type === "Directory") return yield* usage(`Cannot write the patch ${file}: it is a folder`)
+  if (found?.type === "File" && found.size > 0n) {
+    const start = yield* Effect.mapError(
+      Stream.mkString(Stream.decodeText(fs.stream(file, { bytesToRead: 64 }))),
+      cannot(`read ${file}`),
+    )
+    if (!start.startsWith("diff --git "))
+      return yield* usage(
+        `Cannot write the patch ${file}: it holds something else`,
+        "Name another file, or remove that one.",
+      )
+  }
   const writable = fs.access(found ? file : `${dirname(file)}/`, { writable: true })
   yield* Effect.mapError(writable, cannot(`write the patch ${file}`))
 })
@@ -22,6 +34,7 @@ export const savePatch = Effect.fnUntraced(function* (
   warn: (message: string) => void,
 ) {
   const fs = yield* FileSystem.FileSystem
+  yield* checkPatchFile(file)
   yield* Effect.mapError(fs.writeFile(file, yield* explained(changes.patch())), cannot(`write the patch ${file}`))
   for (const line of gapLines(changes)) warn(line)
 })

@@ -35,8 +35,12 @@ const verbs = { added: "added   ", modified: "restored", deleted: "removed " }
 /** Takes it back, and says what was done. */
 export const takeBack = Effect.fnUntraced(function* (past: History.Past) {
   const changes = yield* explained(past.undo)
+  const sequel =
+    past.entries[0]?.kind === "undo"
+      ? "What it had undone is in the history again."
+      : "The next undo goes further back, unless you redo this one."
   const lines = [
-    changes.length > 0 ? `Took back ${pastOf(past)}.` : `Nothing was left to take back of ${pastOf(past)}.`,
+    changes.length > 0 ? `Took back ${pastOf(past)}.` : `Nothing was left to take back of ${pastOf(past)}. ${sequel}`,
     ...changes.map(({ path, status }) => `${verbs[status]} ${exact(path)}`),
     ...omissionLines(past),
   ]

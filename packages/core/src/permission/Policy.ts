@@ -64,7 +64,12 @@ export class PolicyError extends Schema.TaggedError<PolicyError>()("PolicyError"
 
 const list = <S extends Schema.Top>(item: S) => Schema.Array(item).check(Schema.isMinLength(1))
 const KindSchema = Schema.Literals(toolKinds)
+// What is left of a letter that was saved in another encoding.
+const isLegible = Schema.makeFilter(
+  (text: string) => !text.includes("\uFFFD") || `${JSON.stringify(text)} would match nothing: save the file as UTF-8`,
+)
 const PathPattern = Schema.NonEmptyString.check(
+  isLegible,
   Schema.makeFilter(
     (text) =>
       !/^[~!]|(^|\/)\.\.(\/|$)|\\\w/.test(withSlashes(text)) ||
@@ -72,6 +77,7 @@ const PathPattern = Schema.NonEmptyString.check(
   ),
 )
 const CommandPattern = Schema.String.check(
+  isLegible,
   Schema.makeFilter(
     (text) =>
       plainWords(text) !== undefined ||

@@ -20,3 +20,9 @@ export interface Authority {
 
 export const policyOf = (authorities: Arr.NonEmptyReadonlyArray<Authority>): Policy.Policy =>
   authorities.map(({ policy }) => policy).reduce(Policy.stricter)
+
+/** What it would leave to a person is refused. */
+export const withoutReviewer = (authority: Authority): Authority => ({
+  ...authority,
+  room: { ...authority.room, staffed: false },
+})

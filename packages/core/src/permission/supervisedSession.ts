@@ -3,6 +3,7 @@ import * as Clock from "effect/Clock"
 import * as Deferred from "effect/Deferred"
 import * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
 import type { Reading } from "../agents/model.ts"
 import type { PermissionOutcome } from "../connection/events.ts"
 import type { ToolCall } from "../session/state/model.ts"
@@ -68,6 +69,8 @@ export interface Session {
 /** What the client has besides. */
 export interface Supervised extends Session, Audit {
   readonly panel: () => Panel
+  /** Whether a request waits for a reviewer who runs in this fiber. */
+  readonly waitsFor: (fiber: Fiber.Fiber<unknown, unknown>) => boolean
   /** From now on these have a say. Unused grants lapse if one of them is new, or if the work is. */
   readonly seat: (authorities: Arr.NonEmptyReadonlyArray<Authority>, isNewWork: boolean) => void
 }
@@ -150,6 +153,7 @@ export const superviseSession = Effect.fnUntraced(function* (
     }),
     ...auditor,
     panel: () => court.panel,
+    waitsFor: (fiber) => [...court.docket].some((open) => open.answering === fiber && !open.isSettled()),
     seat: (authorities, isNewWork) => {
       if (isNewWork || authorities.some((it) => !court.panel.authorities.includes(it))) court.grants.lapse()
       court.panel = panelOf(authorities)

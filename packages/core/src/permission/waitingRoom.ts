@@ -2,6 +2,7 @@ import * as Cause from "effect/Cause"
 import type * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
+import type * as Fiber from "effect/Fiber"
 import * as Predicate from "effect/Predicate"
 import * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
@@ -58,6 +59,8 @@ export interface Case<Question, Answer> {
   readonly isSettled: () => boolean
   /** Set while it waits for a person. */
   seat?: (Hearing<Question, Answer> & { readonly room: object; readonly order: number }) | undefined
+  /** The one in which a callback works on its answer. */
+  answering?: Fiber.Fiber<unknown, unknown>
 }
 
 /** The open cases of a session, or of a connection. It is their one registry; a desk only looks into it. */
@@ -165,7 +168,12 @@ export const makeWaitingRoom = <Question extends { readonly id: string }, Answer
     })
     // On a fiber of its own, so that a callback that is slow to stop does not keep its question listed.
     const consulted = Effect.suspend(() =>
-      open.isSettled() ? Effect.void : Effect.forkChild(consult(hearing), { startImmediately: true }),
+      open.isSettled()
+        ? Effect.void
+        : Effect.forkChild(
+            Effect.withFiber((fiber) => ((open.answering = fiber), consult(hearing))),
+            { startImmediately: true },
+          ),
     )
     return Effect.sync(admit).pipe(Effect.andThen(consulted), Effect.andThen(Effect.never), Effect.ensuring(leave))
   }

@@ -214,3 +214,34 @@ it.live("closing many sessions of an agent that no longer answers waits once, no
     expect(yield* sim.sent("session/close")).toHaveLength(100)
   }),
 )
+
+it.effect.each(versions)("in v%d, a turn's supervisor governs what follows the turn, until the next", (protocol) =>
+  Effect.gen(function* () {
+    let ran = 0
+    const step = Sim.tool(
+      { title: "Build", kind: "execute", input: { command: "make" }, ask: true },
+      Effect.sync(() => ran++),
+    )
+    const { sim, session } = yield* opened(
+      { prompt: [Effect.void, step] },
+      { protocol },
+      { supervisor: { mode: "allow-all" } },
+    )
+    yield* under(yield* Supervisor.make({ reviewer: "manual" }))(session.ask("1"))
+    yield* sim.perform(step)
+    expect(ran).toBe(0)
+    yield* Effect.andThen(session.ask("2"), sim.perform(step))
+    expect(ran).toBe(2)
+  }),
+)
+
+it.effect("a reviewer that asks the session which waits for it gets an error", () =>
+  Effect.gen(function* () {
+    const { session } = yield* opened({ prompt: Sim.run("make") })
+    const reviewer = () => Effect.as(session.ask("Is that safe?"), "allow" as const)
+    const { refused } = yield* under(yield* Supervisor.make({ reviewer }))(session.ask("1"))
+    expect(refused).toMatchObject([
+      { by: { _tag: "ReviewerFailed", message: expect.stringContaining("another session") } },
+    ])
+  }),
+)

@@ -2,7 +2,7 @@
 import { Client, Policy, Supervisor } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { expect, it } from "@effect/vitest"
-import { Effect, Fiber, Schedule } from "effect"
+import { Effect, Exit, Fiber, Schedule, Scope } from "effect"
 import { globSync, renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { noBubblewrap } from "../fixtures/bubblewrap.ts"
@@ -153,4 +153,19 @@ it.live.each(["the same session", "another session"])(
         })
       }
     }).pipe(onNode),
+)
+
+it.live("a turn ends, with its changes, when its client's Scope closes under it", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const scope = yield* Scope.make()
+    const script = { prompt: Effect.all([writes(cwd, true), Sim.run("ls"), Sim.hang]) }
+    const { client } = yield* Scope.provide(connected(script, { witness: { store: join(cwd, "../store") } }), scope)
+    const session = yield* client.newSession({ cwd, supervisor: { mode: "allow-all" } })
+    const turn = yield* session.prompt("1")
+    yield* Effect.replicateEffect(eventsUntil(session, "PermissionDecided"), 2)
+    yield* Scope.close(scope, Exit.void)
+    expect(yield* Effect.flip(turn.settled)).toMatchObject({ _tag: "ConnectionClosed" })
+    expect((yield* turn.report).changes).toEqual([{ path: "a", status: "modified" }])
+  }).pipe(onNode),
 )

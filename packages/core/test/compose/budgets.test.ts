@@ -26,6 +26,20 @@ describe.each(versions)("v%d", (protocol) => {
     }),
   )
 
+  it.effect("a session's budget holds between turns too", () =>
+    Effect.gen(function* () {
+      let ran = 0
+      const call = Sim.tool(
+        { title: "Step", ask: true },
+        Effect.sync(() => ran++),
+      )
+      const { sim, session } = yield* opened({ prompt: call }, { protocol }, { supervisor, budget: { toolCalls: 2 } })
+      yield* session.ask("go")
+      yield* Effect.replicateEffect(Effect.exit(sim.perform(call)), 3)
+      expect(ran).toBe(2)
+    }),
+  )
+
   it.effect("a session's tokens add up, and once they are spent nothing more is sent", () =>
     Effect.gen(function* () {
       const { sim, session } = yield* opened(

@@ -1,4 +1,4 @@
-import { type Client, Policy, type Profile } from "@acp-effect/core"
+import { type Client, Policy, type Profile, type Session } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
 import { Context, Deferred, Effect, Exit, Fiber, Schema, Scope } from "effect"
@@ -164,5 +164,15 @@ it.effect.each([
     yield* session.ask("go")
     expect(seen).toEqual(asked.map((command) => `command: "${command}"`))
     expect(ran).toEqual(["rm", "ls"].filter((command) => command !== refused))
+  }),
+)
+
+it.effect("a handler that asks the session which waits for it gets an error", () =>
+  Effect.gen(function* () {
+    const { client } = yield* connected({ prompt: calls({ command: "x" }) })
+    const session: Session.Session = yield* client
+      .newSession({ cwd, tools })
+      .pipe(noting(() => Effect.mapBoth(session.ask("And?"), { onSuccess: String, onFailure: String })))
+    expect((yield* session.ask("go")).text).toContain("or another session")
   }),
 )

@@ -121,3 +121,18 @@ it("a permission request loses no field on its way through JSON", () => {
   const json = Schema.fromJsonString(Schemas.PermissionRequest)
   expect(Schema.decodeSync(json)(Schema.encodeSync(json)(request))).toEqual(request)
 })
+
+it.effect("a number from an earlier opening of the session gets a snapshot", () =>
+  Effect.gen(function* () {
+    const { client, sim, session } = yield* opened({ prompt: Sim.say("hello") }, { protocol: 2 })
+    const lastNumberIn = Effect.fnUntraced(function* (session: Session.Session) {
+      const watching = yield* Effect.forkChild(Stream.runCollect(untilTheEnd(session.watch())))
+      yield* Effect.andThen(sim.quiet, session.ask("go"))
+      return (yield* Fiber.join(watching)).at(-1)!.number
+    })
+    const after = yield* lastNumberIn(session)
+    const again = yield* Effect.andThen(session.close, client.resumeSession(session.id, { cwd }))
+    yield* Effect.replicateEffect(lastNumberIn(again), 2)
+    expect(yield* Stream.runCollect(Stream.take(again.watch({ after }), 1))).toMatchObject([{ _tag: "Snapshot" }])
+  }),
+)

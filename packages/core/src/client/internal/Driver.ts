@@ -108,11 +108,15 @@ export class Driver {
         link,
         journal,
         authorities,
-        isDismissing: () => isDismissing(driver.turns),
+        isDismissing: () => isDismissing(driver.turns) || parts.spending.isExhausted,
         onEvent: (event) => driver.emit(event),
         onFault: (fault) => driver.take({ _tag: "Faulted", fault }),
       })
-      setup.tools?.gate.open({ ...parts, supervised: overseer.supervised, isStopping: () => isStopping(driver.turns) })
+      setup.tools?.gate.open({
+        ...parts,
+        supervised: overseer.supervised,
+        isStopping: () => isStopping(driver.turns) || parts.spending.isExhausted,
+      })
       return { ...parts, overseer }
     }).pipe(Scope.provide(work))
     const windUp = Effect.andThen(driver.windUp(), Effect.uninterruptible(Scope.close(work, Exit.void)))
@@ -319,16 +323,14 @@ export class Driver {
     switch (command._tag) {
       case "Prepare":
         if (!spending.admits(id, record.submission.budget)) return
-        return void fork(
-          Effect.map(
-            // A session cannot be resumed before it has had a prompt.
-            Effect.all([
-              setup.tools?.ready ?? Effect.void,
-              id > 1 ? setup.sandbox.renew : Effect.void,
-              watch.prepare(id),
-            ]),
-            () => this.take({ _tag: "Prepared", id }),
-          ),
+        return this.takeAfter(
+          // A session cannot be resumed before it has had a prompt.
+          Effect.all([
+            setup.tools?.ready ?? Effect.void,
+            id > 1 ? setup.sandbox.renew : Effect.void,
+            watch.prepare(id),
+          ]),
+          () => ({ _tag: "Prepared", id }),
         )
       case "Start":
         spending.start(id, record.submission.budget, journal.state.usage.cost?.amount)
@@ -349,11 +351,9 @@ export class Driver {
       case "Conclude":
         return this.conclude(record, command)
       case "Compare":
-        return void fork(
-          Effect.map(
-            Effect.tap(overseer.compare(id, record.claimed(isNote), command.hurried), setup.sandbox.warnIfOpen),
-            (faults) => this.take({ _tag: "Compared", id, faults }),
-          ),
+        return this.takeAfter(
+          Effect.tap(overseer.compare(id, record.claimed(isNote), command.hurried), setup.sandbox.warnIfOpen),
+          (faults = []) => ({ _tag: "Compared", id, faults }),
         )
       case "End": {
         const fault = errorOf(command.faults)
@@ -372,7 +372,7 @@ export class Driver {
 
   private conclude(record: TurnRecord, { id, ending, from }: Extract<Command, { readonly _tag: "Conclude" }>): void {
     const { journal } = this
-    const { fork, overseer, spending } = this.parts
+    const { overseer, spending } = this.parts
     const outcome = outcomeOf(ending, this.setup.environment.options.deadlines?.idle)
     if (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed")
       journal.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
@@ -382,11 +382,19 @@ export class Driver {
     const conclusion = this.conclusion(said, from)
     const review = record.conclude(conclusion, said.stopReason)
     spending.stopped(id, conclusion.usage?.totalTokens, said.stopReason === "end_turn")
-    fork(
-      Effect.map(Effect.andThen(overseer.settled, review), (more) =>
-        this.take({ _tag: "Checked", id, more: more && spending.admits(id) }),
-      ),
+    this.takeAfter(Effect.andThen(overseer.settled, review), (more = false) => ({
+      _tag: "Checked",
+      id,
+      more: more && spending.admits(id),
+    }))
+  }
+
+  /** A turn waits for this work, so even a defect in it gives an input. */
+  private takeAfter<A>(work: Effect.Effect<A>, input: (result: A | undefined) => Input): void {
+    const logged = Effect.catchCause(work, (cause) =>
+      Effect.as(Effect.logError("A step of a turn failed", cause), undefined),
     )
+    this.parts.fork(Effect.map(logged, (result) => this.take(input(result))))
   }
 
   private send(link: Link, record: TurnRecord, repeat: boolean): void {

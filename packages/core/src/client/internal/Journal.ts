@@ -104,9 +104,9 @@ export class Journal {
     )
   }
 
-  watch(options: Session.WatchOptions): Stream.Stream<Session.Sighting> {
+  watch(options: Session.WatchOptions, isNew: boolean): Stream.Stream<Session.Sighting> {
     return Stream.suspend(() => {
-      const watchers = (this.watchers ??= new Watchers(this.environment, similar, () => this.family))
+      const watchers = (this.watchers ??= new Watchers(this.environment, similar, () => this.family, isNew))
       if (this.error) watchers.end(this.error)
       return watchers.watch(options)
     })

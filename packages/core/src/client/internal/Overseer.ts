@@ -12,7 +12,7 @@ import type * as Connection from "../../connection/Connection.ts"
 import { TimedOut } from "../../connection/errors.ts"
 import * as Host from "../../host/Host.ts"
 import type { Violation } from "../../permission/audit.ts"
-import type { Authority } from "../../permission/authority.ts"
+import { type Authority, withoutReviewer } from "../../permission/authority.ts"
 import type { Deed } from "../../permission/deeds.ts"
 import { permissionReaders } from "../../permission/inputs.ts"
 import type { PermissionEvent } from "../../permission/model.ts"
@@ -47,7 +47,7 @@ interface Setup {
   readonly timers: Timers
   readonly spending: Spending
   readonly fork: Fork
-  /** Whether the turn has been cancelled, so that nothing more may start. */
+  /** Whether the turn has been cancelled or the budget is spent, so that nothing more may start. */
   readonly isDismissing: () => boolean
   readonly onEvent: (event: Emitted) => void
   readonly onFault: (fault: Fault) => void
@@ -62,6 +62,8 @@ const auditedFacts = [...watchedFacts, "content"] as const
 export class Overseer {
   supervised!: Supervised
   watch!: Watch
+  private ofTurns: ReadonlyArray<Authority> = []
+  private ofEndedTurns: ReadonlyArray<Authority> = []
   private host!: Host.Serve
   private readonly setup: Setup
   private readonly servers: ReadonlyArray<string>
@@ -107,10 +109,17 @@ export class Overseer {
     return this.supervised.panel().policy.allowsEverything
   }
 
-  /** The supervisors around the turns that are under way have a say too. */
+  /**
+   * The supervisors around the turns that are under way have a say too. One whose turn has ended can still refuse what
+   * that has left running, until there is new work. Its reviewer may be gone, and is not asked.
+   */
   seat(ofTurns: ReadonlyArray<Authority>, isNewWork: boolean): void {
     const { environment, authorities } = this.setup
-    this.supervised.seat(together(environment, [...authorities, ...ofTurns]), isNewWork)
+    const present = together(environment, [...authorities, ...ofTurns])
+    const left = this.ofTurns.filter((it) => !present.includes(it)).map(withoutReviewer)
+    this.ofEndedTurns = isNewWork ? [] : [...this.ofEndedTurns, ...left]
+    this.ofTurns = [...new Set(ofTurns)]
+    this.supervised.seat([...present, ...this.ofEndedTurns], isNewWork)
   }
 
   // What the agent asks for

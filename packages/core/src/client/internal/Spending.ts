@@ -41,6 +41,11 @@ export class Spending {
     this.fork = fork
   }
 
+  /** The session is past its budget, and has no turn whose cancel would stop the agent. */
+  get isExhausted(): boolean {
+    return this.turns.size === 0 && excess("session", this.maxima, this.total, true) !== undefined
+  }
+
   /** Whether anything is left for another prompt of this turn. */
   admits(id: number, budget?: Budget): boolean {
     this.owesTokens = true

@@ -7,6 +7,7 @@ import { watching } from "../../queue/waiting.ts"
 import { shutdown } from "../../connection/open.ts"
 import type { Family } from "../../session/state/Family.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
+import { now } from "../../workspace/snapshot/store.ts"
 import type * as Session from "../Session.ts"
 import type { Environment } from "./environment.ts"
 
@@ -35,7 +36,7 @@ const numbered = ({ merge }: Similarity<Emitted>): Similarity<Numbered> => ({
 
 /** The watchers of one session, each with a queue that never pauses, and the latest events for one that comes back. */
 export class Watchers {
-  private number = 0
+  private number: number
   /** Two halves, of which the older is dropped when the newer is full. */
   private kept: [older: Array<Kept>, newer: Array<Kept>] = [[], []]
   private newerBytes = 0
@@ -45,7 +46,9 @@ export class Watchers {
   private readonly similarity: Similarity<Numbered>
   private readonly family: () => Family
 
-  constructor(environment: Environment, similarity: Similarity<Emitted>, family: () => Family) {
+  constructor(environment: Environment, similarity: Similarity<Emitted>, family: () => Family, isNew: boolean) {
+    // Past every number of an earlier opening of the session, so that none of those is taken for one of ours.
+    this.number = isNew ? 0 : now() * 1000
     this.environment = environment
     this.similarity = numbered(similarity)
     this.family = family

@@ -13,6 +13,7 @@ import { promptBlocks } from "../../session/promptBlocks.ts"
 import * as Family from "../../session/state/Family.ts"
 import * as SessionState from "../../session/state/SessionState.ts"
 import { need } from "../../session/workspace.ts"
+import { InvalidRequest } from "../../connection/errors.ts"
 import type * as Session from "../Session.ts"
 import { TextFollower } from "../TextFollower.ts"
 import type { Auth } from "./auth.ts"
@@ -102,6 +103,14 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
     })
   }, Effect.uninterruptible)
 
+  const refuseCircle = Effect.withFiber((fiber) => {
+    const message =
+      "A reviewer or a tool cannot wait for a turn of the session that waits for it. Use `prompt`, or another session."
+    return driver.overseer.supervised.waitsFor(fiber) || setup.tools?.gate.waitsFor(fiber)
+      ? Effect.fail(new InvalidRequest({ method: "session/prompt", message }))
+      : Effect.void
+  })
+
   const prompt = (input: Prompt.Input, options?: Options) =>
     Effect.map(submit(input, true, options), (record): Session.Turn => ({
       id: record.id,
@@ -112,6 +121,7 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
     }))
 
   const ask = Effect.fnUntraced(function* (input: Prompt.Input, options?: Options) {
+    yield* refuseCircle
     // A consumer that was forked just before this gets to attach first.
     yield* Effect.yieldNow
     queue.expectNoConsumer()
@@ -124,6 +134,7 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
   // The prompt is submitted only once the stream has become the consumer of a queue that still takes events.
   const stream: Session.Session["stream"] = (input, options) =>
     Effect.gen(function* () {
+      yield* refuseCircle
       const events = yield* queue.subscribe
       if (queue.error) return yield* queue.error
       const record = yield* submit(input, false, options)
@@ -137,7 +148,7 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
     cwd: setup.workspace.cwd,
     events: queue.events,
     batches: queue.batches,
-    watch: (options = {}) => journal.watch(options),
+    watch: (options = {}) => journal.watch(options, setup.isNew),
     // With an `output` in the options, the result has one of its type.
     prompt: prompt as Session.Session["prompt"],
     ask: ask as Session.Session["ask"],

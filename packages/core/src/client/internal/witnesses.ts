@@ -1,6 +1,7 @@
 /** The witnesses of a client. Sessions that work in the same folders share one, and with it their snapshots. */
 import * as Context from "effect/Context"
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
 import * as Fiber from "effect/Fiber"
 import * as FiberSet from "effect/FiberSet"
 import * as FileSystem from "effect/FileSystem"
@@ -38,7 +39,9 @@ const shared = Effect.fnUntraced(function* ({ snapshot, between, warmUp }: Witne
   let next: Fiber.Fiber<Effect.Success<typeof snapshot>> | undefined
   const begin = Effect.suspend(() => ((next = undefined), snapshot))
   const take = Effect.andThen(Effect.yieldNow, oneAtATime.withPermit(begin))
-  return { between, warmUp, snapshot: Effect.suspend(() => Fiber.join((next ??= fork(take)))) }
+  // A session can outlast its client, whose end interrupts the shared snapshot.
+  const joined = Effect.suspend(() => Fiber.await((next ??= fork(take))))
+  return { between, warmUp, snapshot: Effect.flatMap(joined, (exit) => (Exit.isSuccess(exit) ? exit : snapshot)) }
 })
 
 /** Or else why there are none. An agent that is no process of ours has them only on request. */
