@@ -71,6 +71,14 @@ describe("the witness", () => {
     expect(jsonLines(box.read("out") ?? "").at(-1)).toMatchObject({ changes: [], changedFiles: [] })
   })
 
+  it.runIf(process.platform === "linux")("nor for a log that our output is piped into", async () => {
+    const { box } = setUp()
+    box.install("tee")
+    const deeds = JSON.stringify([command("sleep 0.2")])
+    await box.shell(`acpe run -a ${quote(wilful())} ${quote(deeds)} --format json | tee log | tee copy > out`)
+    expect(jsonLines(box.read("out") ?? "").at(-1)).toMatchObject({ exitCode: 0, changedFiles: [] })
+  })
+
   it("fails a turn that reports reading a denied file", async () => {
     const deeds = [{ reports: { kind: "read", path: "deep/secrets/key" } }]
     const { code, stderr } = await setUp().run(deeds, "--policy", "../policy.json", "--sandbox", "off")

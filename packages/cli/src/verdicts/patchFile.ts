@@ -35,7 +35,10 @@ export const savePatch = Effect.fnUntraced(function* (
 ) {
   const fs = yield* FileSystem.FileSystem
   yield* checkPatchFile(file)
-  yield* Effect.mapError(fs.writeFile(file, yield* explained(changes.patch())), cannot(`write the patch ${file}`))
+  const patch = yield* explained(changes.patch())
+  yield* Effect.mapError(fs.writeFile(file, patch), cannot(`write the patch ${file}`))
+  if (/^diff --git "?a\/\.\.\//m.test(Buffer.from(patch).toString("latin1")))
+    warn("The patch also changes files outside the repository, so `git apply` needs --unsafe-paths")
   for (const line of gapLines(changes)) warn(line)
 })
 

@@ -1,16 +1,20 @@
 /** What a request or a tool call can do to files, as evidence for whose a change on the disk is. */
 import * as Effect from "effect/Effect"
 import { onlyLooks } from "./commands/looking.ts"
+import { namingsIn } from "./commands/naming.ts"
 import { parse } from "./commands/parse.ts"
 import type { Look } from "./look.ts"
 import { isChanging, type PermissionRequest } from "./model.ts"
 import { anchor, follow } from "./paths.ts"
+import { toLine, unknown } from "./shell.ts"
 
 /** The files that something can change. Paths are real and absolute, and a folder stands for all that it holds. */
 interface Footprint {
   readonly files: ReadonlyArray<string>
   /** It can change others too. */
   readonly anywhere: boolean
+  /** Of those others, the ones that its words point at. `.git` stands for the files of any repository. */
+  readonly likely?: ReadonlyArray<string> | undefined
 }
 
 /** Something that the agent did, or was allowed to do. */
@@ -22,6 +26,7 @@ export interface Deed extends Footprint {
   readonly kind: "edit" | "attempt" | "run"
 }
 
+const maxLikely = 64
 const fileTools = /^(rm|rmdir|unlink|mv|cp|ln|touch|mkdir|tee|chmod|truncate)$/
 // Such an option holds a file's name, or makes up one.
 const optionWithFile = /^-(-(?!(force|recursive|parents|verbose)$).|[a-zA-Z]*[tbS])/
@@ -45,6 +50,25 @@ const targetsIn = (line: string): Footprint => {
   }
   return { files, anywhere }
 }
+
+const movesRefs =
+  /^(commit|checkout|switch|branch|tag|stash|merge|rebase|reset|revert|cherry-pick|am|pull|config|remote)$/
+const overwrites = /^(checkout|restore|rm|mv)$/
+const sweeps = /^(clean\b|reset .*--hard|stash( (-.*|push|save)|$))/
+
+/** What a line is likely to change, whatever its programs are: what it redirects to, and what git is told to touch. */
+const pointedAt = (line: string): ReadonlyArray<string> =>
+  namingsIn(line).flatMap(({ words: [program, verb = "", ...args], names }) => {
+    const written = names.flatMap(({ text, use }) => (use === "read" || text.includes(unknown) ? [] : [text]))
+    if (program !== "git" || onlyLooks(toLine([program, verb, ...args]))) return written
+    const operands = overwrites.test(verb) ? args.filter((it) => !it.startsWith("-")) : []
+    return [
+      ...written,
+      ...operands,
+      ...(sweeps.test([verb, ...args].join(" ")) ? ["."] : []),
+      ...(movesRefs.test(verb) ? [".git"] : []),
+    ]
+  })
 
 /** `undefined` if it changes no file. */
 const footprintOf = Effect.fnUntraced(function* (
@@ -71,7 +95,9 @@ const footprintOf = Effect.fnUntraced(function* (
   if (command !== undefined) {
     if (onlyLooks(command)) return undefined
     const { files, anywhere } = targetsIn(command)
-    return { files: yield* resolveAll(files), anywhere }
+    const pointed = anywhere ? pointedAt(command).slice(0, maxLikely) : []
+    const likely = [...(yield* resolveAll(pointed)), ...pointed.filter((it) => it === ".git")]
+    return { files: yield* resolveAll(files), anywhere, likely }
   }
   // Agents keep their to-do list with a tool of no particular kind.
   const isTool = kinds.includes("other") && !input?.startsWith("todos: ")
@@ -83,6 +109,6 @@ export const deedOf = (look: Look, request: PermissionRequest): Effect.Effect<De
   Effect.map(footprintOf(look, request), (footprint) => {
     if (footprint === undefined) return undefined
     const { toolCallId = "", title, kinds } = request
-    const { files, anywhere } = footprint
-    return { files, anywhere, toolCallId, title, allowed: true, kind: kinds.some(isChanging) ? "edit" : "run" }
+    const { files, anywhere, likely } = footprint
+    return { files, anywhere, likely, toolCallId, title, allowed: true, kind: kinds.some(isChanging) ? "edit" : "run" }
   })

@@ -1,5 +1,7 @@
 /** A private copy of a workspace. What an agent does there reaches the real files only on a verdict. */
 import * as Effect from "effect/Effect"
+import * as Exit from "effect/Exit"
+import * as Fiber from "effect/Fiber"
 import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import * as Result from "effect/Result"
@@ -157,15 +159,6 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
     discarded ? Effect.succeed({ deltas: [], folders: [], omitted: [] }) : progress.pending(record.applied),
   )
 
-  // Whatever goes wrong here, the stage stays.
-  yield* Effect.addFinalizer(() =>
-    Effect.gen(function* () {
-      if (discarded) return yield* removeStage(folder)
-      const files = (yield* changes).files.length
-      yield* files === 0 ? removeStage(folder) : update(() => ({ files }))
-    }).pipe(Effect.ignore, onDisk),
-  )
-
   const changes: Stage["changes"] = Effect.gen(function* () {
     const { objects } = progress
     const { folders, ...waiting } = yield* pending
@@ -197,6 +190,26 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
     return { ...changeSet, apply }
   }).pipe(failingTo(`read the stage ${name}`), onDisk)
 
+  // Whatever goes wrong here, the stage stays.
+  yield* Effect.addFinalizer(() =>
+    Effect.gen(function* () {
+      if (discarded) return yield* removeStage(folder)
+      const files = (yield* changes).files.length
+      yield* files === 0 ? removeStage(folder) : update(() => ({ files }))
+    }).pipe(Effect.ignore, onDisk),
+  )
+
+  const scope = yield* Effect.scope
+  /** Work on the copy ends with the Scope, which may remove it. */
+  const whileOpen = <A, E, R>(work: Effect.Effect<A, E, R>) =>
+    Effect.flatMap(
+      Effect.acquireUseRelease(Effect.forkIn(work, scope, { uninterruptible: false }), Fiber.await, Fiber.interrupt),
+      (exit): Effect.Effect<A, E | WorkspaceError> =>
+        Exit.hasInterrupts(exit)
+          ? new WorkspaceError({ reason: { _tag: "NotFound" }, message: `The stage ${name} is closed` })
+          : exit,
+    )
+
   const sandbox: Backstage["sandbox"] = Effect.fnUntraced(function* (options) {
     if (problem !== undefined) return yield* Sandbox.make(options)
     const standIn = yield* Effect.mapError(
@@ -225,7 +238,9 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
       function* (line, { policy, ...settings } = {}) {
         const outline = { ...unknown, deny: policy ? Policy.outlineOf(policy).deny : [] }
         const confined = yield* sandbox({ ...settings, roots: [cwd], outline })
-        return yield* Effect.acquireUseRelease(progress.look, () => runLine(line, cwd, confined), progress.restore)
+        return yield* whileOpen(
+          Effect.acquireUseRelease(progress.look, () => runLine(line, cwd, confined), progress.restore),
+        )
       },
       failingTo(`run the check in the stage ${name}`),
       onDisk,
@@ -249,7 +264,7 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
       folder,
       view,
       sandbox,
-      camera: { root: cwd, take: Effect.map(progress.take, (picture) => ({ ...picture, root: cwd })) },
+      camera: { root: cwd, take: Effect.map(whileOpen(progress.take), (picture) => ({ ...picture, root: cwd })) },
       isIntact: (file) =>
         onDisk(progress.pending([])).pipe(
           Effect.map(({ deltas }) => !deltas.some((it) => isWithin(file, fileOf(it)) || isWithin(fileOf(it), file))),

@@ -18,11 +18,18 @@ export type Attribution = "foreign" | "allowed" | Deed
 /** A path and the folders above it. */
 const upwards = (file: string) => [...file.matchAll(/[\\/]|$/g)].map(({ index }) => file.slice(0, index || 1))
 
-export const attribute = ({ deeds, others, canChange, permits }: Evidence): ((file: string) => Attribution) => {
+/** Gives the deeds that name one of some places. */
+const index = (deeds: ReadonlyArray<Deed>, filesOf: (deed: Deed) => ReadonlyArray<string>) => {
   const byFile = Map.groupBy(
-    deeds.flatMap((deed) => deed.files.map((file) => ({ file, deed }))),
+    deeds.flatMap((deed) => filesOf(deed).map((file) => ({ file, deed }))),
     ({ file }) => file,
   )
+  return (places: ReadonlyArray<string>) => places.flatMap((place) => byFile.get(place) ?? []).map(({ deed }) => deed)
+}
+
+export const attribute = ({ deeds, others, canChange, permits }: Evidence): ((file: string) => Attribution) => {
+  const byFile = index(deeds, ({ files }) => files)
+  const byLikely = index(deeds, ({ likely = [] }) => likely)
   const [allowedBroad, unaskedBroad] = [true, false].map((it) =>
     deeds.find((deed) => deed.anywhere && deed.allowed === it),
   )
@@ -31,7 +38,7 @@ export const attribute = ({ deeds, others, canChange, permits }: Evidence): ((fi
   // The more exactly a deed names the file, the more it counts. Between equals, the one that was allowed explains it.
   return (file) => {
     const places = upwards(file)
-    const naming = places.flatMap((place) => byFile.get(place) ?? []).map(({ deed }) => deed)
+    const naming = byFile(places)
     const unasked = (kind: Deed["kind"]) => naming.find((deed) => !deed.allowed && deed.kind === kind)
     // An allowed edit may be a write of ours, which no sandbox stops.
     if (!canChange(file)) return naming.some(({ allowed, kind }) => allowed && kind !== "run") ? "allowed" : "foreign"
@@ -39,7 +46,8 @@ export const attribute = ({ deeds, others, canChange, permits }: Evidence): ((fi
     if (edit !== undefined) return edit
     if (naming.some(({ allowed }) => allowed)) return "allowed"
     if (places.some((place) => othersFiles.has(place))) return "foreign"
-    const run = unasked("run")
+    const pointing = byLikely(/[\\/]\.git[\\/]/.test(file) ? [...places, ".git"] : places)
+    const run = unasked("run") ?? (pointing.some(({ allowed }) => allowed) ? undefined : pointing[0])
     if (run === undefined && allowedBroad !== undefined) return "allowed"
     const suspect = run ?? unasked("attempt") ?? unaskedBroad
     if (suspect === undefined) return "foreign"

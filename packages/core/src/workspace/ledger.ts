@@ -34,7 +34,9 @@ export const makeLedger = () => {
       if (answer === false && !completed) return []
       if (deed.kind !== "run") return [deed]
       // A command may have been asked about under another id, or as a call to our terminals.
-      return [{ ...deed, allowed: answer ?? (deed.allowed || hasAllowed(command)) }]
+      const allowed = answer ?? (deed.allowed || hasAllowed(command))
+      // One that failed may have been stopped by the agent's own sandbox.
+      return [{ ...deed, allowed, likely: completed || allowed ? deed.likely : undefined }]
     })
 
   /** Takes the place for news of something. Later news replaces it, whichever is the first to be filled in. Filling gives its deeds. */
@@ -47,7 +49,7 @@ export const makeLedger = () => {
       if (reported.deeds.length === 0 && entries.get(key) === entry) entries.delete(key)
       const deeds = withAnswers(reported)
       if (fits) return deeds
-      const broad = deeds.map((deed): Deed => ({ ...deed, kind: "run", files: [], anywhere: true }))
+      const broad = deeds.map((deed): Deed => ({ ...deed, kind: "run", files: [], likely: undefined, anywhere: true }))
       for (const deed of broad) surplus.set(deed.allowed, deed)
       return broad
     }

@@ -7,7 +7,7 @@ import { replaceFile } from "../transport/files.ts"
 import { waitAtMost } from "../transport/realTime.ts"
 import type { Evidence } from "./attribution.ts"
 import { namesIn, textOf } from "./snapshot/repository.ts"
-import { now } from "./snapshot/store.ts"
+import { newId, now } from "./snapshot/store.ts"
 
 type Claims = Evidence["others"]
 
@@ -37,7 +37,7 @@ export const postNotice = Effect.fnUntraced(function* (
 ) {
   const fs = yield* FileSystem.FileSystem
   const folder = `${store}/notices`
-  const own = `${folder}/${owner}-${crypto.randomUUID()}`
+  const own = `${folder}/${newId()}-${owner}`
   const stale = Latch.makeUnsafe()
   let posted = { files: new Set<string>(), roots: new Set<string>() }
   let endedAt: number | undefined
@@ -52,7 +52,11 @@ export const postNotice = Effect.fnUntraced(function* (
     },
     (writing) => Effect.uninterruptible(Effect.ignore(writing)),
   )
-  yield* Effect.addFinalizer(() => write(0))
+  const prune = Effect.gen(function* () {
+    for (const name of yield* namesIn(folder))
+      if (!(Number.parseInt(name) > now() - keptFor)) yield* Effect.ignore(fs.remove(`${folder}/${name}`))
+  })
+  yield* Effect.addFinalizer(() => Effect.andThen(prune, write(0)))
   yield* waitAtMost(stale.await, renewEvery).pipe(
     Effect.andThen(stale.close),
     Effect.andThen(write(goodFor)),
@@ -60,16 +64,15 @@ export const postNotice = Effect.fnUntraced(function* (
     Effect.forkScoped,
   )
 
-  /** What the others have claimed for any moment since then. It removes the notices that nobody needs any more. */
+  /** What the others have claimed for any moment since then. */
   const othersSince = Effect.fnUntraced(function* (since: number) {
     const decode = Schema.decodeUnknownOption(noticeSchema())
     const read = Effect.fnUntraced(function* (file: string) {
       const notice = decode(yield* textOf(file))
       if (notice._tag === "None") return []
-      if (notice.value.until < now() - keptFor) yield* Effect.ignore(fs.remove(file))
       return notice.value.until > since ? [notice.value] : []
     })
-    const names = (yield* namesIn(folder)).filter((name) => !name.endsWith(".new") && !name.startsWith(owner))
+    const names = (yield* namesIn(folder)).filter((name) => !name.endsWith(".new") && !name.endsWith(owner))
     const notices = (yield* Effect.forEach(names, (name) => read(`${folder}/${name}`), { concurrency: 16 })).flat()
     const found: Claims = { files: notices.flatMap(({ files }) => files), roots: notices.flatMap(({ roots }) => roots) }
     return found

@@ -1,7 +1,7 @@
 import type { Client } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Stream } from "effect"
+import { Effect, Fiber, Stream } from "effect"
 import { connected, cwd, opened, settle, versions } from "./harness.ts"
 
 const authMethods = [{ id: "key" }, { id: "browser", terminal: { args: ["login"], env: { MODE: "tty" } } }]
@@ -96,5 +96,14 @@ it.effect("an HTTP 401 that the agent passes on means a login too", () =>
   Effect.gen(function* () {
     const { session } = yield* opened(Sim.fail("API key not valid", { code: 401 }))
     expect((yield* Effect.flip(session.ask("go")))._tag).toBe("LoginRequired")
+  }),
+)
+
+it.effect("a call that waits for a login to be picked ends with the client", () =>
+  Effect.gen(function* () {
+    const { client } = yield* connected(locked, { login: () => Effect.never })
+    const opening = yield* Effect.forkChild(Effect.flip(client.newSession({ cwd })))
+    yield* Effect.andThen(settle, client.close)
+    expect((yield* Fiber.join(opening))._tag).toBe("ConnectionClosed")
   }),
 )

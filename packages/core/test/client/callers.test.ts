@@ -2,7 +2,7 @@
 import { Files, Policy, Supervisor } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Exit, Fiber, Schedule, Scope, Stream } from "effect"
+import { Effect, Exit, Fiber, Latch, Schedule, Scope, Stream } from "effect"
 import { TestClock } from "effect/testing"
 import { next, onNode, waitFor, workspace } from "../permission/harness.ts"
 import { connected, cwd, eventsUntil, opened, paramsOf, settle, versions } from "./harness.ts"
@@ -243,5 +243,26 @@ it.effect("a reviewer that asks the session which waits for it gets an error", (
     expect(refused).toMatchObject([
       { by: { _tag: "ReviewerFailed", message: expect.stringContaining("another session") } },
     ])
+  }),
+)
+
+it.effect("an `onReport` that never returns can be interrupted", () =>
+  Effect.gen(function* () {
+    const { session } = yield* opened({})
+    const reached = yield* Latch.make()
+    const asking = yield* Effect.forkChild(
+      session.ask("1", { onReport: () => Effect.andThen(reached.open, Effect.never) }),
+    )
+    yield* Effect.andThen(reached.await, Fiber.interrupt(asking))
+    expect(Exit.hasInterrupts(yield* Fiber.await(asking))).toBe(true)
+  }),
+)
+
+it.effect("a reconnect Schedule that dies closes the client", () =>
+  Effect.gen(function* () {
+    const reconnect = Schedule.while(Schedule.forever, () => Effect.die("boom"))
+    const { client, session } = yield* opened({ prompt: Sim.exit(1) }, { reconnect, protocol: 1 })
+    yield* Effect.flip(session.ask("1"))
+    expect((yield* client.closed).message).toContain("boom")
   }),
 )

@@ -3,7 +3,7 @@ import { Client, Policy, Supervisor } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { expect, it } from "@effect/vitest"
 import { Effect, Exit, Fiber, Schedule, Scope } from "effect"
-import { globSync, renameSync, writeFileSync } from "node:fs"
+import { existsSync, globSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { noBubblewrap } from "../fixtures/bubblewrap.ts"
 import { onNode, workspace } from "../permission/harness.ts"
@@ -167,5 +167,68 @@ it.live("a turn ends, with its changes, when its client's Scope closes under it"
     yield* Scope.close(scope, Exit.void)
     expect(yield* Effect.flip(turn.settled)).toMatchObject({ _tag: "ConnectionClosed" })
     expect((yield* turn.report).changes).toEqual([{ path: "a", status: "modified" }])
+  }).pipe(onNode),
+)
+
+it.live.each([
+  ["echo new > a", true],
+  ["git checkout -- a", true],
+  ["git reset --hard", true],
+  ["git tag v1", true],
+  ["git add a", false],
+  ["npm run format", false],
+])("beside an allowed command, an unasked `%s` is blamed for what it points at: %s", ([command, isBlamed]) =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old", ".git/HEAD": "ref: refs/heads/main", ".git/refs/tags/v0": "0" })
+    const file = join(cwd, command === "git tag v1" ? ".git/refs/tags/v1" : "a")
+    const unasked = Sim.tool(
+      { title: "Run", kind: "execute", input: { command } },
+      Effect.sync(() => writeFileSync(file, "1")),
+    )
+    const prompt = Effect.andThen(
+      Sim.tool({ title: "Test", kind: "execute", input: { command: "npm test" }, ask: true }),
+      unasked,
+    )
+    const { session } = yield* witnessed(cwd, { prompt }, { reviewer: () => Effect.succeed("allow") })
+    const blamed = Effect.match(session.ask("Go"), {
+      onSuccess: () => [],
+      onFailure: (it) => "paths" in it && it.paths,
+    })
+    expect(yield* blamed).toEqual(isBlamed ? [file] : [])
+  }).pipe(onNode),
+)
+
+it.live.skipIf(noBubblewrap)(
+  "with bubblewrap, a workspace that was replaced is closed again, and watched meanwhile",
+  () =>
+    Effect.gen(function* () {
+      const cwd = yield* workspace({ a: "old" })
+      const scenario = { version: 1, prompt: [{ edit: { path: "a", text: "agent", ask: false } }] }
+      writeFileSync(join(cwd, "../agent.json"), JSON.stringify(scenario))
+      const bin = join(import.meta.dirname, "../../../cli/src/bin.ts")
+      const agent = `"${process.execPath}" --conditions=acp-effect-source "${bin}" sim "${cwd}/../agent.json"`
+      const connecting = Client.connect(agent, { witness: { store: join(cwd, "../store") }, workspace: { cwd } })
+      const client = yield* Effect.provide(connecting, Supervisor.layer({ mode: "read-only" }))
+      const replace = Effect.sync(() => {
+        renameSync(cwd, `${cwd}-${crypto.randomUUID()}`)
+        mkdirSync(cwd)
+        writeFileSync(join(cwd, "a"), "mine")
+      })
+      const session = yield* Effect.andThen(replace, client.newSession({ cwd }))
+      yield* session.ask("1")
+      expect(readFileSync(join(cwd, "a"), "utf8")).toBe("mine")
+      // With a second session open, the agent cannot be started again.
+      const second = yield* Effect.andThen(replace, client.newSession({ cwd }))
+      expect(yield* Effect.flip(second.ask("2"))).toMatchObject({ _tag: "UnpermittedChange", paths: [join(cwd, "a")] })
+    }).pipe(onNode),
+)
+
+it.live("notices that no turn can need are removed", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old", "../store/notices/1000-old": "{}" })
+    const { session } = yield* witnessed(cwd, { prompt: writes(cwd, true) }, { mode: "allow-all" })
+    yield* session.ask("Go")
+    const isGone = Effect.sync(() => !existsSync(join(cwd, "../store/notices/1000-old")))
+    expect(yield* Effect.repeat(isGone, { until: Boolean, schedule: Schedule.spaced(5), times: 2000 })).toBe(true)
   }).pipe(onNode),
 )

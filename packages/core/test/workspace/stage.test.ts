@@ -1,7 +1,7 @@
 import { Client, Policy, Stage, Supervisor } from "@acp-effect/core"
 import { Sim, SimAgent } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect } from "effect"
+import { Effect, Exit, Fiber, Schedule, Scope } from "effect"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { noBubblewrap } from "../fixtures/bubblewrap.ts"
@@ -229,6 +229,22 @@ it("a stage has the empty folders, and its changes to large files can be applied
         ...names.slice(1).map((name) => `modified ${name}`),
         "added logs/old/new",
       ])
+    }),
+  )
+})
+
+it("closing a stage stops its check", () => {
+  const place = project()
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const scope = yield* Scope.make()
+      const stage = yield* Scope.provide(Stage.make({ cwd: place.cwd, sandbox: "off" }), scope)
+      const checking = yield* Effect.forkChild(Effect.flip(stage.check("touch started; sleep 600")))
+      const hasStarted = Effect.sync(() => fs.existsSync(join(stage.cwd, "started")))
+      yield* Effect.repeat(hasStarted, { until: Boolean, schedule: Schedule.spaced(5) })
+      yield* Scope.close(scope, Exit.void)
+      expect((yield* Fiber.join(checking)).message).toMatch(/is closed$/)
     }),
   )
 })

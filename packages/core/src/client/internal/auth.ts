@@ -53,7 +53,10 @@ export const makeAuth = ({ environment, asides }: Destinations, lifeline: Lifeli
     const before = logins
     return Effect.gen(function* () {
       if (logins > before) return
-      const method = byKey(refusal) ?? (choose && (yield* choose(lifeline.latest().adapter.info.authMethods)))
+      const method =
+        byKey(refusal) ??
+        (choose &&
+          (yield* Effect.raceFirst(choose(lifeline.latest().adapter.info.authMethods), Effect.flip(lifeline.closed))))
       yield* method ? Effect.catchTag(login(method.id), "Unsupported", () => refusal) : refusal
     }).pipe(oneAtATime.withPermits(1))
   }

@@ -37,7 +37,7 @@ interface Launch {
   readonly sandbox: Sandbox.Sandbox
   /** Absent unless the agent is a process of ours. */
   readonly remake: Remake | undefined
-  /** Which file each of the sandbox's closed paths in the roots was, at the start. */
+  /** Which file each of the sandbox's closed paths, in the roots or one of them, was, at the start. */
   readonly closed?: ReadonlyMap<string, string | undefined>
 }
 
@@ -105,11 +105,11 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
   const closedIn = Effect.fnUntraced(function* ({ status }: Sandbox.Sandbox, roots: ReadonlyArray<string>) {
     const files = stage
       ? []
-      : [...status.hidden, ...status.readOnly].filter((it) => roots.some((root) => root !== it && isWithin(root, it)))
+      : [...status.hidden, ...status.readOnly].filter((it) => roots.some((root) => isWithin(root, it)))
     return new Map(yield* Effect.forEach(files, (file) => Effect.map(identityOf(file), (it) => [file, it] as const)))
   })
 
-  /** A sandbox closes a file and not its name, so these, which were replaced from outside as editors do, are open. */
+  /** A sandbox closes a file and not its name, so these, which were replaced from outside, are open. Editors save so. */
   const reopened = Effect.suspend(() =>
     Effect.filter(current.closed?.keys() ?? [], (file) =>
       Effect.map(identityOf(file), (now) => now !== undefined && now !== current.closed?.get(file)),
@@ -170,8 +170,8 @@ export const makeLauncher = Effect.fnUntraced(function* ({ agent, options, conte
       })
     const misfit = Effect.suspend(() => current.briefing?.misfit(job) ?? Effect.undefined)
     const refusal = yield* misfit
-    const isCovered = yield* stretches(job.roots)
     const mayRestart = sessions === 0 && !agent.remote
+    const isCovered = (yield* stretches(job.roots)) && !(mayRestart && (yield* reopened).length > 0)
     if (refusal && !mayRestart) return yield* refusal
     const kept = sessions > 0 ? next.roots : options.workspace ? expected : []
     const before = next

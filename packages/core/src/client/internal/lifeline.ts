@@ -7,7 +7,7 @@ import * as Pull from "effect/Pull"
 import * as Scope from "effect/Scope"
 import { shutdown } from "../../connection/open.ts"
 import { Awaited } from "../../queue/awaited.ts"
-import { ConnectionClosed } from "../../transport/errors.ts"
+import { ConnectionClosed, failed } from "../../transport/errors.ts"
 import type { ConnectError } from "../errors.ts"
 import { resumeAfterLoss } from "./continuation.ts"
 import type { Driver } from "./Driver.ts"
@@ -133,7 +133,9 @@ export const lifeline = Effect.fnUntraced(function* (
     const again = Effect.suspend(() =>
       _tag === "Up" ? retry(waiting, error) : Effect.catch(reopen(waiting), (next) => retry(waiting, next)),
     )
-    recover(Effect.andThen(Effect.andThen(Effect.yieldNow, line.release), again))
+    // The Schedule is the application's code, and its defect must not leave everyone waiting.
+    const orFinish = Effect.catchDefect(again, (defect) => Effect.sync(() => finish(failed(defect))))
+    recover(Effect.andThen(Effect.andThen(Effect.yieldNow, line.release), orFinish))
     for (const session of sessions.drivers) session.lost(error)
   }
 

@@ -125,10 +125,16 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
     // A consumer that was forked just before this gets to attach first.
     yield* Effect.yieldNow
     queue.expectNoConsumer()
-    return yield* Effect.acquireUseRelease(submit(input, false, options), settled, (record, exit) => {
-      if (Exit.hasInterrupts(exit)) driver.abandon(record)
-      return options?.onReport ? Effect.flatMap(reportOf(record), options.onReport) : Effect.void
-    })
+    return yield* Effect.uninterruptibleMask(
+      Effect.fnUntraced(function* (restore) {
+        const record = yield* submit(input, false, options)
+        const exit = yield* Effect.exit(restore(settled(record)))
+        const report = options?.onReport ? Effect.flatMap(reportOf(record), options.onReport) : Effect.void
+        if (Exit.hasInterrupts(exit)) driver.abandon(record)
+        yield* Exit.hasInterrupts(exit) ? report : restore(report)
+        return yield* exit
+      }),
+    )
   })
 
   // The prompt is submitted only once the stream has become the consumer of a queue that still takes events.

@@ -24,6 +24,7 @@ import { postNotice } from "../../workspace/notices.ts"
 import { recordTurn } from "../../workspace/recordTurn.ts"
 import type { Status } from "../../workspace/snapshot/compare.ts"
 import { nameFrom, nameInside } from "../../workspace/snapshot/names.ts"
+import { filesDownstream } from "../../workspace/snapshot/pipeline.ts"
 import { textOf } from "../../workspace/snapshot/repository.ts"
 import type * as Witness from "../../workspace/Witness.ts"
 import type { Environment } from "./environment.ts"
@@ -89,7 +90,12 @@ export const makeWatch = Effect.fnUntraced(function* ({
     changesComplete: false,
     changesProblem,
   })
-  const canChange = (file: string) => environment.launcher.sandbox().canChange(file)
+  /** What the sandbox lets the agent change by now. */
+  const changeable = Effect.map(
+    environment.launcher.reopened,
+    (open) => (file: string) =>
+      environment.launcher.sandbox().canChange(file) || open.some((it) => nameInside(path, it, file) !== undefined),
+  )
 
   const { witnesses, options } = environment
   const { stage } = options
@@ -121,9 +127,14 @@ export const makeWatch = Effect.fnUntraced(function* ({
   /** Turns that overlap share their work, and so the evidence too. */
   const beginStretch = Effect.fnUntraced(function* (before: Witness.Snapshot, ledger: Ledger = makeLedger()) {
     const own = yield* Scope.fork(scope)
+    // Worktrees share their tags, stash and configuration.
+    const reach = before.pictures.flatMap(({ root, repositories }) => [
+      root,
+      ...repositories.flatMap(({ watched }) => watched),
+    ])
     const claimsOf = (deeds: ReadonlyArray<Deed>) => {
       const allowed = deeds.filter((deed) => deed.allowed)
-      const roots = allowed.some(({ anywhere }) => anywhere) ? before.pictures.map(({ root }) => root) : []
+      const roots = allowed.some(({ anywhere }) => anywhere) ? reach : []
       return { files: [...new Set(allowed.flatMap(({ files }) => files))], roots }
     }
     // What is allowed in a copy at the same path explains nothing in the real workspace.
@@ -244,6 +255,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
     const isAboutEdit = found !== undefined && (found.paths.length > 0 || !(found.command ?? found.reads))
     if (!isAboutEdit) return (note(...(deed ? [deed] : [])), found)
 
+    const canChange = yield* changeable
     const possible = found.paths.filter(canChange)
     const now = current && (yield* current.look)
     const paths = now ? yield* borneOut(call, possible, now) : possible
@@ -275,9 +287,11 @@ export const makeWatch = Effect.fnUntraced(function* ({
     if (after === undefined) return []
     const now = witness.between(before, after)
 
+    const canChange = yield* changeable
     const deeds = current.ledger.deeds()
     const matters = now.changes.length > 0 && deeds.length > 0
-    const others = matters ? yield* onDisk(current.notice.othersSince(before.takenAt)) : { files: [], roots: [] }
+    const claims = matters ? yield* onDisk(current.notice.othersSince(before.takenAt)) : { files: [], roots: [] }
+    const others = { ...claims, files: [...claims.files, ...(matters ? yield* onDisk(filesDownstream) : [])] }
     const judged = (permits: (file: string) => boolean) => {
       const whose = attribute({ deeds, others, canChange, permits })
       return now.changes.map((change) => ({ ...change, by: whose(change.file) }))
