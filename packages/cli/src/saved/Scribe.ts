@@ -1,7 +1,16 @@
 import { type Session, SessionState } from "@acp-effect/core"
 import type { Beat, Finished } from "../views/Narrator.ts"
 import { Outputs } from "../views/Outputs.ts"
-import { deciderOf, diffsOf, hostFailureOf, mediaIn, stepTitle, subjectOf, verdicts } from "../views/wording.ts"
+import {
+  deciderOf,
+  diffsOf,
+  hostFailureOf,
+  mediaIn,
+  statusOf,
+  stepTitle,
+  subjectOf,
+  verdicts,
+} from "../views/wording.ts"
 import type { Entry } from "./transcript.ts"
 
 const maxHeldLength = 16_384
@@ -9,7 +18,7 @@ const maxHeldLength = 16_384
 const stepOf = ({ call, by, reviewed, exit, output }: Finished, cwd: string): Entry => ({
   type: "step",
   title: stepTitle({ call, by }, cwd),
-  outcome: exit ?? (SessionState.isOver(call) ? call.status : "not finished"),
+  outcome: exit ?? statusOf(call),
   diff: (call.status === "completed" && !reviewed && diffsOf(call).join("")) || undefined,
   output: output.join("\n") || undefined,
 })
@@ -30,8 +39,6 @@ export class Scribe {
   private readonly cwd: string
   /** Text waits for more of its kind, since most chunks are shorter than an entry's frame. */
   private held = ""
-  /** What an agent says before the first prompt, such as a banner, is no part of the conversation. */
-  private prompted = false
 
   constructor(cwd: string) {
     this.cwd = cwd
@@ -39,9 +46,8 @@ export class Scribe {
 
   next(beats: ReadonlyArray<Beat>): ReadonlyArray<Entry> {
     const entries: Array<Entry> = []
-    for (const { event, text, finished } of beats) {
-      this.prompted ||= event._tag === "TurnStarted"
-      if (!this.prompted) continue
+    for (const { event, prompted, text, finished } of beats) {
+      if (!prompted) continue
       this.held += text
       const aside = this.asideIn(event)
       if (finished.length === 0 && aside === undefined && this.held.length < maxHeldLength) continue

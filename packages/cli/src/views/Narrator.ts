@@ -25,6 +25,8 @@ export interface Finished extends Running, Outcome {
 /** An event, and what it amounts to for a reader. */
 export interface Beat {
   readonly event: Session.Event
+  /** False before the first prompt. What an agent says then, such as a banner, is no part of the conversation. */
+  readonly prompted: boolean
   /** What it adds to the agent's words. */
   readonly text: string
   /** The tool call that it changes. */
@@ -62,7 +64,7 @@ export class Narrator {
 
   readonly next = (event: Session.Event): Beat => {
     if (event._tag === "Update" && event.change._tag === "MessageChunk")
-      return { event, text: this.words.next(event), call: undefined, finished: none }
+      return { event, prompted: this.prompted, text: this.words.next(event), call: undefined, finished: none }
     // The first answer starts afresh, whatever banner came before it.
     if (event._tag === "TurnStarted" && !this.prompted)
       [this.words, this.prompted] = [new TextFollower(this.sessionId), true]
@@ -70,7 +72,7 @@ export class Narrator {
     if (event._tag === "Changed" || (event._tag === "Update" && !event.replayed)) this.outputs.observe(event.change)
     if (tool && event._tag === "Changed") remember(this.askers, tool.call.id, tool.sessionId)
     const finished = tool ? this.progressed(tool) : this.endedBy(event)
-    return { event, text: this.words.next(event), call: tool?.call, finished }
+    return { event, prompted: this.prompted, text: this.words.next(event), call: tool?.call, finished }
   }
 
   private progressed({ sessionId, call, ended }: ToolProgress): ReadonlyArray<Finished> {

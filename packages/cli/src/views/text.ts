@@ -15,6 +15,7 @@ import {
   mediaIn,
   noticeOf,
   saidIn,
+  statusOf,
   subjectOf,
   titleOf,
   verdicts,
@@ -23,8 +24,6 @@ import {
 /** The agent's messages on stdout, or only their value if it is `typed`, and a line on stderr for each thing that it does. */
 export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolean, typed: boolean): Format => {
   let cwd = ""
-  /** What the agent says before the first prompt, such as a banner, is no answer. */
-  let prompted = false
   /** Whether stdout ends in the middle of a line, and whether a reader of both outputs sees it so. */
   const unfinished = { alone: false, joined: false }
 
@@ -49,7 +48,7 @@ export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolea
   }
 
   /** What a message has that stdout does not get. */
-  const unprinted = (change: Change.Change) => {
+  const unprinted = (change: Change.Change, prompted: boolean) => {
     const banner = prompted ? "" : SessionState.textOf(saidIn(change))
     if (banner.trim()) return `[info] ${oneLine(banner)}`
     const media = mediaIn(change)
@@ -59,11 +58,11 @@ export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolea
   const describeStep = ({ call, exit, output }: Finished) => {
     const reason = call.status === "failed" ? oneLine(output.slice(-6).join(" | "), 400) : ""
     const title = titleOf(call, cwd) + (exit ? ` (${exit})` : "")
-    const outcome = call.status === "completed" ? "tool" : SessionState.isOver(call) ? call.status : "not finished"
+    const outcome = call.status === "completed" ? "tool" : statusOf(call)
     return `[${outcome}] ${title}${reason && `: ${reason}`}`
   }
 
-  const describe = (event: Session.Event): string | undefined => {
+  const describe = (event: Session.Event, prompted: boolean): string | undefined => {
     if (event._tag === "PermissionDecided") {
       const routine = event.by._tag === "Person" || (event.verdict === "allow" && !verbose)
       return routine ? undefined : `[${verdicts[event.verdict]}] ${subjectOf(event.request, cwd)} (${deciderOf(event)})`
@@ -76,7 +75,7 @@ export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolea
     const { change } = event
     return change._tag === "NoticeRaised"
       ? `[${oneLine(change.notice.severity)}] ${noticeOf(change.notice)}`
-      : unprinted(change)
+      : unprinted(change, prompted)
   }
 
   return {
@@ -96,13 +95,12 @@ export const textView = ({ stdout, stderr, areJoined }: Outputs, verbose: boolea
         text = ""
         note(line)
       }
-      for (const { event, text: more, finished } of beats) {
-        prompted ||= event._tag === "TurnStarted"
+      for (const { event, prompted, text: more, finished } of beats) {
         if (prompted && !typed) text += more
         // A write of ours is among the changed files, and a command has a line if it fails.
         for (const step of finished)
           if (step.by !== "host" || !SessionState.isOver(step.call)) noteAfterText(describeStep(step))
-        const line = describe(event)
+        const line = describe(event, prompted)
         if (line !== undefined) noteAfterText(line)
       }
       say(text)

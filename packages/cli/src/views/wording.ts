@@ -139,6 +139,8 @@ export const emptiness = "The agent ended the turn without a word or a tool call
 export const incompleteness = (problem: string): string =>
   oneLine(`The list of changes is incomplete, as it rests on the agent's word. ${problem}`, 2000)
 
+export const statusOf = (call: Call): string => (SessionState.isOver(call) ? call.status : "not finished")
+
 export const stepTitle = ({ call, by }: { readonly call: Call; readonly by: string }, cwd: string): string =>
   (by === "subagent" ? "↳ " : "") + toolTitle(call, cwd)
 

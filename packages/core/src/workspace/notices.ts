@@ -41,13 +41,14 @@ export const postNotice = Effect.fnUntraced(function* (
   const stale = Latch.makeUnsafe()
   let posted = { files: new Set<string>(), roots: new Set<string>() }
   let endedAt: number | undefined
+  const end = () => void (endedAt ??= now())
   const write = Effect.fnUntraced(
-    function* (lasts: number) {
+    function* () {
       const { files, roots } = claims()
       posted = { files: new Set(files), roots: new Set(roots) }
       if (files.length + roots.length === 0) return
       yield* fs.makeDirectory(folder, { recursive: true, mode: 0o700 })
-      const text = JSON.stringify({ version: 1, until: endedAt ?? now() + lasts, files, roots })
+      const text = JSON.stringify({ version: 1, until: endedAt ?? now() + goodFor, files, roots })
       yield* replaceFile(fs, own, (draft) => fs.writeFileString(draft, text))
     },
     (writing) => Effect.uninterruptible(Effect.ignore(writing)),
@@ -56,10 +57,10 @@ export const postNotice = Effect.fnUntraced(function* (
     for (const name of yield* namesIn(folder))
       if (!(Number.parseInt(name) > now() - keptFor)) yield* Effect.ignore(fs.remove(`${folder}/${name}`))
   })
-  yield* Effect.addFinalizer(() => Effect.andThen(prune, write(0)))
+  yield* Effect.addFinalizer(() => (end(), Effect.andThen(prune, write())))
   yield* waitAtMost(stale.await, renewEvery).pipe(
     Effect.andThen(stale.close),
-    Effect.andThen(write(goodFor)),
+    Effect.andThen(write()),
     Effect.forever,
     Effect.forkScoped,
   )
@@ -80,5 +81,5 @@ export const postNotice = Effect.fnUntraced(function* (
   const renew = ({ files, roots } = claims()) => {
     if (files.some((it) => !posted.files.has(it)) || roots.some((it) => !posted.roots.has(it))) stale.openUnsafe()
   }
-  return { renew, othersSince, end: () => void (endedAt = now()) }
+  return { renew, othersSince, end }
 })

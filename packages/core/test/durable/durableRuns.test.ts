@@ -25,6 +25,13 @@ const Gate = DurableDeferred.make("gate")
 
 const editsNotes = { agent: Sim.edit("notes", "theirs\n"), flow: reviewed }
 
+/** Starts a run, and gives the name of its stage once that waits for a verdict. */
+const awaitingReview = Effect.gen(function* () {
+  const id = yield* start()
+  yield* until(id, "waiting")
+  return { id, name: (yield* (yield* Durable.Runs).question(id, "review")).stage }
+})
+
 describe.each(kinds)("with %s", (kind) => {
   it("a run says what it waits for, and of many verdicts at once exactly one wins", () =>
     testApp(
@@ -193,9 +200,7 @@ it("does not call a change rejected that has been applied in another way", () =>
     "SQLite",
     editsNotes,
     Effect.fnUntraced(function* (place) {
-      const id = yield* start()
-      yield* until(id, "waiting")
-      const { stage: name } = yield* (yield* Durable.Runs).question(id, "review")
+      const { id, name } = yield* awaitingReview
       yield* Effect.scoped(
         Effect.flatMap(Stage.open({ ...place, name }), (stage) => Effect.flatMap(stage.changes, (it) => it.apply())),
       )
@@ -226,9 +231,7 @@ it("what is applied is what was shown, whatever has been done to the stage since
     "SQLite",
     editsNotes,
     Effect.fnUntraced(function* (place) {
-      const id = yield* start()
-      yield* until(id, "waiting")
-      const { stage: name } = yield* (yield* Durable.Runs).question(id, "review")
+      const { id, name } = yield* awaitingReview
       const tamper = ({ cwd }: Stage.Stage) => place.sh(`cd ${cwd}; echo other > notes; touch extra`)
       yield* Effect.scoped(Effect.map(Stage.open({ cwd: place.cwd, name }), tamper))
       yield* answer(id, { _tag: "Approve" })

@@ -289,9 +289,11 @@ export const makeWatch = Effect.fnUntraced(function* ({
 
     const canChange = yield* changeable
     const deeds = current.ledger.deeds()
-    const matters = now.changes.length > 0 && deeds.length > 0
-    const claims = matters ? yield* onDisk(current.notice.othersSince(before.takenAt)) : { files: [], roots: [] }
-    const others = { ...claims, files: [...claims.files, ...(matters ? yield* onDisk(filesDownstream) : [])] }
+    const ofOthers = Effect.zipWith(current.notice.othersSince(before.takenAt), filesDownstream, (claims, logs) => ({
+      ...claims,
+      files: [...claims.files, ...logs],
+    }))
+    const others = now.changes.length > 0 && deeds.length > 0 ? yield* onDisk(ofOthers) : { files: [], roots: [] }
     const judged = (permits: (file: string) => boolean) => {
       const whose = attribute({ deeds, others, canChange, permits })
       return now.changes.map((change) => ({ ...change, by: whose(change.file) }))

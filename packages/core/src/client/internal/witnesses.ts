@@ -28,7 +28,7 @@ interface Key extends Folders {
 export interface Witnesses {
   readonly services: Context.Context<FileSystem.FileSystem | Path.Path | ChildProcessSpawner>
   readonly of: (folders: Folders) => Effect.Effect<Pick<Witness.Witness, "snapshot" | "between">, never, Scope.Scope>
-  /** Gets ready for the sessions of the client's `workspace` option, while the agent starts. */
+  /** Gets ready for the sessions of the client's `workspace` option, while the agent first starts. */
   readonly warmUp: Effect.Effect<void>
 }
 
@@ -80,5 +80,5 @@ export const makeWitnesses = Effect.fnUntraced(function* (
     const roots = (workspace.additionalDirectories ?? []).map((root) => path.resolve(root))
     yield* (yield* of({ cwd: stage?.cwd ?? path.resolve(workspace.cwd), roots })).warmUp
   })
-  return { services, of, warmUp: Scope.provide(warmUp, scope) }
+  return { services, of, warmUp: yield* Effect.cached(Scope.provide(warmUp, scope)) }
 })
