@@ -15,7 +15,7 @@ import * as Stdio from "effect/Stdio"
 import * as Stream from "effect/Stream"
 import { describe, fits, Journal, type Patience, type Pattern, type Sent } from "./agent/journal.ts"
 import type { World } from "./agent/link.ts"
-import { untilQuiet } from "./agent/quiet.ts"
+import { untilQuiet, watchingGit } from "./agent/quiet.ts"
 import { sceneFor, serve as serveStreams } from "./agent/serve.ts"
 import { type Peer, Stage } from "./agent/stage.ts"
 import { Store } from "./agent/store.ts"
@@ -150,10 +150,11 @@ export const make = Effect.fnUntraced(function* (script: Script | Scenario = {})
     return verify ? Effect.orDie(check(journal)) : Effect.void
   })
 
-  const quiet = untilQuiet(() => world.frames + journal.sent.length)
+  const { platform, isRunning } = watchingGit(context)
+  const quiet = untilQuiet(() => world.frames + journal.sent.length, isRunning)
   const name = world.script.name ?? "simulated-agent"
   return SimAgent.of({
-    agent: { name, platform: context, connect, runInTerminal, quiet: isOnTestClock(context) ? quiet : undefined },
+    agent: { name, platform, connect, runInTerminal, quiet: isOnTestClock(context) ? quiet : undefined },
     quiet,
     connect: Effect.orDie(connect({})),
     connections: Effect.sync(() => connections.map(({ env, peer }) => ({ env, open: isOpen(peer) }))),

@@ -122,7 +122,7 @@ export const commands = {
   compare: {
     about: "Give one task to several agents, each in a stage, and apply the best",
     operand: "[PROMPT...]",
-    flags: [...running, "check", ...connecting],
+    flags: [...running, "check", "protocol", "verbose"],
     examples: ['acpe compare -a claude -a codex -a gemini --check "npm test" "make the failing test pass"'],
   },
   diff: {

@@ -96,7 +96,7 @@ const asProcess = Effect.fnUntraced(function* (
         stdout: "inherit",
         stderr: "inherit",
       })
-      return yield* (yield* guarded(start, { endDaemons: "never" })).exitCode
+      return yield* (yield* guarded(start, { endDaemons: "never" })).child.exitCode
     },
     Effect.scoped,
     Effect.provideContext(platform),

@@ -1,8 +1,10 @@
 /** Shares connected agents between fibers, by key. */
+import * as Clock from "effect/Clock"
 import * as Context from "effect/Context"
 import type * as Duration from "effect/Duration"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import * as Latch from "effect/Latch"
 import * as MutableHashMap from "effect/MutableHashMap"
 import * as Option from "effect/Option"
 import * as RcMap from "effect/RcMap"
@@ -76,7 +78,10 @@ export const make = Effect.fnUntraced(function* <Key, E, R>(
   const poolScope = yield* Effect.scope
   const slots = Semaphore.makeUnsafe(Math.max(1, options.limit ?? 8))
   const users = MutableHashMap.empty<Key, number>()
+  const clock = yield* Clock.Clock
+  const nobodyWaits = Latch.makeUnsafe(true)
   let waiting = 0
+  let longestLoan = 0
 
   const evictUnused = Effect.gen(function* () {
     const unused = [...(yield* RcMap.keys(clients))].find((key) => !MutableHashMap.has(users, key))
@@ -89,7 +94,9 @@ export const make = Effect.fnUntraced(function* <Key, E, R>(
     )
     if (free) return
     waiting++
-    yield* Effect.andThen(evictUnused, slots.takeScoped(1)).pipe(Effect.ensuring(Effect.sync(() => waiting--)))
+    nobodyWaits.closeUnsafe()
+    const served = Effect.sync(() => --waiting === 0 && nobodyWaits.openUnsafe())
+    yield* Effect.andThen(evictUnused, slots.takeScoped(1)).pipe(Effect.ensuring(served))
   })
 
   // In a Scope of its own, so that an agent that has failed frees its slot while borrowers still hold the entry.
@@ -115,12 +122,21 @@ export const make = Effect.fnUntraced(function* <Key, E, R>(
         Option.filter(Option.some(Option.getOrElse(old, () => 0) + change), (sum) => sum > 0),
       ),
     )
-  const leave = (key: Key) => Effect.flatMap(count(key, -1), () => (waiting > 0 ? evictUnused : Effect.void))
+  const enter = (key: Key) => Effect.map(count(key, 1), () => clock.currentTimeMillisUnsafe())
+  const leave = (key: Key, since: number) =>
+    Effect.flatMap(count(key, -1), () => {
+      longestLoan = Math.max(longestLoan, clock.currentTimeMillisUnsafe() - since)
+      return waiting > 0 ? evictUnused : Effect.void
+    })
+  // Else a steady stream of borrowers would keep every agent in use. It is limited, as one of them may hold the key already.
+  const giveWay = Effect.suspend(() =>
+    waiting > 0 && longestLoan > 0 ? Effect.timeoutOption(nobodyWaits.await, 2 * longestLoan) : Effect.void,
+  )
   return {
-    get: (key) =>
-      Effect.andThen(
-        Effect.acquireRelease(count(key, 1), () => leave(key)),
-        Effect.flatMap(RcMap.get(clients, key), (client) => lend(client, context)),
-      ),
+    get: Effect.fnUntraced(function* (key) {
+      if (MutableHashMap.has(users, key)) yield* giveWay
+      yield* Effect.acquireRelease(enter(key), (since) => leave(key, since))
+      return yield* lend(yield* RcMap.get(clients, key), context)
+    }),
   }
 })

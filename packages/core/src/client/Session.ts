@@ -114,8 +114,11 @@ export interface Report extends Output {
 /** All that happens in a session, in order. */
 export type Event =
   | Update
-  /** A change to the state that was not an update, such as a response or our own cancel. */
-  | { readonly _tag: "Changed"; readonly sessionId: string; readonly change: Change }
+  /**
+   * A change to the state that was not an update, such as a response or our own cancel. One that marks where the agent's
+   * work on a prompt starts or ends has its `turnId`.
+   */
+  | { readonly _tag: "Changed"; readonly sessionId: string; readonly change: Change; readonly turnId?: number }
   /** `position` is where it starts in the timeline. */
   | { readonly _tag: "TurnStarted"; readonly turnId: number; readonly position: number }
   | {

@@ -9,7 +9,7 @@ import { ChildProcessSpawner } from "effect/process/ChildProcessSpawner"
 import * as Schema from "effect/Schema"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
-import { grace, guarded } from "../transport/guard.ts"
+import { guarded } from "../transport/guard.ts"
 import { whyNotStarted } from "../transport/process.ts"
 import { waitAtMost } from "../transport/realTime.ts"
 import { Tail } from "../transport/tail.ts"
@@ -47,7 +47,7 @@ export interface Terminal {
   readonly output: Effect.Effect<Output>
   /** Waits for the command to end. */
   readonly exit: Effect.Effect<ExitStatus>
-  /** Ends the command and its process group. The output stays readable. */
+  /** Ends the command and what it started, daemons aside. The output stays readable. */
   readonly kill: Effect.Effect<void>
 }
 
@@ -78,15 +78,15 @@ const outputOf = ({ text, truncated }: Tail, limit: number): Output => {
   return { output, truncated: truncated || start > 0 }
 }
 
-const termination = { forceKillAfter: grace } as const
-
 /** Terminals as child processes, each in its own process group and with no input. */
 export const make = Effect.fnUntraced(function* ({ maxOutputBytes = 1024 * 1024, maxPerSession = 32 }: Options = {}) {
   const spawner = yield* ChildProcessSpawner
   const start = Effect.fn("Terminals.start")(function* ({ command, args, env, cwd, outputByteLimit }: Command) {
-    const options = { cwd, env, extendEnv: true, shell: args.length === 0, stdin: "ignore", ...termination } as const
+    const options = { cwd, env, extendEnv: true, shell: args.length === 0, stdin: "ignore" } as const
     // A server that one command starts is there for the next.
-    const child = yield* guarded(ChildProcess.make(command, args, options), { endDaemons: "with us" }).pipe(
+    const { child, end: kill } = yield* guarded(ChildProcess.make(command, args, options), {
+      endDaemons: "with us",
+    }).pipe(
       Effect.provideService(ChildProcessSpawner, spawner),
       Effect.mapError((cause) => new TerminalError({ message: whyNotStarted({ command, cwd }, cause) })),
     )
@@ -116,7 +116,7 @@ export const make = Effect.fnUntraced(function* ({ maxOutputBytes = 1024 * 1024,
     const terminal: Terminal = {
       output: Effect.sync(() => ({ ...outputOf(tail, limit), ...(exitStatus && { exitStatus }) })),
       exit: Deferred.await(ended),
-      kill: Effect.ignore(Effect.andThen(child.kill(termination), Deferred.await(ended))),
+      kill: Effect.asVoid(Effect.andThen(kill, Deferred.await(ended))),
     }
     return terminal
   })

@@ -251,8 +251,8 @@ export const make = <R = never>(
   )
   const byRules = consultAll(rules)
   const guarded = guards([...outline.deny, ...outline.ask])
-  const doubts = (request: PermissionRequest, { searches }: Step) =>
-    searches.length > 0 && (outline.opaque || guarded(request, searches))
+  const doubts = (request: PermissionRequest, { searches, clear }: Step) =>
+    searches.length > 0 && (outline.opaque || (!clear && guarded.couldBeIn(request, searches)))
 
   /** What the rules object to in a step, and what else would become of it. A `cd` within the roots needs nothing. */
   const judgeStep = Effect.fnUntraced(function* (request: PermissionRequest, step: Step, whole: Findings) {

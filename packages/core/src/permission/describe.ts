@@ -3,10 +3,21 @@ import * as Predicate from "effect/Predicate"
 import type * as Types from "effect/Types"
 import { readWithin } from "../transport/files.ts"
 import { mentionsOf } from "./commands/mentions.ts"
+import { type Extent, isClear, type ListFiles } from "./commands/searches.ts"
 import { type Start, stepsOf, targetsOf } from "./commands/steps.ts"
 import { linksOf } from "./links.ts"
 import type { Look } from "./look.ts"
-import { type Diff, type Edit, type Input, isLooking, mayWrite, type Option, type PermissionRequest } from "./model.ts"
+import { guards, seesMentions } from "./matching.ts"
+import {
+  type Diff,
+  type Edit,
+  type Input,
+  isLooking,
+  mayWrite,
+  type Option,
+  type PermissionRequest,
+  type Target,
+} from "./model.ts"
 import { isAboutNotes, type Notes } from "./notes.ts"
 import type { Outline } from "./outline.ts"
 import { anchor, follow, locate, type Platform } from "./paths.ts"
@@ -24,6 +35,7 @@ export interface Place {
   readonly notes: Notes
   readonly plainOptionIds: ReadonlyArray<string>
   readonly read: ((path: string) => Effect.Effect<string | undefined>) | undefined
+  readonly listFiles: ListFiles | undefined
   /** No write of ours can follow a request, so what its files hold need not be kept. */
   readonly hostless: boolean
 }
@@ -115,7 +127,24 @@ const argumentLines = (rawInput: unknown) =>
       ? ""
       : JSON.stringify(rawInput)
 
-const restrictsPaths = ({ opaque, deny, ask }: Outline) => opaque || [...deny, ...ask].some(({ paths }) => paths)
+const restrictsPaths = ({ opaque, deny, ask }: Outline) => opaque || [...deny, ...ask].some(seesMentions)
+
+const areClear = Effect.fnUntraced(function* (
+  look: Look,
+  place: Place,
+  folders: ReadonlyArray<Target>,
+  extent: Extent,
+) {
+  const { fs, path } = look
+  if (fs === undefined || path.sep !== "/" || place.outlines.some(({ opaque }) => opaque)) return false
+  const guarded = guards(place.outlines.flatMap(({ deny, ask }) => [...deny, ...ask]))
+  const setting = { cwd: (yield* follow(look, place.cwd)) ?? place.cwd, links: yield* linksOf(look, place, folders) }
+  if (!guarded.couldBeIn(setting, folders)) return false
+  for (const folder of folders)
+    if (!(yield* isClear({ fs, path }, place.listFiles, folder, extent, (files) => guarded.areAmong(setting, files))))
+      return false
+  return true
+})
 
 /** Resolves what the agent said into the request that rules and people judge. */
 export const describe = Effect.fnUntraced(function* (
@@ -137,7 +166,11 @@ export const describe = Effect.fnUntraced(function* (
     texts,
     kinds.every(isLooking),
   )
-  const start: Start = { folder: from, locate: (all) => locate(platform, place, all, true) }
+  const start: Start = {
+    folder: from,
+    locate: (all) => locate(platform, place, all, true),
+    isClear: (folders, extent) => areClear(platform, place, folders, extent),
+  }
   const steps = yield* stepsOf(platform, start, input)
   const mayRun = command !== undefined && (steps?.some(({ does }) => does === "run") ?? true)
   const mentions = mayRun && place.outlines.some(restrictsPaths) ? yield* mentionsOf(platform, start, command) : []

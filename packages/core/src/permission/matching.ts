@@ -11,7 +11,7 @@ import {
   type PermissionRequest,
   type Target,
 } from "./model.ts"
-import { coversTarget, readingsOf, restriction, spellFolders, type Spellings, spellPaths } from "./pathRules.ts"
+import { coversTarget, readingsOf, restriction, type Setting, spell, type Spellings, spellPaths } from "./pathRules.ts"
 import { commandsIn, fits, isCommand, runsCommand } from "./shell.ts"
 
 /** Which requests a rule is about. Every field given must match; within a field, any entry may. */
@@ -67,10 +67,10 @@ const possibleCommands = once((request) => commandsIn(request.command ?? "", isO
 /** An agent that states a command may call it a read, but it is judged as the command. */
 const kindsToCover = once(({ kinds, command }) => kinds.filter((kind) => command === undefined || !isLooking(kind)))
 
-const byStart = (spell: (from: string | undefined) => Spellings) => {
+const byStart = (spellFrom: (from: string | undefined) => Spellings) => {
   const known = new Map<string | undefined, Spellings>()
   return (from: string | undefined) => {
-    const spellings = known.get(from) ?? spell(from)
+    const spellings = known.get(from) ?? spellFrom(from)
     known.set(from, spellings)
     return spellings
   }
@@ -113,12 +113,21 @@ export const covers = (match: Match): ((request: PermissionRequest) => boolean) 
 
 const restrictionsOf = (match: Match) => match.paths?.flatMap(readingsOf).map(restriction)
 
+/** Whether a deny or ask rule is about the files among a command's words. */
+export const seesMentions = (match: Match): boolean =>
+  match.paths !== undefined || (!match.commands && !match.tools && kindsOf(match)?.some(isChanging) === true)
+
+const changesFiles = ({ kinds, paths }: PermissionRequest) =>
+  kinds.some(isChanging) && paths.some(({ named }) => !named.startsWith("/dev/"))
+
 /** The broad reading, for rules that deny or ask: any part of the request may match. `maybe` when it does not say. */
 export const touches = (match: Match): ((request: PermissionRequest) => "yes" | "maybe" | "no") => {
   const runs = match.commands && runsCommand(match.commands)
   const paths = restrictionsOf(match)
   const tools = match.tools?.map((it) => it.toLowerCase())
-  const listed = kindsOf(match)
+  const given = kindsOf(match)
+  // Whoever keeps a file from being edited does not mean to let it be deleted or moved away.
+  const listed = paths && given?.includes("edit") ? [...given, "delete", "move"] : given
   const byPath = (request: PermissionRequest) => {
     if (paths === undefined) return "yes"
     if (request.paths.length === 0) return request.kinds.some((it) => it === "read" || isChanging(it)) ? "maybe" : "no"
@@ -149,19 +158,35 @@ export const touches = (match: Match): ((request: PermissionRequest) => "yes" | 
     return found
   }
   return (request) => {
-    if (paths === undefined || request.mentions === undefined) return test(request)
-    const answers = [request, ...mentioned(request)].map(test)
+    if (request.mentions === undefined || !seesMentions(match)) return test(request)
+    const seen = mentioned(request).filter((it) => paths !== undefined || changesFiles(it))
+    const answers = [request, ...seen].map(test)
     return answers.includes("yes") ? "yes" : answers.includes("maybe") ? "maybe" : "no"
   }
 }
 
-/** Whether one of these deny or ask rules is about reading a file that some folders could hold. */
+/** The files that these deny or ask rules keep from being read. */
 export const guards = (matches: ReadonlyArray<Match>) => {
   const rules = matches
     .filter((match) => !match.commands && !match.tools && (kindsOf(match)?.some(isLooking) ?? true))
     .map((match) => ({ from: match.from, paths: restrictionsOf(match) ?? [] }))
-  return (request: PermissionRequest, folders: ReadonlyArray<Target>): boolean => {
-    const spellings = byStart((from) => spellFolders(request, folders, from))
-    return rules.some(({ from, paths }) => paths.some((it) => it.couldBeIn(spellings(from))))
+  const some = (
+    spellFrom: (from: string | undefined) => Spellings,
+    test: (glob: ReturnType<typeof restriction>, spellings: Spellings) => boolean,
+  ) => {
+    const spellings = byStart(spellFrom)
+    return rules.some(({ from, paths }) => paths.some((it) => test(it, spellings(from))))
+  }
+  return {
+    couldBeIn: (setting: Setting, folders: ReadonlyArray<Target>): boolean =>
+      some(
+        (from) => spell(setting, folders, from, true),
+        (glob, all) => glob.couldBeIn(all),
+      ),
+    areAmong: (setting: Setting, files: ReadonlyArray<Target>): boolean =>
+      some(
+        (from) => spell(setting, files, from, false),
+        (glob, all) => glob.touches(all, false),
+      ),
   }
 }

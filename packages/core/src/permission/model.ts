@@ -46,6 +46,8 @@ export interface Step {
   readonly reads: ReadonlyArray<Target>
   /** The folders in which it may read any file. */
   readonly searches: ReadonlyArray<Target>
+  /** None of the files that it would read there is one that a declared deny or ask rule is about. */
+  readonly clear?: true
 }
 
 /** Files that one program of a command line is given, as arguments or by redirection. */

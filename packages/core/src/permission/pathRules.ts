@@ -78,13 +78,11 @@ export interface Spellings {
   readonly relative: ReadonlyArray<string>
 }
 
+/** What of a request bears on how its paths are spelled. */
+export type Setting = Pick<PermissionRequest, "cwd" | "links">
+
 /** `whole` if the targets are folders that are taken with all that is in them. */
-const spell = (
-  request: PermissionRequest,
-  targets: ReadonlyArray<Target>,
-  from: string | undefined,
-  whole: boolean,
-) => {
+export const spell = (request: Setting, targets: ReadonlyArray<Target>, from: string | undefined, whole: boolean) => {
   const aliases = (request.links ?? []).flatMap((link) =>
     targets.flatMap((it) => through(link, whole && below(it.path, link.path) ? { ...it, path: link.path } : it)),
   )
@@ -102,13 +100,6 @@ const spell = (
 /** The paths of a request, as rules that start from a folder see them. */
 export const spellPaths = (request: PermissionRequest, from: string | undefined): Spellings =>
   spell(request, request.paths, from, request.kinds.some(isRemoving))
-
-/** The same for folders that are searched. */
-export const spellFolders = (
-  request: PermissionRequest,
-  folders: ReadonlyArray<Target>,
-  from: string | undefined,
-): Spellings => spell(request, folders, from, true)
 
 /** The broad reading of a glob, for rules that deny or ask. */
 export const restriction = (text: string) => {

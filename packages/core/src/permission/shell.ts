@@ -2,6 +2,7 @@
 import * as CommandLine from "effect/process/CommandLine"
 import * as Result from "effect/Result"
 import type { Word } from "./commands/parse.ts"
+import { finalSubcommand, handedOn, launches, mayLaunch, shells } from "./commands/programs.ts"
 
 type Words = ReadonlyArray<string>
 
@@ -207,14 +208,8 @@ export const programName = (word: string) =>
     .replace(extension, "")
 
 export const prefix = /^(\w+\+?=|(if|then|elif|else|while|until|do|[!{}])$)/
-const shells = /^((ba|da|z|k|c|tc|fi|a)?sh|pwsh|powershell|cmd)$/
-const launchers =
-  /^(eval|exec|command|builtin|trap|coproc|function|time|env|sudo|doas|su|nohup|nice|ionice|setsid|stdbuf|timeout|flock|watch|xargs|parallel|find|busybox|chroot|ssh|npx|pnpx|bunx|uvx|start|call|wsl|iex|invoke-expression|start-process)$/
 export const maxDepth = 4
 const maxLaunchedWords = 256
-
-/** Whether a program runs a command that it is given. */
-export const launches = (name: string): boolean => shells.test(name) || launchers.test(name)
 
 /** The commands of a line itself. A here-document is text, unless the line has something that could run it. */
 export const commandsOf = (line: string): ReadonlyArray<Command> => {
@@ -226,21 +221,43 @@ export const commandsOf = (line: string): ReadonlyArray<Command> => {
   return line.includes("<<") && commands.some(couldRun) ? split(line).commands : commands
 }
 
+/** Words that may be a command. Where they are only arguments of a program that we do not know, `alone` is set. */
+interface Reached {
+  readonly words: Words
+  /** What it shows that the first of them is a program which a rule names with no other word. */
+  readonly alone?: "yes" | "maybe" | "no"
+}
+
+const isScript = (word: string) => /[\s;&|`$]/.test(word)
+
+const guessedIn = (args: Words, depth: number): ReadonlyArray<Reached> => {
+  const first = args.length - handedOn(args).length
+  return args.slice(0, maxLaunchedWords).flatMap((word, at): ReadonlyArray<Reached> => {
+    const alone = at < first ? "no" : at === first || args[at - 1] === "--" ? "yes" : "maybe"
+    if (isScript(word)) return alone === "no" ? [] : reachable(word, depth + 1).map((it) => ({ alone, ...it }))
+    return word.includes("/") && !word.includes("bin/") ? [] : [{ words: args.slice(at, at + maxLaunchedWords), alone }]
+  })
+}
+
 /** Every command that a line may start, those handed to a shell or a launcher included. */
-const reachable = (line: string, depth: number): ReadonlyArray<Words> =>
+const reachable = (line: string, depth: number): ReadonlyArray<Reached> =>
   commandsOf(line).flatMap(({ words: all }) => {
     const start = all.findIndex((word) => !prefix.test(word))
     if (start === -1) return []
     const words = all.slice(start)
     const [program = "", ...args] = words
-    if (!launches(programName(program)) || (program === "command" && /^-[vV]$/.test(args[0] ?? ""))) return [words]
-    if (depth === maxDepth || args.length > maxLaunchedWords) return [words, [unknown]]
+    const name = programName(program)
+    if (!launches(name) || (program === "command" && /^-[vV]$/.test(args[0] ?? "")))
+      return [{ words }, ...(depth < maxDepth && mayLaunch(name, args) ? guessedIn(args, depth) : [])]
+    if (depth === maxDepth || args.length > maxLaunchedWords) return [{ words }, unreadable]
     // A shell that is given no script runs whatever comes down its input.
     const fed = words.some(
       (word, at) => shells.test(programName(word)) && words.slice(at + 1).every((arg) => /^(-|\/dev\/)/.test(arg)),
     )
-    const inner = args.flatMap((word, at) => (/[\s;&|`$]/.test(word) ? reachable(word, depth + 1) : [args.slice(at)]))
-    return [words, ...inner, ...(fed ? [[unknown]] : [])]
+    const inner = args.flatMap((word, at) =>
+      isScript(word) ? reachable(word, depth + 1) : [{ words: args.slice(at) }],
+    )
+    return [{ words }, ...inner, ...(fed ? [unreadable] : [])]
   })
 
 const isShortFlags = (word: string) => /^-[a-z]+$/i.test(word)
@@ -264,31 +281,8 @@ const respelled = (program: string, args: Words): Words => {
   )
 }
 
-/** Subcommands that hand their arguments to no other, unlike `git submodule foreach` or `npm exec`. */
-const finalSubcommands = new Map([
-  [
-    "git",
-    /^(add|blame|branch|checkout|cherry-pick|commit|diff|fetch|grep|help|log|merge|mv|notes|pull|push|reflog|remote|reset|restore|rev-parse|revert|rm|show|stash|status|switch|tag|worktree)$/,
-  ],
-  ["npm", /^(help|info|install|ls|search|test|uninstall|view)$/],
-  ["cargo", /^(add|build|check|help|search|test)$/],
-])
-
-/** The subcommand, where it is certain that all after it are only its arguments. */
-const finalSubcommand = (program: string, args: Words) => {
-  let at = 0
-  for (let isOption = program === "git"; isOption;) {
-    const arg = args[at] ?? ""
-    if (/^(-[Cc]|--git-dir|--work-tree)$/.test(arg)) at += 2
-    else if (/^(-P|--no-pager|--no-optional-locks|--(git-dir|work-tree)=.*)$/.test(arg)) at++
-    else isOption = false
-  }
-  const isPlain = args.slice(0, at).every((arg) => !/[\0*?[{]/.test(arg))
-  return isPlain && finalSubcommands.get(program)?.test(args[at] ?? "") ? args[at] : undefined
-}
-
 /** A command that a line may start. */
-export interface Candidate {
+export interface Candidate extends Pick<Reached, "alone"> {
   readonly name: string
   /** The names that it could turn into, as a pattern, if only the shell will know it. */
   readonly expandsTo: string | undefined
@@ -317,8 +311,10 @@ export const windowsReadings = (line: string): ReadonlyArray<string> => {
 export const commandsIn = (line: string, onWindows: boolean): ReadonlyArray<Candidate> => {
   const unread = onWindows && (windowsSyntax.test(line) || /[(){},]/.test(line.replace(/"[^"]*"/g, "")))
   const readings = (onWindows ? [line, ...windowsReadings(line)] : [line]).map((it) => reachable(it, 0))
-  return [...readings.flat(), ...(unread ? [[unknown]] : [])].map(([program = "", ...args]) => {
+  const all: ReadonlyArray<Reached> = [...readings.flat(), ...(unread ? [unreadable] : [])]
+  return all.map(({ words: [program = "", ...args], alone }) => {
     const name = programName(program)
+    if (alone) return { name, expandsTo: undefined, args, open: [], alone }
     const pattern = program.includes(unknown) ? "*" : name.replace(/\?|\[[^[\]]+\]|\{[^{}]+\}/g, "*")
     return { name, expandsTo: pattern.includes("*") ? pattern : undefined, args, open: args.flatMap(expansionOf) }
   })
@@ -344,7 +340,7 @@ export const runsCommand = (
   })
   return (line) => {
     let found: "maybe" | "no" = "no"
-    for (const { name, expandsTo, args, open } of line)
+    for (const { name, expandsTo, args, open, alone = "yes" } of line)
       for (const { program, subcommand, wanted, flags } of patterns) {
         if (expandsTo !== undefined && fits(expandsTo, program)) found = "maybe"
         if (!fits(program, name)) continue
@@ -355,7 +351,10 @@ export const runsCommand = (
           (count, arg) => (count < wanted.length && fits(wanted[count] ?? "", arg) ? count + 1 : count),
           0,
         )
-        if (matched === wanted.length && flags.every((flag) => letters.includes(flag))) return "yes"
+        if (matched === wanted.length && flags.every((flag) => letters.includes(flag))) {
+          if (alone === "yes" || wanted.length + flags.length > 0) return "yes"
+          if (alone === "maybe") found = alone
+        }
         const couldFit = (arg: string) => (flags.length > 0 && /^[-*]/.test(arg)) || wanted.some((it) => fits(arg, it))
         if (open.some(couldFit)) found = "maybe"
       }

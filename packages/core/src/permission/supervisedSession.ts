@@ -81,6 +81,7 @@ export const superviseSession = Effect.fnUntraced(function* (
     readonly onEvent?: Court["report"] | undefined
     /** Set where no files and no terminals are served. */
     readonly hostless?: boolean
+    readonly listFiles?: Place["listFiles"]
   },
   first: Arr.NonEmptyReadonlyArray<Authority>,
 ) {
@@ -103,6 +104,7 @@ export const superviseSession = Effect.fnUntraced(function* (
       notes,
       plainOptionIds: options.plainOptionIds ?? [],
       read: options.read,
+      listFiles: options.listFiles,
       hostless: options.hostless === true,
     },
   })

@@ -110,10 +110,8 @@ export const spawn = Effect.fnUntraced(function* (command: Command) {
     cwd: command.cwd,
     env: { ...command.env },
     extendEnv: command.extendEnv ?? true,
-    // By the time that the spawner's own release runs, `stop` has been patient.
-    forceKillAfter: 0,
   })
-  const child = yield* Effect.mapError(
+  const { child, end: kill } = yield* Effect.mapError(
     guarded(start, { patience: grace, endDaemons: command.keepDaemons ? "never" : "with the scope" }),
     (cause) => new ConnectFailed({ message: whyNotStarted(command, cause), cause }),
   )
@@ -134,12 +132,7 @@ export const spawn = Effect.fnUntraced(function* (command: Command) {
     () => new ConnectionClosed({ reason: "TransportFailed", message: "The agent closed its input" }),
   )
   const stop = yield* Effect.cached(
-    Effect.uninterruptible(
-      waitAtMost(exited, grace).pipe(
-        Effect.andThen(Effect.ignore(child.kill({ forceKillAfter: grace }))),
-        Effect.andThen(stderrSeen),
-      ),
-    ),
+    Effect.uninterruptible(waitAtMost(exited, grace).pipe(Effect.andThen(kill), Effect.andThen(stderrSeen))),
   )
   yield* Effect.addFinalizer(() => stop)
   const transport: Transport = { ...fromBytes({ input, output }), stop }

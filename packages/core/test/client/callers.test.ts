@@ -266,3 +266,16 @@ it.effect("a reconnect Schedule that dies closes the client", () =>
     expect((yield* client.closed).message).toContain("boom")
   }),
 )
+
+it.effect("an ask that another prompt has joined can be left at once, and its report follows", () =>
+  Effect.gen(function* () {
+    const { sim, session } = yield* opened({ prompt: slowEcho }, { protocol: 2 })
+    const reports: Array<string> = []
+    const asking = yield* start(session.ask("A", { onReport: ({ text }) => Effect.sync(() => reports.push(text)) }))
+    yield* start(session.prompt("B"))
+    yield* Fiber.interrupt(asking)
+    yield* pass(3)
+    expect(reports).toEqual(["to A"])
+    yield* sim.expectNone("session/cancel")
+  }),
+)

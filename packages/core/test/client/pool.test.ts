@@ -67,3 +67,26 @@ it.effect("the pool's supervisor decides, not that of whoever came first", () =>
     expect((yield* (yield* client.newSession({ cwd: "/work" })).ask("go")).text).toBe("reject_once")
   }),
 )
+
+it.effect("a steady stream of borrowers does not keep another key waiting, and one may still borrow twice", () =>
+  Effect.gen(function* () {
+    const { pool } = yield* setup(1)
+    const pass = (seconds: number) =>
+      Effect.replicateEffect(Effect.andThen(settle, TestClock.adjust("1 second")), seconds, { discard: true })
+    const job = Effect.scoped(Effect.andThen(pool.get("a"), Effect.sleep("2 seconds")))
+    const stream = yield* Effect.forkChild(
+      Effect.forEach([0, 1000], (late) => Effect.delay(Effect.forever(job), late), { concurrency: 2 }),
+    )
+    yield* pass(5)
+    const other = yield* Effect.forkChild(Effect.scoped(pool.get("b")))
+    yield* pass(4)
+    expect(other.pollUnsafe()?._tag).toBe("Success")
+
+    yield* Fiber.interrupt(stream)
+    yield* pool.get("a")
+    yield* Effect.andThen(Effect.forkChild(Effect.scoped(pool.get("b"))), settle)
+    const again = yield* Effect.forkChild(job)
+    yield* pass(10)
+    expect(again.pollUnsafe()?._tag).toBe("Success")
+  }),
+)

@@ -147,6 +147,19 @@ describe("v2 work that goes on while we are away", () => {
     )
   }
 
+  it.effect("ends as unknown if the agent resumes without a word on its state", () =>
+    Effect.gen(function* () {
+      const script = {
+        prompt: Effect.andThen(Sim.say("Do"), Sim.exit(1)),
+        handlers: { "session/resume": Sim.respond({}) },
+      }
+      const { session } = yield* opened(script, { protocol: 2, reconnect })
+      const turn = yield* session.prompt("go")
+      yield* Effect.all([eventsUntil(session, "Reconnected"), settle, TestClock.adjust("6 seconds")])
+      expect((yield* turn.settled).stopReason).toBe("unknown")
+    }),
+  )
+
   it.effect("is streamed whole", () =>
     Effect.gen(function* () {
       const { session } = yield* away(say("Do "), say("Do NOT "))

@@ -2,7 +2,7 @@
 import { Client, Policy, Supervisor } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { expect, it } from "@effect/vitest"
-import { Effect, Exit, Fiber, Schedule, Scope } from "effect"
+import { Effect, Exit, Fiber, Latch, Schedule, Scope, Stream } from "effect"
 import { existsSync, globSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { noBubblewrap } from "../fixtures/bubblewrap.ts"
@@ -230,5 +230,26 @@ it.live("notices that no turn can need are removed", () =>
     yield* session.ask("Go")
     const isGone = Effect.sync(() => !existsSync(join(cwd, "../store/notices/1000-old")))
     expect(yield* Effect.repeat(isGone, { until: Boolean, schedule: Schedule.spaced(5), times: 2000 })).toBe(true)
+  }).pipe(onNode),
+)
+
+it.live("streamed text ends with its turn's work, though the next answer comes while the disk is compared", () =>
+  Effect.gen(function* () {
+    const go = Latch.makeUnsafe()
+    const prompt = ({ text }: Sim.Turn) => Effect.andThen(Sim.say(text), go.await)
+    const { sim, session } = yield* witnessed(yield* workspace({ a: "" }), { versions: [2], prompt })
+    const streamed = yield* Effect.forkChild(Stream.mkString(session.streamText("A")))
+    yield* sim.waitFor("session/prompt")
+    const next = yield* session.prompt("B")
+    yield* Effect.andThen(sim.quiet, go.open)
+    expect([yield* Fiber.join(streamed), (yield* next.settled).text]).toEqual(["A", "B"])
+  }).pipe(onNode),
+)
+
+it.effect("the simulated agent is not quiet while a snapshot is being taken", () =>
+  Effect.gen(function* () {
+    const { sim, session } = yield* witnessed(yield* workspace({ a: "" }), { prompt: Sim.wait("1 minute") })
+    yield* Effect.andThen(Effect.forkChild(session.ask("1")), sim.quiet)
+    expect(yield* sim.sent("session/prompt")).toHaveLength(1)
   }).pipe(onNode),
 )

@@ -89,6 +89,24 @@ it("a turn past its budget fails and leaves no edit, and a retry is told so", ()
   )
 })
 
+it("what an apply leaves out stays for a later step", () =>
+  testApp(
+    "SQLite",
+    {
+      agent: { prompt: Effect.forEach(["docs", "code"], (name) => Sim.edit(name, "text\n")) },
+      flow: Effect.fnUntraced(function* (_, place) {
+        const agent = yield* stagedIn(place)
+        yield* agent.ask("work", "Begin")
+        const steps = [yield* agent.apply("some", { paths: ["docs"] }), yield* agent.apply("rest")]
+        return steps.map((files) => files.map(({ path }) => path))
+      }),
+    },
+    Effect.fnUntraced(function* (place) {
+      expect(yield* resultOf()).toEqual([["docs"], ["code"]])
+      expect(place.sh("git status --porcelain")).toBe("?? code\n?? docs\n")
+    }),
+  ))
+
 it("the policy settles every question, and the database is no part of the changes", () =>
   testApp(
     "SQLite",

@@ -73,6 +73,16 @@ it.live("client rule 31: a killed terminal stays readable and a released one doe
   }).pipe(onNode),
 )
 
+it.live.skipIf(process.platform !== "linux")("a kill reaches what `timeout` has put in a group of its own", () =>
+  Effect.gen(function* () {
+    const served = yield* host(yield* workspace())
+    const id = yield* served.create("true && timeout 60 sh -c 'echo $$; exec sleep 60'; true")
+    const inner = yield* firstLine(served, id)
+    yield* served.call("terminal/kill", id)
+    expect(isRunning(inner)).toBe(false)
+  }).pipe(onNode),
+)
+
 it.live("terminals die with their session, background children and those that ignore TERM included", () =>
   Effect.gen(function* () {
     const scope = yield* Scope.fork(yield* Effect.scope)

@@ -179,6 +179,48 @@ describe("a rule about paths", () => {
     }).pipe(onNode),
   )
 
+  it.effect("against edits also keeps the files from being removed, moved, restored or changed by a search", () =>
+    Effect.gen(function* () {
+      const cwd = yield* workspace(files)
+      const { verdict } = yield* under(cwd, "allow-all", Policy.deny({ kind: "edit", paths: ["test/**"] }))
+      yield* expectAll(verdict, "reject", [
+        at("delete", "test/a.ts"),
+        "rm -r test",
+        "mv test/a.ts app",
+        "git rm test/a.ts",
+        "git mv test old",
+        "git checkout HEAD~1 -- test/a.ts",
+        "git clean -fd test",
+        "patch test/a.ts < x.diff",
+        "npx prettier -w test/a.ts",
+        "uv run rm test/a.ts",
+        "find test -name '*.ts' -delete",
+        "find test -exec sed -i s/a/b/ {} +",
+        "find test -type f | sort | xargs rm",
+        "grep -rl a test | xargs -I{} sed -i s/a/b/ {}",
+      ])
+      yield* expectAll(verdict, "allow", [
+        "git rm --cached test/a.ts",
+        "git restore --staged test/a.ts",
+        "git checkout test",
+        "git checkout -b test",
+        "find . -name '*.log' -delete",
+        "find test -exec cp {} app ;",
+        "find test -type f | xargs wc -l > counts",
+        "ls test; find app -type f | xargs rm",
+        "npx vitest -w test/a.ts",
+      ])
+    }).pipe(onNode),
+  )
+
+  it.effect("that names no paths sees every change of its kind", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under(yield* workspace(files), "allow-all", Policy.deny({ kind: ["delete", "edit"] }))
+      yield* expectAll(verdict, "reject", ["rm a.txt", "echo > new"])
+      yield* expectAll(verdict, "allow", ["make > /dev/null", "node a.txt"])
+    }).pipe(onNode),
+  )
+
   it.effect("asks where a line names too many files to look at", () =>
     Effect.gen(function* () {
       const { verdict } = yield* under("/work", "allow-all", deny)

@@ -1,4 +1,5 @@
-import { Policy } from "@acp-effect/core"
+import { Client, Policy } from "@acp-effect/core"
+import { Sim, SimAgent } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { execFileSync } from "node:child_process"
@@ -217,12 +218,47 @@ describe("a command that only looks", () => {
         "ls | rg a",
       ])
       const anywhere = yield* judge(cwd, "review", Policy.ask({ kind: "read", paths: [".env"] }))
-      yield* expectAll(anywhere, "ask", ["cat .env", "grep -r a src"])
+      yield* expectAll(anywhere, "ask", ["cat .env", "grep -r a ."])
       yield* expectAll(
         yield* judge(cwd, "review", Policy.deny({ kind: "edit", paths: [".env"] })),
         "allow",
         reaching.slice(0, 2),
       )
+    }).pipe(onNode),
+  )
+
+  it.live("is a read if it comes upon no denied file, on the disk or in git's history", () =>
+    Effect.gen(function* () {
+      const cwd = yield* checkout({ ".gitignore": ".env\nbuild\n", ".env": "", "build/x/key.pem": "", "c/d": "" })
+      const policy = Policy.make({ mode: "read-only", rules: [Policy.deny({ paths: [".env", "*.pem"] })] })
+      const allowed = (lines: ReadonlyArray<string>) =>
+        Effect.gen(function* () {
+          const session = yield* (yield* Client.Client).newSession({ cwd })
+          const { refused } = yield* session.ask("Look")
+          return lines.filter((line) => !refused.some(({ title }) => title === line))
+        }).pipe(
+          Effect.scoped,
+          Effect.provide(
+            SimAgent.layerClient(
+              {
+                prompt: Effect.forEach(lines, (command) =>
+                  Sim.tool({ title: command, kind: "execute", input: { command }, ask: true }),
+                ),
+              },
+              { policy },
+            ),
+          ),
+        )
+      const onDisk = ["rg a", "grep -rn a src", "rg a -g '*.ts'", "grep -r --include='*.ts' a ."]
+      const inGit = ["git diff", "git diff main...HEAD", "git show", "git log -p", "git grep a"]
+      const reaching = ["grep -r a .", "rg --hidden -u a", "rg --no-ignore a", "rg a build", "rg a -g '*.pem'"]
+      expect(yield* allowed([...onDisk, ...inGit, ...reaching])).toEqual([...onDisk, ...inGit])
+
+      writeFileSync(join(cwd, "c/new.pem"), "")
+      expect(yield* allowed(["rg a", "rg a src", "git diff"])).toEqual(["rg a src", "git diff"])
+      git(commit(cwd), "rm", "-q", "c/new.pem")
+      git(cwd, "commit", "-qm", "Take the key out")
+      expect(yield* allowed([...inGit, "git log -p -- src", "rg a"])).toEqual(["git log -p -- src", "rg a"])
     }).pipe(onNode),
   )
 

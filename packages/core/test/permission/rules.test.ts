@@ -103,6 +103,33 @@ describe("command rules", () => {
     }),
   )
 
+  it.effect("deny the command behind a program that we do not know, but not a word that only looks like it", () =>
+    Effect.gen(function* () {
+      const { verdict } = yield* under("allow-all", Policy.deny({ commands: ["git push", "rm -rf", "curl"] }))
+      yield* expectAll(verdict, "reject", [
+        "pnpm -r exec git push",
+        "npm exec -c 'git push'",
+        "uv run curl localhost",
+        "vault exec prod -- curl localhost",
+        "conda run -n x git push",
+        "retry 3 /usr/bin/git push",
+        "git submodule foreach 'git push'",
+        "git rebase -x 'make && git push' main",
+        "fd dist -x rm -rf",
+      ])
+      yield* expectAll(verdict, "ask", ["conda run -n x curl localhost"])
+      yield* expectAll(verdict, "allow", [
+        "apt-get install curl",
+        "npm run curl",
+        "man git push",
+        "gh pr create --title 'git push'",
+        "uv run pytest $FILE tests/* tests/curl",
+        `python -c "print('git push isn\\'t run')"`,
+        "grep -c curl notes",
+      ])
+    }),
+  )
+
   it.effect("deny short flags however they are grouped", () =>
     Effect.gen(function* () {
       const { verdict } = yield* under("allow-all", Policy.deny({ commands: ["rm -rf"] }))

@@ -99,6 +99,22 @@ it.each(noBubblewrap ? (["off"] as const) : (["off", "strict"] as const))(
   },
 )
 
+it("a check's chmod does not go into the workspace along with an edit", () => {
+  const place = project()
+  place.sh("chmod 600 a")
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const stage = yield* openCopy(place)
+      place.sh(`cd ${stage.cwd}; umask 022; echo b > a; mkdir made; echo > made/file`)
+      yield* stage.check("chmod -R a+rwX .")
+      yield* (yield* stage.changes).apply()
+      const modes = ["a", "made", "made/file"].map((it) => fs.statSync(join(place.cwd, it)).mode & 0o777)
+      expect(modes).toEqual([0o600, 0o755, 0o644])
+    }),
+  )
+})
+
 it("a stage waits across Scopes, is applied in parts, and goes once nothing is left", async () => {
   const place = project()
   const list = () => inPlace(place, Stage.list({ cwd: place.cwd }))

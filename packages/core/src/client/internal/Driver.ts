@@ -14,9 +14,9 @@ import * as SessionState from "../../session/state/SessionState.ts"
 import { goesOn, type Refusal } from "../../session/turn/refusal.ts"
 import { type Command, initial, type Input, type Turns } from "../../session/turn/model.ts"
 import { errorOf, outcomeOf } from "../../session/turn/outcome.ts"
-import { isAtAgent, isBusy, isDismissing, isStopping, timers } from "../../session/turn/queries.ts"
+import { isAtAgent, isDismissing, isStopping, timers } from "../../session/turn/queries.ts"
 import { step } from "../../session/turn/step.ts"
-import { matters } from "../../session/turn/work.ts"
+import { isBusy, matters } from "../../session/turn/work.ts"
 import { prefaceFor, type Workspace } from "../../session/workspace.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
@@ -180,9 +180,10 @@ export class Driver {
     this.take({ _tag: "Cancelled", id })
   }
 
-  /** The caller has left without the result. */
-  abandon({ id, faults }: TurnRecord): void {
+  /** The caller has left without the result. True if the work goes on, since another caller has joined it. */
+  abandon({ id, faults }: TurnRecord): boolean {
     this.take({ _tag: "Abandoned", id, unseen: faults })
+    return this.turns.open.some((turn) => turn.id === id && isAtAgent(turn) && turn.phase._tag !== "Cancelling")
   }
 
   /** Cancels the work and frees the session at the agent. Gives the wait for the agent's answer. */
@@ -375,7 +376,7 @@ export class Driver {
     const { overseer, spending } = this.parts
     const outcome = outcomeOf(ending, this.setup.environment.options.deadlines?.idle)
     if (Result.isSuccess(outcome) || outcome.failure._tag !== "ConnectionClosed")
-      journal.apply({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) })
+      journal.mark({ _tag: "TurnEnded", ...Result.getOrElse(outcome, () => ({ stopReason: "error" })) }, id)
     if (!this.turns.open.some(isAtAgent)) this.interruptTools()
 
     const said = ending._tag === "Stopped" ? ending.outcome : { stopReason: "error" }
@@ -409,7 +410,7 @@ export class Driver {
     if (!repeat) {
       this.refused = undefined
       if (isNewWork) this.meter.start(this.journal.state.usage)
-      for (const change of adapter.opening(prompts.current)) this.journal.apply(change)
+      for (const change of adapter.opening(prompts.current)) this.journal.mark(change, id)
     }
     const from = SessionState.position(this.journal.state)
     const answered = (result: Result.Result<Connection.ResultOf<"session/prompt">, CallError>) => {

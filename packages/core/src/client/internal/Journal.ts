@@ -126,6 +126,12 @@ export class Journal {
     this.fold(sessionId, change)
   }
 
+  /** One that marks where the agent's work for a turn starts or ends. */
+  mark(change: Change, turnId: number): void {
+    this.emit({ _tag: "Changed", sessionId: this.id, change, turnId })
+    this.fold(this.id, change)
+  }
+
   emit(event: Emitted): void {
     if (event._tag === "TurnEnded") this.offer(event, event.report.text.length, true)
     else if (event._tag === "Disconnected") this.offer(event, 0, true)

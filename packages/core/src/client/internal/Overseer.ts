@@ -25,6 +25,7 @@ import { findOption } from "../../session/state/options.ts"
 import { toolCall, type ToolCall } from "../../session/state/SessionState.ts"
 import type { Workspace } from "../../session/workspace.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
+import { listFiles } from "../../workspace/listing.ts"
 import { together } from "./authorities.ts"
 import type { Environment, Fork } from "./environment.ts"
 import type { Emitted, Journal } from "./Journal.ts"
@@ -34,6 +35,7 @@ import { decideWithFolders, reportHeldBack } from "./ownSandbox.ts"
 import type { Spending } from "./Spending.ts"
 import type { Timers } from "./timers.ts"
 import { type Claimed, keyOf, makeWatch, type Watch } from "./watch.ts"
+import { programsIn } from "./witnesses.ts"
 
 interface Setup {
   readonly environment: Environment
@@ -55,6 +57,7 @@ interface Setup {
 
 const longestAudit = Duration.seconds(30)
 const maxChecksAtOnce = 64
+const maxEndedTurns = 64
 const watchedFacts = ["status", "position", "kind", "locations", "rawInput"] as const
 const auditedFacts = [...watchedFacts, "content"] as const
 
@@ -76,6 +79,7 @@ export class Overseer {
     const { environment, id, workspace, link } = setup
     const { files, terminals } = environment.host
     const { profile, adapter } = link
+    const onDisk = environment.agent.platform && programsIn(environment.agent.platform)
     const self = new Overseer(setup, yield* FiberSet.make())
     const supervised = (self.supervised = yield* superviseSession(
       {
@@ -87,6 +91,7 @@ export class Overseer {
         interpret: self.interpret,
         notes: profile && notesOf(profile, environment.agent.process?.env ?? {}),
         read: files && ((path) => Effect.orElseSucceed(files.read(path), () => undefined)),
+        listFiles: onDisk && ((folder, which) => Effect.provideContext(listFiles(folder, which), onDisk)),
         hostless: !files && !terminals,
         onEvent: self.report,
       },
@@ -117,7 +122,7 @@ export class Overseer {
     const { environment, authorities } = this.setup
     const present = together(environment, [...authorities, ...ofTurns])
     const left = this.ofTurns.filter((it) => !present.includes(it)).map(withoutReviewer)
-    this.ofEndedTurns = isNewWork ? [] : [...this.ofEndedTurns, ...left]
+    this.ofEndedTurns = isNewWork ? [] : [...this.ofEndedTurns, ...left].slice(-maxEndedTurns)
     this.ofTurns = [...new Set(ofTurns)]
     this.supervised.seat([...present, ...this.ofEndedTurns], isNewWork)
   }

@@ -44,7 +44,7 @@ export const fetchProgram = Effect.fnUntraced(function* (
       stdin: "ignore",
       forceKillAfter: "2 seconds",
     })
-    const child = yield* guarded(start, { endDaemons: "never" })
+    const { child } = yield* guarded(start, { endDaemons: "never" })
     return yield* Effect.all([tailOf(child.stdout, 1 << 20), tailOf(child.stderr, 2000), child.exitCode], {
       concurrency: 3,
     })

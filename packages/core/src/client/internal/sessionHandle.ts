@@ -50,6 +50,17 @@ const withinTurn = (pull: Pulled, id: number) => {
   return { pull: Effect.suspend(() => end ?? sift), hasSeenResult: () => seen }
 }
 
+/** Leaves out the updates that come while a turn is being checked, which may answer the next prompt. */
+const ofOwnWork = () => {
+  let own: number | undefined
+  let isOver = false
+  return (event: Session.Event) => {
+    if (event._tag === "TurnStarted") own ??= event.turnId
+    else if (event._tag === "Changed" && event.turnId === own) isOver = event.change._tag === "TurnEnded"
+    return !isOver || event._tag !== "Update"
+  }
+}
+
 const settled = ({ ended }: TurnRecord) => Effect.flatMap(ended.await, ({ result }) => Effect.fromResult(result))
 
 const reportOf = ({ ended }: TurnRecord) => Effect.map(ended.await, ({ report }) => report)
@@ -130,8 +141,8 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
         const record = yield* submit(input, false, options)
         const exit = yield* Effect.exit(restore(settled(record)))
         const report = options?.onReport ? Effect.flatMap(reportOf(record), options.onReport) : Effect.void
-        if (Exit.hasInterrupts(exit)) driver.abandon(record)
-        yield* Exit.hasInterrupts(exit) ? report : restore(report)
+        if (!Exit.hasInterrupts(exit)) yield* restore(report)
+        else yield* driver.abandon(record) ? Effect.forkDetach(report) : report
         return yield* exit
       }),
     )
@@ -163,6 +174,7 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
       Stream.suspend(() => {
         const follower = new TextFollower(setup.id)
         return stream(input, options).pipe(
+          Stream.filter(ofOwnWork()),
           Stream.map((event) => follower.next(event)),
           Stream.filter((text) => text !== ""),
         )

@@ -44,6 +44,24 @@ const shared = Effect.fnUntraced(function* ({ snapshot, between, warmUp }: Witne
   return { between, warmUp, snapshot: Effect.flatMap(joined, (exit) => (Exit.isSuccess(exit) ? exit : snapshot)) }
 })
 
+/** What it takes to run git on this disk, if the context has it all. */
+export const programsIn = (context: Context.Context<never>): Witnesses["services"] | undefined => {
+  const [fs, path, spawner] = [
+    Context.getOrUndefined(context, FileSystem.FileSystem),
+    Context.getOrUndefined(context, Path.Path),
+    Context.getOrUndefined(context, ChildProcessSpawner),
+  ]
+  return (
+    fs &&
+    path &&
+    spawner &&
+    Context.make(FileSystem.FileSystem, fs).pipe(
+      Context.add(Path.Path, path),
+      Context.add(ChildProcessSpawner, spawner),
+    )
+  )
+}
+
 /** Or else why there are none. An agent that is no process of ours has them only on request. */
 export const makeWitnesses = Effect.fnUntraced(function* (
   agent: Agent.Service,
@@ -51,17 +69,12 @@ export const makeWitnesses = Effect.fnUntraced(function* (
   context: Context.Context<never>,
 ): Effect.fn.Return<Witnesses | string, never, Scope.Scope> {
   if (given === false) return "Snapshots are turned off."
-  const found = Context.merge((given ?? stage) ? context : Context.empty(), agent.platform ?? Context.empty())
-  const [fs, path, spawner] = [
-    Context.getOrUndefined(found, FileSystem.FileSystem),
-    Context.getOrUndefined(found, Path.Path),
-    Context.getOrUndefined(found, ChildProcessSpawner),
-  ]
-  if (!fs || !path || !spawner) return "The agent is not known to work on this disk."
-  const services = Context.add(context, FileSystem.FileSystem, fs).pipe(
-    Context.add(Path.Path, path),
-    Context.add(ChildProcessSpawner, spawner),
+  const found = programsIn(
+    Context.merge((given ?? stage) ? context : Context.empty(), agent.platform ?? Context.empty()),
   )
+  if (found === undefined) return "The agent is not known to work on this disk."
+  const services = Context.merge(context, found)
+  const [fs, path] = [Context.get(found, FileSystem.FileSystem), Context.get(found, Path.Path)]
   const lookup = Effect.fnUntraced(function* ({ cwd, roots }: Key) {
     const own = Context.add(services, Scope.Scope, yield* Effect.scope)
     // Where no sandbox keeps the agent from the original of its stage, that is watched too.

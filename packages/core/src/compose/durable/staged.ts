@@ -41,7 +41,7 @@ export interface Staged extends Conversation {
   ) => Effect.Effect<Stage.Checked, StepError, InWorkflow>
   /** Holds the changes until someone answers, however long that takes, and then does as they say. */
   readonly verdict: (name: string, options?: VerdictOptions) => Effect.Effect<Outcome, StepError, InWorkflow>
-  /** Applies the changes without asking anyone, and gives the files. */
+  /** Applies the changes without asking anyone, and gives the files. What `paths` leaves out stays in the stage. */
   readonly apply: (
     name: string,
     selection?: Selection,
@@ -167,12 +167,14 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
     checkpoint: string,
     selection: Selection,
     all: ReadonlyArray<ChangedFile>,
+    rest: "drop" | "keep",
   ) {
     const files = selected(selection, all)
+    const stays = rest === "keep" && files.length < all.length
     yield* activity(
       { part: "apply", success: Schema.Void },
       Effect.fnUntraced(function* (scene) {
-        if (scene.applied === name) return yield* drop(placeOf(scene))
+        if (scene.applied === name) return stays ? undefined : yield* drop(placeOf(scene))
         const stage = yield* reopen(placeOf(scene), checkpoint)
         // The stage itself knows what a runner had applied before it was killed.
         const changes = yield* stage.changes
@@ -180,9 +182,10 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
         // Once the files are written the stage goes, so the record must not be left out.
         const write = Effect.andThen(changes.apply(left), scene.note({ applied: name }))
         yield* whenFree(runner.withStore(Effect.uninterruptible(write)))
-        yield* stage.discard
+        if (!stays) yield* stage.discard
       }, here),
     )
+    if (stays) return files
     latest = undefined
     if (files.length < all.length)
       memory.news.push("Only some of your changes have been kept, so read the files again before you rely on them.")
@@ -197,7 +200,8 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
     if (checkpoint === undefined) return { _tag: "Unchanged" }
     const files = yield* look(step, checkpoint, options)
     const answer = yield* DurableDeferred.await(verdictNamed(step.name))
-    if (answer._tag === "Approve") return { _tag: "Applied", files: yield* apply(step, checkpoint, answer, files) }
+    if (answer._tag === "Approve")
+      return { _tag: "Applied", files: yield* apply(step, checkpoint, answer, files, "drop") }
     // If the stage has been settled in another way, its changes may well be in the workspace.
     yield* step.activity({ part: "find", success: Schema.Void }, (scene) =>
       Effect.asVoid(here(reopen(placeOf(scene), checkpoint))),
@@ -211,7 +215,7 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
     const checkpoint = latest
     if (checkpoint === undefined) return []
     const files = yield* look(step, checkpoint)
-    return yield* objectionTo(selection, files) ?? apply(step, checkpoint, selection, files)
+    return yield* objectionTo(selection, files) ?? apply(step, checkpoint, selection, files, "keep")
   })
 
   return {

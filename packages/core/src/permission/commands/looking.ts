@@ -14,6 +14,8 @@ export interface Sight {
   readonly searches?: ReadonlyArray<Word>
   /** Present if a search takes in hidden files: `only` those that match one of these globs, if any, and not in `skips`. */
   readonly hidden?: { readonly only: ReadonlyArray<string>; readonly skips: ReadonlyArray<string> } | undefined
+  /** A search leaves out what git ignores. */
+  readonly ignores?: boolean
   readonly git?: GitSight
 }
 
@@ -80,7 +82,11 @@ const ripgrep = program(
     const only = globs.filter((glob) => !glob.startsWith("!"))
     const skips = globs.flatMap((glob) => (only.length === 0 ? [glob.slice(1).replace(/\/(\*\*)?$/, "")] : []))
     const hidden = only.length > 0 || has(given, /^(--hidden$|-[a-zA-Z]*u)/)
-    return { searches: orHere(paths), hidden: hidden ? { only, skips } : undefined }
+    return {
+      searches: orHere(paths),
+      hidden: hidden ? { only, skips } : undefined,
+      ignores: !has(given, /^--no-ignore/),
+    }
   },
 )
 

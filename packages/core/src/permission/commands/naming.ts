@@ -1,7 +1,19 @@
 /** Which words of a shell line may be files, read broadly, for rules that deny or ask. It is pure. */
 import type { Kind } from "../model.ts"
-import { commandsOf, launches, maxDepth, prefix, programName } from "../shell.ts"
+import { commandsOf, maxDepth, prefix, programName } from "../shell.ts"
 import { anyOf } from "./options.ts"
+import {
+  copies,
+  handedOn,
+  launches,
+  mayLaunch,
+  reads,
+  removes,
+  takesPattern,
+  takesTasks,
+  takesText,
+  writes,
+} from "./programs.ts"
 
 type Words = ReadonlyArray<string>
 
@@ -28,14 +40,16 @@ export const uses = {
   move: ["read", "move"],
 } as const satisfies Record<string, ReadonlyArray<Kind>>
 
-const takesText = anyOf("echo printf tr basename dirname which write-host write-output")
-const takesPattern = anyOf("[ef]?grep rg ag sed g?awk jq yq")
-const takesTasks = anyOf("npm pnpm yarn bun deno make just cargo go gradlew? mvn docker kubectl helm gh pip3? uv")
-const reads = anyOf(String.raw`cat head tail less more nl wc sort cmp diff base64 xxd od strings source \.`)
-const copies = anyOf("cp mv ln install")
-const writes = anyOf("tee touch mkdir truncate chmod chown")
-const removes = anyOf("rm rmdir unlink shred")
 const gitWithoutFiles = /^git (check-ignore|branch|switch|merge|rebase|fetch|pull|push|remote)$/
+const gitUses = new Map<string, Name["use"]>([
+  ["git rm", "remove"],
+  ["git clean", "remove"],
+  ["git mv", "move"],
+  ["git checkout", "write"],
+  ["git restore", "write"],
+])
+/** With one of these, git leaves the files as they are. */
+const gitSpares = anyOf("--cached --staged --dry-run -[dfx]*n[dfx]*")
 const known = [takesText, takesPattern, takesTasks, reads, copies, writes, removes, /^git$/]
 
 /** Options whose value is text, or what to leave out. */
@@ -95,8 +109,16 @@ const namesIn = (program: string, args: Words, isFed: boolean): ReadonlyArray<Na
   if (takesTasks.test(program)) operands = operands.filter((it) => !/^[\w:-]+$/.test(it))
 
   const inPlace = args.some(
-    (it) => /^--(write|fix|in-place)\b/.test(it) || (/^(sed|perl|yq)$/.test(program) && /^-[a-zA-Z]{0,2}i/.test(it)),
+    (it) =>
+      /^--(write|fix|in-place)\b/.test(it) ||
+      (/^(sed|perl|yq|clang-format)$/.test(program) && /^-[a-zA-Z]{0,2}i/.test(it)) ||
+      (it === "-w" && [program, ...args].some((word) => /^(prettier|\w*fmt|goimports)$/.test(word))),
   )
+  // A bare word after `git checkout` is most likely a branch.
+  const isBranch = tool === "git checkout" && !ended && operands.every((it) => /^[\w-]+$/.test(it))
+  const spares = isBranch || (args.some((it) => gitSpares.test(it)) && !args.includes("--worktree"))
+  const byGit = spares ? undefined : gitUses.get(tool)
+  const guessed = byGit ?? (inPlace || program === "patch" ? "rewrite" : "read")
   const useAt = (at: number): Name["use"] | undefined => {
     if (removes.test(program)) return "remove"
     if (writes.test(program)) return "write"
@@ -109,7 +131,7 @@ const namesIn = (program: string, args: Words, isFed: boolean): ReadonlyArray<Na
       const use = useAt(at)
       if (use !== undefined) return [{ text, use, certain: true }]
       if (program === "dd" && text.startsWith("of=")) return [{ text: text.slice(3), use: "write", certain: true }]
-      return [text, ...piecesOf(text)].map((it) => guess(it, inPlace ? "rewrite" : "read"))
+      return [text, ...piecesOf(text)].map((it) => guess(it, guessed))
     }),
   )
 }
@@ -121,14 +143,16 @@ const namingsOf = (all: Words, isFed: boolean, depth: number): ReadonlyArray<Nam
   const program = programName(first)
   const variables = all.slice(0, all.length - words.length).flatMap(piecesOf)
   const own = [...variables, ...(first.includes("/") ? [first] : [])].map((it) => guess(it))
-  if (!launches(program) || depth >= maxDepth) {
+  const isKnown = (word: string) => !/\s/.test(word) && known.some((kind) => kind.test(programName(word)))
+  const handsOn = mayLaunch(program, args) && isKnown(handedOn(args).find((it) => !it.startsWith("-")) ?? "")
+  if (!(launches(program) || handsOn) || depth >= maxDepth) {
     const enters = /^(cd|pushd)$/.test(program) ? args.find((it) => !it.startsWith("-")) : undefined
     const folder = program === "git" && args[0] === "-C" ? args[1] : undefined
     const names = namesIn(program, args, isFed)
     const below = folder === undefined ? [] : names.map((it) => ({ ...it, text: `${folder}/${it.text}` }))
     return [{ words, names: [...own, ...names, ...below], enters }]
   }
-  const found = args.findIndex((it) => !/\s/.test(it) && known.some((kind) => kind.test(programName(it))))
+  const found = args.findIndex(isKnown)
   const [before, launched] = found === -1 ? [args, []] : [args.slice(0, found), args.slice(found)]
   // Before a `-c`, a word with spaces is only an argument.
   const flag = before.findIndex((it) => /^[-/]\w*c(ommand)?$/i.test(it))
@@ -140,13 +164,45 @@ const namingsOf = (all: Words, isFed: boolean, depth: number): ReadonlyArray<Nam
   ]
 }
 
+/** Stands for a file that `find` or `xargs` fills in. */
+const filledIn = "{}"
+
+/** A change to whatever a search finds is one inside the folders that it starts from. */
+const changesInside = (namings: ReadonlyArray<Naming>, searching: ReadonlyArray<Naming>): ReadonlyArray<Naming> => {
+  const done = new Set(
+    namings.flatMap(({ words, names }) => [
+      ...(words[0] === "find" && words.includes("-delete") ? (["remove"] as const) : []),
+      ...names.flatMap(({ text, use }) => (text === filledIn && use !== "read" ? [use] : [])),
+    ]),
+  )
+  return (done.size === 0 ? [] : searching).map(({ words, names }) => {
+    const end = words.findIndex((it) => it.startsWith("-"))
+    const starts = words[0] === "find" ? words.slice(1, end === -1 ? undefined : end) : names.map(({ text }) => text)
+    return {
+      words,
+      names: starts.flatMap((it) => Array.from(done, (use) => ({ text: `${it}/${filledIn}`, use, certain: true }))),
+    }
+  })
+}
+
+const searches = anyOf("find ls echo git [ef]?grep rg")
+
 /** In the order in which the commands run. */
 export const namingsIn = (line: string, depth = 0): ReadonlyArray<Naming> => {
   const commands = commandsOf(line)
   // What one command prints can be the arguments of another.
   const isFed = commands.some(({ words }) => words.some((it) => /^(xargs|parallel)$/.test(it)))
-  return commands.flatMap(({ words, opens }) => [
-    { words, names: opens.map(({ word, to }) => ({ text: word, use: to, certain: true })) },
-    ...namingsOf(words, isFed, depth),
-  ])
+  let before: ReadonlyArray<Naming> = []
+  return commands.flatMap(({ words, opens }) => {
+    const isXargs = words[0] === "xargs"
+    const namings = namingsOf(isXargs && !words.includes(filledIn) ? [...words, filledIn] : words, isFed, depth)
+    const own = namings.slice(0, 1).filter(({ words: [program = ""] }) => searches.test(program))
+    const inside = changesInside(namings, isXargs ? before : own)
+    if (own.length > 0 || isXargs) before = own
+    return [
+      { words, names: opens.map(({ word, to }) => ({ text: word, use: to, certain: true })) },
+      ...namings,
+      ...inside,
+    ]
+  })
 }

@@ -1,7 +1,5 @@
-// @effect-diagnostics experimentalApiUsage:off
 /** Finds on the disk what a command that looks would read. Each function fails where that is not certain. */
 import * as Effect from "effect/Effect"
-import * as Glob from "effect/Glob"
 import * as Predicate from "effect/Predicate"
 import { anchor, entryAt, follow, isMissing, isProtected } from "../paths.ts"
 import { fits } from "../shell.ts"
@@ -9,12 +7,14 @@ import type { GitSight } from "./git.ts"
 import type { Sight } from "./looking.ts"
 import type { Word } from "./parse.ts"
 import { type Disk, quietRepository, unsure } from "./repository.ts"
+import { type Extent, takes } from "./searches.ts"
 import { spellOutLists, walkGlob } from "./wildcards.ts"
 
 /** Absolute paths, with their links and `..` left alone. */
 export interface Reach {
   readonly reads: ReadonlyArray<string>
   readonly searches: ReadonlyArray<string>
+  readonly extent?: Extent | undefined
 }
 
 const maxMatches = 1024
@@ -60,9 +60,7 @@ const protectedIn = Effect.fnUntraced(function* (
   folder: string,
   { only, skips }: NonNullable<Sight["hidden"]>,
 ) {
-  const globs = only.map((glob) => Glob.make(glob.slice(glob.lastIndexOf("/") + 1), { dot: true }))
-  const isTaken = (file: string) =>
-    globs.length === 0 || only.some((it) => /[[\\]|\{.*\//.test(it)) || globs.some(Glob.match(disk.path.basename(file)))
+  const isTaken = takes(only)
   const found: Array<string> = []
   for (const name of yield* namesIn(disk, folder)) {
     if (!isProtected(name, true)) continue
@@ -72,7 +70,7 @@ const protectedIn = Effect.fnUntraced(function* (
     else if (name === ".git") found.push(...(yield* quietRepository(disk, yield* realOf(disk, folder))).credentials)
     else found.push(...(yield* namesIn(disk, entry)).map((inner) => `${entry}${disk.path.sep}${inner}`))
   }
-  return found.filter(isTaken)
+  return found.filter((file) => isTaken(disk.path.basename(file)))
 })
 
 const reachOfGit = Effect.fnUntraced(function* (disk: Disk, from: string, sight: GitSight) {
@@ -97,11 +95,17 @@ const reachOfGit = Effect.fnUntraced(function* (disk: Disk, from: string, sight:
   const folders = yield* Effect.filter([...existing, ...sight.pathspecs].map(at), (it) =>
     Effect.map(typeOf(disk, it), (type) => type !== "File"),
   )
-  return { reads, searches: narrowed ? folders : [top] }
+  // With a path outside its repository, `git diff` compares what is on the disk.
+  const leaves = [...existing, ...sight.pathspecs].some((it) => /^\/|(^|\/)\.\.(\/|$)/.test(it))
+  return { reads, searches: narrowed ? folders : [top], extent: leaves ? undefined : { listed: "tracked" as const } }
 })
 
 /** What a command that sees this would read if it ran in a folder. */
-export const reachOf = Effect.fnUntraced(function* (disk: Disk, folder: string, sight: Sight) {
+export const reachOf = Effect.fnUntraced(function* (
+  disk: Disk,
+  folder: string,
+  sight: Sight,
+): Effect.fn.Return<Reach, unknown> {
   if (sight.git !== undefined) return yield* reachOfGit(disk, folder, sight.git)
   const all = (words: ReadonlyArray<Word> = []) =>
     words.length > maxMatches
@@ -122,5 +126,6 @@ export const reachOf = Effect.fnUntraced(function* (disk: Disk, folder: string, 
     reads.push(path, ...(isFolder && sight.hidden ? yield* protectedIn(disk, path, sight.hidden) : []))
     if (isFolder) searches.push(path)
   }
-  return { reads, searches } satisfies Reach
+  const extent: Extent = sight.hidden ?? { listed: sight.ignores ? "unignored" : undefined }
+  return { reads, searches, extent }
 })

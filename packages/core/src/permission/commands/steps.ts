@@ -6,6 +6,7 @@ import { type Sight, sightOf } from "./looking.ts"
 import { parse, type Part, timedIn, type Word } from "./parse.ts"
 import { type Reach, reachOf } from "./reach.ts"
 import { topOf, unsure } from "./repository.ts"
+import type { Extent } from "./searches.ts"
 import { isInert } from "./variables.ts"
 
 /** Where a command starts. */
@@ -14,6 +15,8 @@ export interface Start {
   readonly folder: string
   /** Resolves absolute paths against the session's roots. */
   readonly locate: (paths: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<Target>>
+  /** Whether it is certain that a search of these folders reads no file that a rule is about. */
+  readonly isClear: (folders: ReadonlyArray<Target>, extent: Extent) => Effect.Effect<boolean>
 }
 
 const maxFolders = 8
@@ -34,7 +37,12 @@ const reachAsText = ({ path }: Platform, folder: string, { reads = [], searches,
     : Effect.succeed<Reach>({ reads: reads.map(({ text }) => anchor(path, folder, text)), searches: [] })
 
 const reachOfPart = Effect.fnUntraced(
-  function* (platform: Platform, folder: string, part: Part, assumed: string | undefined) {
+  function* (
+    platform: Platform,
+    folder: string,
+    part: Part,
+    assumed: string | undefined,
+  ): Effect.fn.Return<Reach, unknown> {
     const { fs, path } = platform
     const sight = sightOf(part) ?? (yield* unsure)
     if (fs === undefined) return yield* path.sep === "/" ? reachAsText(platform, folder, sight) : unsure
@@ -47,7 +55,7 @@ const reachOfPart = Effect.fnUntraced(
     // An agent's shell may have stayed where an earlier `cd` left it, so a file that is not here could be anywhere below.
     if (assumed !== undefined)
       for (const file of reach.reads)
-        if (!(yield* entryAt(fs, file))) return { ...reach, searches: [...reach.searches, assumed] }
+        if (!(yield* entryAt(fs, file))) return { reads: reach.reads, searches: [...reach.searches, assumed] }
     return reach
   },
   Effect.orElseSucceed(() => undefined),
@@ -104,12 +112,15 @@ export const stepsOf = Effect.fnUntraced(
         const reach = usual
           ? yield* reachOfPart(platform, folder, part, cwd === undefined ? start.folder : undefined)
           : undefined
+        const searches = yield* start.locate(reach?.searches ?? [])
+        const clear = searches.length > 0 && reach?.extent && (yield* start.isClear(searches, reach.extent))
         steps.push({
           ...step,
           does: reach ? "look" : "run",
           ...(inputs.length > 0 && { fed: true }),
           reads: yield* start.locate([...inputs, ...(reach?.reads ?? [])]),
-          searches: yield* start.locate(reach?.searches ?? []),
+          searches,
+          ...(clear && { clear }),
         })
       }
       if (moves) for (const folder of (folders = next)) visited.add(folder)

@@ -2,7 +2,7 @@
 import type { Fault } from "../errors.ts"
 import { position, type SessionState } from "../state/SessionState.ts"
 import type { Command, Ending, Phase, Turn, Turns } from "./model.ts"
-import { isAtAgent, isBusy, isUnsent, joins } from "./queries.ts"
+import { isAtAgent, isUnsent, joins } from "./queries.ts"
 import * as Work from "./work.ts"
 
 export type Draft = { -readonly [K in keyof Turns]: Turns[K] } & {
@@ -94,7 +94,7 @@ const joinable: ReadonlyArray<Phase["_tag"]> = ["Sent", "Running", "Checking", "
 const isClear = (draft: Draft, turn: Turn): boolean => {
   const others = draft.open.filter((other) => other.id !== turn.id && other.phase._tag !== "Queued")
   const waitsToo = ({ id, phase }: Turn) => id > turn.id && (phase._tag === "Ready" || phase._tag === "LoggingIn")
-  if (!joins(draft, turn)) return others.every(waitsToo) && draft.leftover === undefined && !isBusy(draft.state)
+  if (!joins(draft, turn)) return others.every(waitsToo) && draft.leftover === undefined && !Work.isBusy(draft.state)
   return others.every((other) => waitsToo(other) || joinable.includes(other.phase._tag))
 }
 
@@ -102,7 +102,7 @@ const admit = (draft: Draft, turn: Turn): void => {
   const { id, phase } = turn
   if (phase._tag === "Queued") {
     // A prompt that steers running work passes those that wait for its end. Otherwise they go in order.
-    const steers = joins(draft, turn) && (draft.open.some(isAtAgent) || isBusy(draft.state))
+    const steers = joins(draft, turn) && (draft.open.some(isAtAgent) || Work.isBusy(draft.state))
     const ahead = (other: Turn) => other.id < id && other.phase._tag === "Queued" && (!steers || joins(draft, other))
     if (draft.open.some(ahead) || !isClear(draft, turn)) return
     enter(draft, turn, { _tag: "Preparing" })
@@ -124,7 +124,7 @@ export const advance = (draft: Draft): void => {
       const outcome = Work.outcome(turn.phase.work, state)
       if (outcome) conclude(draft, turn, { _tag: "Stopped", outcome })
     }
-    if (draft.overlap && !isBusy(state)) draft.leftover = undefined
+    if (draft.overlap && !Work.isBusy(state)) draft.leftover = undefined
   }
   const next = draft.unclaimed.length > 0 ? draft.open.find(isUnsent) : undefined
   if (next) {

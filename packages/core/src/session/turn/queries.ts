@@ -1,7 +1,7 @@
 /** What follows from where the turns stand. */
 import type { SessionState } from "../state/SessionState.ts"
 import type { Phase, Timer, Turn, Turns } from "./model.ts"
-import { isDoubtful, type Work } from "./work.ts"
+import { isBusy, isDoubtful, type Work } from "./work.ts"
 
 export const isUnsent = ({ phase }: Turn): boolean =>
   phase._tag === "Queued" || phase._tag === "Preparing" || (phase._tag === "Ready" && phase.after === "nothing")
@@ -9,12 +9,6 @@ export const isUnsent = ({ phase }: Turn): boolean =>
 export type AtAgent = Turn & { readonly phase: Extract<Phase, { readonly work: Work }> }
 
 export const isAtAgent = (turn: Turn): turn is AtAgent => "work" in turn.phase
-
-/** The agent says that it is at work. One that has lost sight of its state may never find it again. */
-export const isBusy = ({ foreground: { status, reported } }: SessionState): boolean =>
-  status === "unknown"
-    ? reported !== undefined && !["unknown", "running", "requires_action"].includes(reported)
-    : status !== "idle" && reported !== undefined
 
 /** Whether the turn may go out while other work runs. */
 export const joins = ({ overlap }: Turns, { inserts }: Turn): boolean => overlap && inserts

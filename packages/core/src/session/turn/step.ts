@@ -18,7 +18,7 @@ import {
   send,
   withFaults,
 } from "./moves.ts"
-import { type AtAgent, isAtAgent, isBusy, timers } from "./queries.ts"
+import { type AtAgent, isAtAgent, timers } from "./queries.ts"
 import * as Work from "./work.ts"
 
 const maxSends = 3
@@ -83,7 +83,7 @@ const faulted = (draft: Draft, fault: Fault) => {
   for (const turn of blamed) amend(draft, turn, { faults: withFaults(turn.faults, [fault]) })
   if (blamed.length === 0) draft.unclaimed = withFaults(draft.unclaimed, [fault])
   const working = draft.open.filter(isAtAgent)
-  if (working.length > 0 ? working.some(({ phase }) => phase._tag !== "Cancelling") : isBusy(draft.state))
+  if (working.length > 0 ? working.some(({ phase }) => phase._tag !== "Cancelling") : Work.isBusy(draft.state))
     cancelWork(draft)
 }
 

@@ -89,10 +89,17 @@ export const observe = (work: Work, before: State, change: Change, after: State)
 export const outcome = (work: Work, { foreground }: State): SessionState.Outcome | undefined =>
   foreground.status === "idle" && work.idles > (echoOf(work)?.idles ?? Infinity) ? work.lastIdle : undefined
 
+/** The agent says that it is at work. One that has lost sight of its state may never find it again. */
+export const isBusy = ({ foreground: { status, reported } }: State): boolean =>
+  status === "unknown"
+    ? reported !== undefined && !["unknown", "running", "requires_action"].includes(reported)
+    : status !== "idle" && reported !== undefined
+
 /** The work may be over, but the agent has not confirmed it. */
-export const isDoubtful = (work: Work, { foreground }: State): boolean => {
+export const isDoubtful = (work: Work, state: State): boolean => {
+  const { foreground } = state
   if (work.messageId === undefined) return false
-  if (foreground.status !== "idle") return foreground.reported === "unknown"
+  if (foreground.status !== "idle") return foreground.status === "unknown" && !isBusy(state)
   return work.endedUnannounced || (work.lastIdle !== undefined && echoOf(work) === undefined)
 }
 

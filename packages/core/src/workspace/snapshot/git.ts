@@ -6,7 +6,7 @@ import { limitBytes } from "../../transport/files.ts"
 import { findExecutable } from "../../transport/findExecutable.ts"
 import { NoSnapshot } from "./model.ts"
 
-/** One run of git on the store. */
+/** One run of git. */
 export interface Call {
   readonly gitDir: string
   readonly workTree: string

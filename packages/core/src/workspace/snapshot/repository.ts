@@ -1,4 +1,4 @@
-/** Reads the user's repositories as plain files. Git is never run on them, as their configuration can run programs. */
+/** Reads the user's repositories as plain files. Git would run the programs that their configuration names. */
 
 import * as ByteSize from "effect/ByteSize"
 import * as Effect from "effect/Effect"

@@ -1,7 +1,7 @@
 import * as Effect from "effect/Effect"
 import * as Fiber from "effect/Fiber"
 import * as ChildProcess from "effect/process/ChildProcess"
-import { grace, guarded } from "../../transport/guard.ts"
+import { guarded } from "../../transport/guard.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
 import { Tail } from "../../transport/tail.ts"
 import type { Sandbox } from "../Sandbox.ts"
@@ -22,8 +22,8 @@ const maxOutputLength = 8192
 export const runLine = Effect.fnUntraced(function* (line: string, cwd: string, sandbox: Sandbox) {
   const startedAt = now()
   const { command, args } = sandbox.confine({ command: "/bin/sh", args: ["-c", `exec 2>&1\n${line}`] })
-  const options = { cwd, extendEnv: true, stdin: "ignore", forceKillAfter: grace } as const
-  const child = yield* guarded(ChildProcess.make(command, args, options), { endDaemons: "with the scope" })
+  const options = { cwd, extendEnv: true, stdin: "ignore" } as const
+  const { child } = yield* guarded(ChildProcess.make(command, args, options), { endDaemons: "with the scope" })
   const output = new Tail(maxOutputLength)
   const reading = yield* Effect.forkScoped(output.follow(child.all))
   const status = yield* child.exitStatus

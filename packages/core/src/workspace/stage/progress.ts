@@ -17,6 +17,15 @@ import * as Store from "../snapshot/store.ts"
 import { type StageRecord, treeIn } from "./record.ts"
 import { layersOf } from "./standIn.ts"
 
+/** A `chmod` alone is no change, but would go into the workspace along with one. */
+const formerModes = (old: Contents, now: Contents): ReadonlyArray<readonly [name: string, mode: number]> => [
+  ...[...(old.folders ?? [])].filter(([name, mode]) => (now.folders?.get(name) ?? mode) !== mode),
+  ...[...old.modes].filter(([name, mode]) => now.modes.get(name) !== mode),
+  ...[...now.modes].flatMap(([name, mode]) =>
+    old.modes.has(name) ? [] : [[name, mode & 0o100 ? 0o755 : 0o644] as const],
+  ),
+]
+
 /** `setting.store` is the stage's folder. */
 export const followProgress = (setting: Setting, record: StageRecord) => {
   const { workspace, excludes } = record
@@ -88,7 +97,11 @@ export const followProgress = (setting: Setting, record: StageRecord) => {
   const restore = Effect.fnUntraced(function* (old: Contents) {
     const fs = yield* FileSystem.FileSystem
     const [root, now] = [yield* fs.realPath(tree), yield* look]
-    const step = invert(since(root, old, now)).filter(({ after }) => !after || isKept(after))
+    const changed = invert(since(root, old, now))
+    const step = changed.filter(({ after }) => !after || isKept(after))
+    const written = new Set([...changed.map(({ name }) => name), ...old.leftOut, ...now.leftOut])
+    for (const [name, mode] of formerModes(old, now))
+      if (!isUnder(written, name)) yield* Effect.ignore(fs.chmod(`${root}/${name}`, mode))
     if (step.length === 0) return
     const opened = yield* openObjects(objects)
     const { slots } = yield* plan([step], { objects: opened, into, exact: true })
@@ -100,10 +113,11 @@ export const followProgress = (setting: Setting, record: StageRecord) => {
     const old = /^\w[\w-]*$/.test(id) ? yield* Store.read(series, tree, id) : undefined
     if (old === undefined) return yield* new NoSnapshot({ reason: `It has no checkpoint ${JSON.stringify(id)}` })
     const contents = { ...old.contents, leftOut: new Set([...old.contents.leftOut, ...record.leftOut]) }
-    const changed = since(tree, contents, yield* look)
+    const now = yield* look
+    const changed = since(tree, contents, now)
     const lost = changed.find(({ before }) => isLarge(before))
     if (lost) return yield* new NoSnapshot({ reason: `${lost.name} has changed, and was too large to keep` })
-    if (changed.length > 0) yield* restore(contents)
+    if (changed.length + formerModes(contents, now).length > 0) yield* restore(contents)
     // What the newer rules ignored has only now come into view.
     if (changed.some(({ name }) => name.endsWith(".gitignore"))) yield* restore(contents)
   })
