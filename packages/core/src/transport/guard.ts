@@ -12,9 +12,11 @@ import { sleepReal, waitAtMost } from "./realTime.ts"
 /** How long a process has between TERM and KILL, in milliseconds. */
 export const grace = 2000
 
+// A group of zombies is over, since the init of a container may never reap them.
 // A daemon has left the group, and is known by the mark in its environment. Times are in tenths of a second.
 const functions = `PATH=/usr/bin:/bin:$PATH target=$1 mark=$2 patience=$3 ended=
-group() { kill -s 0 -- "$target" || target=; left=$target; [ "$left" ]; }
+zombies() { [ "$target" -lt 0 ] && [ -e /proc/self/stat ] && ! grep -qsE "\\) [^Z] [0-9]+ \${target#-} " /proc/[0-9]*/stat; }
+group() { kill -s 0 -- "$target" && ! zombies || target=; left=$target; [ "$left" ]; }
 daemons() { [ "$mark" ] && left=$(grep -lsF "$mark" /proc/[0-9]*/environ | cut -d/ -f3) && [ "$left" ]; }
 stays() { n=$2; while $1; do [ "$n" = 0 ] && return; n=$((n - 1)); sleep 0.1; done; return 1; }
 finish() { stays $1 $2 || return; kill -s TERM -- $left; stays $1 ${grace / 100} && kill -s KILL -- $left; }`
@@ -27,10 +29,6 @@ strays() {
   [ "$left" ]
 }
 finish strays 0`
-
-// A group counts as alive until init has reaped it, which the init of a container may never do.
-const untilOnlyZombies = `[ -e /proc/self/stat ] || exit
-while grep -qsE "\\) [^Z] [0-9]+ \${target#-} " /proc/[0-9]*/stat; do sleep 0.05; done`
 
 // Its input ends when we do, and a line on it means that the child has exited. From then on it watches what is left: it
 // forgets an empty group, whose number may be given to a stranger, and leaves once there are no daemons either.
@@ -101,7 +99,7 @@ export const guarded = Effect.fnUntraced(function* (
   const onlyZombies = Effect.gen(function* () {
     yield* Effect.ignore(child.exitStatus)
     yield* sleepReal(20)
-    if (!(yield* succeeds(untilOnlyZombies))) return yield* Effect.never
+    if (!(yield* succeeds("while group; do sleep 0.05; done"))) return yield* Effect.never
   })
   const endGroup = Effect.raceFirst(Effect.ignore(child.kill({ forceKillAfter: grace })), onlyZombies)
   const ending = endDaemons === "with us" ? [endGroup, succeeds(endStrays)] : [endGroup]
