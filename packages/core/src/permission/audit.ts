@@ -113,19 +113,27 @@ export const makeAudit = (court: Court): Audit => {
     return denied.length === 0 ? undefined : { reads: [...new Set(denied.map(({ path }) => path))] }
   })
 
+  const findViolation = Effect.fnUntraced(function* (
+    toolCall: ToolCall,
+    input: Input,
+    describe: Describe,
+    { changes, denies, unknown }: Record<"changes" | "denies" | "unknown", boolean | undefined>,
+  ) {
+    const change = changes ? yield* unallowedChange(input, describe) : undefined
+    const command = denies && isRun(input) ? yield* deniedCommand(input, describe, toolCall) : undefined
+    const reads = denies && isRead(input) ? yield* deniedRead(input, describe) : undefined
+    if (!(change ?? command ?? reads ?? unknown)) return undefined
+    return { toolCallId: toolCall.id, title: input.title, paths: [], ...change, ...command, ...reads }
+  })
+
   const audit = (toolCall: ToolCall, input: Input, describe: Describe): Examination["audit"] => {
     const changes = input.kinds.some(isChanging)
     const denies = (isRun(input) || isRead(input)) && court.panel.authorities.some((it) => it.hasDenials)
     // What it acted on is unknown, so nothing shows that it was allowed.
     const unknown = input.factsLost && input.kinds.some(mayChangeFiles)
-    if (!changes && !denies && !unknown) return undefined
-    return Effect.gen(function* () {
-      const change = changes ? yield* unallowedChange(input, describe) : undefined
-      const command = denies && isRun(input) ? yield* deniedCommand(input, describe, toolCall) : undefined
-      const reads = denies && isRead(input) ? yield* deniedRead(input, describe) : undefined
-      if (!(change ?? command ?? reads ?? unknown)) return undefined
-      return { toolCallId: toolCall.id, title: input.title, paths: [], ...change, ...command, ...reads }
-    })
+    return changes || denies || unknown
+      ? findViolation(toolCall, input, describe, { changes, denies, unknown })
+      : undefined
   }
 
   // Made here, so that it holds on to nothing else of the call.
@@ -140,6 +148,17 @@ export const makeAudit = (court: Court): Audit => {
     return (yield* judge(request)).verdict === "allow" ? { deed: yield* deedOf(look, request), answer } : {}
   })
 
+  const weighWork = Effect.fnUntraced(function* (
+    describe: Describe,
+    asked: Omit<Weighed, "deed">,
+    kind: Deed["kind"],
+  ): Effect.fn.Return<Weighed> {
+    const { request, look } = yield* describe()
+    const deed = yield* deedOf(look, request)
+    if (deed === undefined || kind === "edit") return { deed }
+    return { deed: { ...deed, allowed: (yield* judge(request)).verdict === "allow", kind }, ...asked }
+  })
+
   const weigh = ({ status }: ToolCall, input: Input, describe: Describe): Examination["weigh"] => {
     const { callKey, toolCallId, command } = input
     const answer = answerFor({ callKey, toolCallId, command })
@@ -147,13 +166,7 @@ export const makeAudit = (court: Court): Audit => {
     const isEdit = input.kinds.some(isChanging)
     // An edit fails when the user has just saved the file, so one that failed is no evidence.
     if (isEdit ? status === "failed" : !input.kinds.some((it) => it === "execute" || it === "other")) return undefined
-    return Effect.gen(function* (): Effect.fn.Return<Weighed> {
-      const { request, look } = yield* describe()
-      const deed = yield* deedOf(look, request)
-      if (deed === undefined || (isEdit && status === "completed")) return { deed }
-      const allowed = (yield* judge(request)).verdict === "allow"
-      return { deed: { ...deed, allowed, kind: isEdit ? "attempt" : "run" }, command, answer }
-    })
+    return weighWork(describe, { command, answer }, isEdit ? (status === "completed" ? "edit" : "attempt") : "run")
   }
 
   const examine: Audit["examine"] = (toolCall, completed = toolCall.status === "completed") => {

@@ -70,6 +70,18 @@ const pointedAt = (line: string): ReadonlyArray<string> =>
     ]
   })
 
+/** A name stands for the link at its end, and for where that leads. */
+const filesNamed = Effect.fnUntraced(function* (look: Look, cwd: string, names: ReadonlyArray<string>) {
+  const { path } = look
+  const files = new Set<string>()
+  for (const name of new Set(names)) {
+    const file = anchor(path, cwd, name)
+    const [real, folder] = [yield* follow(look, file), yield* follow(look, path.dirname(file))]
+    if (real !== undefined && folder !== undefined) files.add(real).add(path.join(folder, path.basename(file)))
+  }
+  return [...files]
+})
+
 /** `undefined` if it changes no file. */
 const footprintOf = Effect.fnUntraced(function* (
   platform: Look,
@@ -77,17 +89,7 @@ const footprintOf = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Footprint | undefined> {
   if (own) return undefined
   if (tool !== undefined) return { files: [], anywhere: true }
-  const { path } = platform
-  // A name stands for the link at its end, and for where that leads.
-  const resolveAll = Effect.fnUntraced(function* (names: ReadonlyArray<string>) {
-    const files = new Set<string>()
-    for (const name of new Set(names)) {
-      const file = anchor(path, cwd, name)
-      const [real, folder] = [yield* follow(platform, file), yield* follow(platform, path.dirname(file))]
-      if (real !== undefined && folder !== undefined) files.add(real).add(path.join(folder, path.basename(file)))
-    }
-    return [...files]
-  })
+  const resolveAll = (names: ReadonlyArray<string>) => filesNamed(platform, cwd, names)
   if (kinds.some(isChanging)) {
     const named = paths.filter((target) => target.path !== cwd).map((target) => target.named)
     return { files: yield* resolveAll(named), anywhere: named.length === 0 }

@@ -185,14 +185,15 @@ export const deliberate = Effect.fnUntraced(function* (
     },
   }
   // Someone else completed the Deferred, or this fiber was interrupted before anyone did.
-  const finish = Effect.gen(function* () {
+  const close = (exit?: Exit.Exit<PermissionOutcome>) => {
     docket.delete(open)
-    const exit = Deferred.isDoneUnsafe(outcome) ? yield* Effect.exit(Deferred.await(outcome)) : undefined
     const id = exit && Exit.isSuccess(exit) && exit.value.outcome === "selected" ? exit.value.optionId : undefined
     const decision = decided ?? conclude(selection(input.options, id, { _tag: "Person" }) ?? cancellation("Cancelled"))
     open.reported.openUnsafe()
     return decision
-  })
+  }
+  const settled = Effect.map(Effect.exit(Deferred.await(outcome)), close)
+  const finish = Effect.suspend(() => (Deferred.isDoneUnsafe(outcome) ? settled : Effect.succeed(close())))
 
   docket.add(open)
   if (closed) open.settle(cancellation("Closed"))
@@ -216,7 +217,7 @@ export const deliberate = Effect.fnUntraced(function* (
       if (source !== "agent") redeemed = grants.redeem(about, clock.currentTimeMillisUnsafe())
       const { deadline, cancelAtDeadline } = court.panel.hastiest
       return attend(
-        Effect.andThen(Effect.exit(Deferred.await(outcome)), finish),
+        settled,
         judge(court, open, about.request, redeemed?.cover),
         Duration.isFinite(deadline) ? deadline : undefined,
         () => open.settle(cancelAtDeadline ? cancellation("Deadline") : rejection(options, { _tag: "Deadline" })),

@@ -4,7 +4,6 @@
  */
 import * as Deferred from "effect/Deferred"
 import * as Effect from "effect/Effect"
-import * as Fiber from "effect/Fiber"
 import type * as FileSystem from "effect/FileSystem"
 import type { Platform } from "../transport/platform.ts"
 
@@ -21,20 +20,25 @@ const maxExpectedDepth = 32
 const forming = new WeakMap<FileSystem.FileSystem, Look>()
 
 const begin = (fs: FileSystem.FileSystem, path: Platform["path"]): Look => {
-  const formed = Deferred.makeUnsafe<void>()
+  let held: Array<() => void> | undefined = []
   queueMicrotask(() => {
+    const questions = held ?? []
     forming.delete(fs)
-    Deferred.doneUnsafe(formed, Effect.void)
+    held = undefined
+    for (const ask of questions) ask()
   })
   const once = <A, E>(ask: (file: string) => Effect.Effect<A, E>) => {
-    const answers = new Map<string, Fiber.Fiber<A, E>>()
-    // On a fiber of its own, since whoever asked first may be interrupted.
+    const answers = new Map<string, Deferred.Deferred<A, E>>()
     const start = (file: string) => {
-      const fiber = answers.get(file) ?? Effect.runFork(Effect.flatMap(Deferred.await(formed), () => ask(file)))
-      answers.set(file, fiber)
-      return fiber
+      const answer = Deferred.makeUnsafe<A, E>()
+      // On a fiber of its own, since whoever asked first may be interrupted.
+      const run = () => Effect.runFork(ask(file)).addObserver((exit) => Deferred.doneUnsafe(answer, exit))
+      answers.set(file, answer)
+      if (held) held.push(run)
+      else run()
+      return answer
     }
-    return (file: string) => Fiber.join(start(file))
+    return (file: string) => Deferred.await(answers.get(file) ?? start(file))
   }
   const [lstat, readLink, readDirectoryEntries] = [once(fs.lstat), once(fs.readLink), once(fs.readDirectoryEntries)]
   const expected = new Set<string>()

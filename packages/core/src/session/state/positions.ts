@@ -26,6 +26,10 @@ export class Positions {
     this.#end = position + 1
   }
 
+  has(key: string, position: number): boolean {
+    return position < this.#end && this.before(position + 1, key) === position
+  }
+
   /** Where the key was last added before a position. Its row may be gone. */
   before(end: number, key: string): number | undefined {
     let position = this.#newest.get(key)

@@ -94,7 +94,7 @@ export const write = <A>(self: Table<A>, row: Row<A>, onEvict?: OnEvict<A>): Tab
   if (!added && !old) return self
   let { positions } = self
   // A reducer that is run twice on one state, as React does, finds its own addition there.
-  const isKnown = added && row.position === self.next && positions?.before(row.position + 1, row.key) === row.position
+  const isKnown = added && row.position === self.next && positions?.has(row.key, row.position)
   if (added && !isKnown) {
     if (!positions?.continues(self.next, self.count)) positions = new Positions(rows(self))
     positions.add(row.key, row.position)
