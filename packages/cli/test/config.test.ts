@@ -191,3 +191,49 @@ it("refuses a rule whose letters were lost to another encoding", async () => {
   writeFileSync(box.path(".acpe.json"), '{"deny":[{"paths":["café.txt"]}]}', "latin1")
   expect(await box.run([])).toMatchObject({ code: 2, stderr: expect.stringContaining("save the file as UTF-8") })
 })
+
+it("the checkout around a submodule tightens, but that around another checkout does not", async () => {
+  const box = new Sandbox()
+  box.write(".acpe.json", { deny: [{ paths: ["*.pem"] }] })
+  box.write("lib/.git", "gitdir: ../.git/modules/lib\n")
+  box.write("other/.git/HEAD", "")
+  for (const folder of ["lib", "other"]) await box.run([edit("a.pem")], "-p", "allow-all", "--cwd", folder)
+  expect([box.read("lib/a.pem"), box.read("other/a.pem")]).toEqual([undefined, "new\n"])
+})
+
+it("a config that is a dangling link is an error", async () => {
+  const box = new Sandbox()
+  symlinkSync("../shared.json", box.path(".acpe.json"))
+  expect(await box.run([])).toMatchObject({ code: 2, stderr: expect.stringContaining("link to ../shared.json") })
+})
+
+it("a config that is given as a policy keeps its deadline and its sandbox, and says what is not used", async () => {
+  const box = new Sandbox()
+  box.write("../ci.json", { permissions: "allow-all", timeout: "1s", format: "json" })
+  const late = await box.run([{ hang: true }], "--policy", "../ci.json")
+  expect(late).toMatchObject({ code: 3, stderr: expect.stringContaining("Ignoring format") })
+  box.uninstall("bwrap")
+  box.write("../ci.json", { sandbox: "strict" })
+  expect(await box.run([], "--policy", "../ci.json")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("bwrap"),
+  })
+})
+
+it("trust is revoked for the files further up too", async () => {
+  const box = new Sandbox()
+  box.write(".acpe.json", { permissions: "allow-all" })
+  box.write("sub/.acpe.json", {})
+  await box.acpe("trust")
+  await box.acpe("trust", "--revoke", "--cwd", "sub")
+  expect((await box.run([edit("a.txt")])).code).toBe(5)
+})
+
+it("a stronger file can turn off an MCP server of a weaker one", async () => {
+  const box = withUserConfig({ mcpServers: { first: { command: "acpe" }, second: { command: "acpe" } } })
+  box.write("../mcp.json", { mcpServers: { first: { disabled: true } } })
+  await box.run([], "--mcp-config", "../mcp.json", "--record", "../log")
+  expect(box.sent("../log").find(({ method }) => method === "session/new")).toMatchObject({
+    params: { mcpServers: [{ name: "second" }] },
+  })
+})

@@ -60,3 +60,9 @@ it.each([
 ])("refuses %j, which it cannot honour", async (server, cause) => {
   expect(await serversFor("mcp.json", { mcpServers: { one: server } })).toContain(cause)
 })
+
+it("refuses a list of tools that it could not keep a server to", async () => {
+  const only = (...tools: Array<string>) => serversFor("mcp.json", { servers: { a: { command: "serve", tools } } })
+  expect(await only("read")).toContain("has tools, which cannot be passed")
+  expect(await only("*")).toHaveLength(1)
+})

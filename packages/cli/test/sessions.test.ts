@@ -136,7 +136,7 @@ it("saves each conversation with a title, and continues the latest, also from a 
   await box.acpe("run", "-a", agent, "the first line\nand more")
   await box.acpe("run", "-a", agent, "--no-save", "unsaved")
   const lines = jsonLines((await box.shell("cd deep/er && acpe run --continue --format json next")).stdout)
-  expect([lines[0], lines.at(-1)]).toMatchObject([{ resumed: true, cwd: box.cwd }, { text: "next is turn 2" }])
+  expect([lines[1], lines.at(-1)]).toMatchObject([{ resumed: true, cwd: box.cwd }, { text: "next is turn 2" }])
   expect(await listed(box)).toMatchObject([
     { title: "the first line", name: null, turnCount: 2 },
     { title: "older", turnCount: 1 },
@@ -243,4 +243,34 @@ it("goes on in the stage that an unnamed conversation left waiting", async () =>
   await box.acpe("run", "-a", agent, ...staged)
   expect(await box.acpe("run", "--continue", ...staged)).toMatchObject({ code: 0, stdout: "edit is turn 2\n" })
   expect(jsonLines((await box.acpe("stages", "--format", "json")).stdout)).toHaveLength(1)
+})
+
+it("a conversation that is continued from a subfolder keeps that folder's restrictions", async () => {
+  const box = new Sandbox()
+  const steps = ["sub/a", "sub/priv/b", "sub/c"].map((name) => edit(name))
+  const agent = box.agent({ stateFile: box.path("../agent.json"), prompt: [{ if: { prompt: "edit", steps } }] })
+  box.write("sub/.acpe.json", { deny: [{ paths: ["a"] }] })
+  await box.acpe("run", "-a", agent, "hello")
+  const run = await box.shell("cd sub && acpe run -c -p allow-edits --deny 'path:priv/**' edit")
+  expect(run.stderr).toContain(`goes on in its own workspace, ${box.cwd}`)
+  expect(["a", "priv/b", "c"].map((name) => box.read(`sub/${name}`))).toEqual([undefined, undefined, "new\n"])
+})
+
+it("a conversation follows a workspace that has been moved", async () => {
+  const box = new Sandbox()
+  box.install("mv")
+  box.write("old/a", "")
+  await box.shell(`cd old && acpe run -a ${box.agent({ adoptSessions: true })} hello && cd .. && mv old new`)
+  const [saved] = await listed(box, "list", "--all")
+  expect((await box.shell(`cd new && acpe run --resume ${String(saved?.id)} again`)).code).toBe(0)
+  expect(await listed(box, "list", "--all")).toMatchObject([{ cwd: box.path("new"), turnCount: 2 }])
+})
+
+it("no key in the agent's command line is listed or exported", async () => {
+  const box = new Sandbox()
+  box.install("env")
+  await box.acpe("run", "-a", `env API_KEY=one ${box.agent([])} --api-key two --auth-token='thr ee' --fast`, "hello")
+  expect((await box.acpe("sessions", "export")).stdout).toMatch(
+    /`env API_KEY=… agent-1 --api-key … --auth-token=… --fast`/,
+  )
 })

@@ -54,6 +54,20 @@ describe("diff and undo", () => {
     expect([box.read("a.txt"), box.read("../p.diff")]).toEqual(["one\n", expect.stringContaining("b/2.txt")])
   })
 
+  it("a patch that leaves the repository says how to apply it", async () => {
+    const box = project()
+    box.write("../other/b.txt", "one\n")
+    const run = await box.run(
+      [edit(box.path("../other/b.txt"))],
+      ...allowAll,
+      "--add-dir",
+      "../other",
+      "--patch",
+      "../p",
+    )
+    expect(run).toMatchObject({ code: 0, stderr: expect.stringContaining("--unsafe-paths") })
+  })
+
   it("an unpermitted change offers it", async () => {
     const box = project()
     const run = await box.run([{ edit: { path: "a.txt", text: "x", ask: false } }], "--protocol", "2")
@@ -212,6 +226,14 @@ describe("compare", () => {
     const box = project()
     const run = await box.startPiped("compare", ...entrants(box), "--format", "json", "--timeout", "1", "-").ended
     expect(jsonLines(run.stdout)).toMatchObject(["right", "wrong", "broken"].map((name) => ({ name, exitCode: 3 })))
+  })
+
+  it("keeps what a check has printed when the time is up", async () => {
+    const box = project()
+    const hangs = ["--check", "echo begun; /bin/sleep 60", "--timeout", "8"]
+    const run = await box.acpe("compare", ...entrants(box).slice(0, 4), ...hangs, "--format", "json", "go")
+    const stopped = { exitCode: 3, check: { exitCode: null, output: "begun\n" } }
+    expect(jsonLines(run.stdout)).toMatchObject([stopped, stopped])
   })
 
   it("gives a result for each agent, though one fails", async () => {

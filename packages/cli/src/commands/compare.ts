@@ -71,7 +71,9 @@ const race = Effect.fnUntraced(function* (name: string, setup: Setup, message: M
     if (flags.check === undefined || stop.reason || (summary.failure && changes.files.length === 0)) return
     stop.phase = "the check"
     lanes.doing(name, "Running the check")
-    finish = { ...finish, check: yield* stop.guard(explained(staged.stage.check(flags.check, staged.terms))) }
+    const until = Effect.ignore(stop.guard(Effect.never))
+    finish = { ...finish, check: yield* explained(staged.stage.check(flags.check, { ...staged.terms, until })) }
+    if (stop.reason) return yield* stop.guard(Effect.never)
   }).pipe(Effect.result)
   if (Result.isFailure(judged))
     finish = { ...finish, summary: { ...summary, failure: summary.failure ?? judged.failure } }

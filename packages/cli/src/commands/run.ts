@@ -54,7 +54,10 @@ export const run = Effect.fnUntraced(function* (invocation: Invocation) {
   const { flags, mistake } = invocation
   const located = yield* Effect.result(mistake ? Effect.fail(mistake) : locate(flags))
   if (Result.isFailure(located)) {
-    const { view } = yield* surface(flags, yield* Effect.orElseSucceed(Config.load(flags), () => undefined))
+    const { view } = yield* surface(
+      flags,
+      yield* Effect.orElseSucceed(Config.load({ ...flags, policy: [] }), () => undefined),
+    )
     view.finish(new Outcome().summarize({ failure: located.failure, sessionId: undefined, agent: undefined }, ""))
     return located.failure
   }

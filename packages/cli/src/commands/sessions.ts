@@ -19,8 +19,12 @@ import type { Flags } from "../usage/parse.ts"
 import { shortNameOf } from "../verdicts/staging.ts"
 import { localTime } from "../verdicts/wording.ts"
 
-// A URL's query can hold a token.
-const agentOf = ({ agent: { name } }: Head.Head) => (isUrl(name) ? name.replace(/[?#].*/s, "") : name)
+const secretWord =
+  /((?:^|\s)["']?(?:-+[\w-]*(?:key|token|secret|password)[= ]|\w*(?:key|token|secret|password)\w*=))("[^"]*"|'[^']*'|\S+)/gi
+
+// A URL's query and a command's words can hold a token.
+const agentOf = ({ agent: { name } }: Head.Head) =>
+  isUrl(name) ? name.replace(/[?#].*/s, "").replace(/(?<=\/\/)[^/]*@/, "") : name.replace(secretWord, "$1…")
 
 const overview = ({ id, head }: Head.Saved) => {
   const { name = null, title, cwd, sessionId, updatedAt, turnCount } = head

@@ -21,13 +21,15 @@ const agentSettings = Effect.fnUntraced(function* (cwd: string) {
 })
 
 export const trust = Effect.fnUntraced(function* (flags: Flags) {
-  const { cwd, project } = yield* Config.load(flags)
+  const { cwd, project, untrusted } = yield* Config.load(flags)
   const settings = yield* agentSettings(cwd)
   const paths = [...(project ? [project.path] : []), ...settings.map(({ setting }) => setting.path)]
   if (paths.length === 0) return yield* usage(`There is no .acpe.json and no agent's settings in ${cwd} or above it`)
   if (flags.revoke) {
-    yield* Effect.forEach(paths, revoke)
-    return yield* print(paths.map((path) => `No longer trusting ${exact(path)}\n`).join(""))
+    // A file further up counts in full again for a run that starts in its own folder.
+    const all = [...new Set([...paths, ...untrusted.map(({ path }) => path)])]
+    yield* Effect.forEach(all, revoke)
+    return yield* print(all.map((path) => `No longer trusting ${exact(path)}\n`).join(""))
   }
   // One that cannot be read leaves all as it was.
   const contents = yield* Effect.forEach(settings, ({ setting }) => contentOf(setting))

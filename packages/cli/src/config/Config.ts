@@ -24,6 +24,10 @@ export interface Config {
   readonly untrusted: ReadonlyArray<Source>
   /** The files that count in full, the strongest first. */
   readonly sources: ReadonlyArray<Source>
+  /** The files that `--policy` names. */
+  readonly policies: ReadonlyArray<Source>
+  /** The folder in which the user gave the flags, if the conversation goes on in another. */
+  readonly startedIn?: string
 }
 
 export const schemas = Effect.promise(() => import("./schemas.ts"))
@@ -43,23 +47,36 @@ export const folder = Effect.fnUntraced(function* (path: string) {
 export const workspaceFolder = (path: string, { agent = "" }: Flags) =>
   isUrl(agent) ? Effect.orElseSucceed(folder(path), () => resolve(path)) : folder(path)
 
+/** A link that leads nowhere stands for restrictions that would be lost without a word. */
+const refuseDangling = Effect.fnUntraced(function* (path: string) {
+  const fs = yield* FileSystem.FileSystem
+  const target = yield* Effect.orElseSucceed(fs.readLink(path), () => undefined)
+  if (target !== undefined && !(yield* Effect.orElseSucceed(fs.exists(path), () => false)))
+    return yield* usage(`${path} is a link to ${target}, which does not exist`, "Mend the link, or remove it.")
+  return undefined
+})
+
 const readSource = Effect.fnUntraced(function* (path: string) {
   const text = yield* readIfPresent(path)
-  if (text === undefined) return undefined
+  if (text === undefined) return yield* refuseDangling(path)
   // A value can follow only where there is nothing but space and comments.
   const isEmpty = Result.isSuccess(parseConfig(`${text}\n{}`))
   const source: Source = { path, text, values: isEmpty ? {} : yield* (yield* schemas).decodeConfig(text, path) }
   return source
 })
 
-/** Each `.acpe.json`, the nearest first, looking no higher than the checkout's root. */
+/** Each `.acpe.json` up to the checkout's root, the nearest first, and then those of the checkouts that it is a submodule of. */
 const findProjects = Effect.fnUntraced(function* (cwd: string) {
   const fs = yield* FileSystem.FileSystem
-  const found: Array<Source> = []
-  for (let at = cwd; ; at = dirname(at)) {
+  const [own, outer] = [Array<Source>(), Array<Source>()]
+  for (let at = cwd, found = own; ; at = dirname(at)) {
     const source = yield* readSource(join(at, ".acpe.json"))
     if (source) found.push(source)
-    if (at === dirname(at) || (yield* Effect.orElseSucceed(fs.exists(join(at, ".git")), () => true))) return found
+    if (at === dirname(at)) return { own, outer }
+    if (!(yield* Effect.orElseSucceed(fs.exists(join(at, ".git")), () => true))) continue
+    const pointer = yield* Effect.orElseSucceed(readIfPresent(join(at, ".git")), () => undefined)
+    if (!pointer?.includes("/modules/")) return { own, outer }
+    found = outer
   }
 })
 
@@ -68,18 +85,37 @@ export const load = Effect.fnUntraced(function* (flags: Flags) {
   // Without a home there is no user's config, which is no reason not to run.
   const home = yield* Effect.orElseSucceed(userFolder("config"), () => undefined)
   const user = home === undefined ? undefined : yield* readSource(join(home, "config.json"))
-  const found = yield* findProjects(cwd)
-  const [project] = found
+  if (home !== undefined && user === undefined) yield* refuseDangling(home)
+  const { own, outer } = yield* findProjects(cwd)
+  const [project] = own
   const trusted = project !== undefined && (yield* isTrusted(project))
   const config: Config = {
     cwd,
     project,
-    untrusted: found.slice(trusted ? 1 : 0),
+    untrusted: [...own.slice(trusted ? 1 : 0), ...outer],
     sources: [trusted ? project : undefined, user].filter((source) => source !== undefined),
+    policies: yield* Effect.forEach(flags.policy ?? [], (path) => Effect.flatMap(schemas, (it) => it.readPolicy(path))),
   }
   return config
 })
 
+/** The config of a conversation's own workspace, which keeps the restrictions of the folder that the user is in. */
+export const moveTo = Effect.fnUntraced(function* (here: Config, cwd: string) {
+  const there = yield* load({ cwd })
+  const known = [...there.sources, ...there.untrusted].map(({ path }) => path)
+  const left = new Set([...(here.project ? [here.project] : []), ...here.untrusted])
+  const untrusted = [...there.untrusted, ...[...left].filter(({ path }) => !known.includes(path))]
+  const config: Config = { ...there, untrusted, policies: here.policies, startedIn: here.cwd }
+  return config
+})
+
+const fromPolicies: ReadonlyArray<keyof ConfigFile> = ["timeout", "idleTimeout"]
+
 /** The value from the strongest file that has one. */
-export const setting = <Key extends keyof ConfigFile>({ sources }: Config, key: Key): ConfigFile[Key] | undefined =>
-  sources.find(({ values }) => values[key] !== undefined)?.values[key]
+export const setting = <Key extends keyof ConfigFile>(
+  { sources, policies }: Config,
+  key: Key,
+): ConfigFile[Key] | undefined =>
+  [...(fromPolicies.includes(key) ? policies : []), ...sources].find(({ values }) => values[key] !== undefined)?.values[
+    key
+  ]

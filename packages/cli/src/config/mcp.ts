@@ -33,6 +33,7 @@ const Server = Schema.Struct({
   disabled: maybe(Schema.Boolean),
   enabled: maybe(Schema.Boolean),
   // These narrow what a server may do or say how to log in to it, and ACP cannot pass them on.
+  tools: maybe(Schema.Unknown),
   includeTools: maybe(Names),
   excludeTools: maybe(Names),
   disabledTools: maybe(Names),
@@ -110,7 +111,8 @@ const serverOf = Effect.fnUntraced(function* (name: string, server: typeof Serve
   )
 
   const { includeTools, excludeTools, disabledTools, sandboxEnabled, headersHelper } = server
-  const limits = { includeTools, excludeTools: excludeTools?.length, disabledTools: disabledTools?.length }
+  const tools = Array.isArray(server.tools) && !server.tools.includes("*")
+  const limits = { tools, includeTools, excludeTools: excludeTools?.length, disabledTools: disabledTools?.length }
   const [limit] = Record.keys(Record.filter(limits, Boolean))
   if (limit)
     return yield* wrong(
@@ -149,11 +151,13 @@ const serverOf = Effect.fnUntraced(function* (name: string, server: typeof Serve
   return { name, command, args: rest, env: { ...fromFile, ...env } } satisfies Session.McpServer
 })
 
-/** The servers as a session takes them. `path` is the file that they stand in. */
+/** The servers by name, as a session takes them, with `undefined` for a disabled one. `path` is the file that they stand in. */
 export const mcpServers = (servers: typeof Servers.Type, path: string, cwd: string) =>
-  Effect.forEach(
-    Object.entries(servers).filter(([, { disabled, enabled }]) => !disabled && enabled !== false),
-    ([name, server]) => serverOf(name, server, path, cwd),
+  Effect.forEach(Object.entries(servers), ([name, server]) =>
+    Effect.map(
+      server.disabled || server.enabled === false ? Effect.undefined : serverOf(name, server, path, cwd),
+      (found): readonly [string, Session.McpServer | undefined] => [name, found],
+    ),
   )
 
 export const readMcpFile = Effect.fnUntraced(function* (path: string, cwd: string) {

@@ -2,7 +2,7 @@ import { Policy } from "@acp-effect/core"
 import * as Effect from "effect/Effect"
 import { dirname, resolve } from "node:path"
 import type { Flags } from "../usage/parse.ts"
-import { type Config, schemas, setting, type Source } from "./Config.ts"
+import { type Config, setting, type Source } from "./Config.ts"
 import { rulesInFlags } from "./ruleFlags.ts"
 
 /** One file's rules, and the folder that their globs start from if that is not the workspace. */
@@ -40,10 +40,20 @@ const warningsAbout = ({ path, values }: Source, mode: Policy.Mode, nearest: boo
   ]
 }
 
+const unusedIn = ({ path, values }: Source) => {
+  const unused = (["agent", "agents", "mcpServers", "writable", "format"] as const).filter((key) => key in values)
+  return unused.length > 0 ? [`Ignoring ${unused.join(", ")} in ${path}, which is given as a policy`] : []
+}
+
 /** The policy that the flags and the files add up to. */
 export const resolvePermissions = Effect.fnUntraced(function* (flags: Flags, config: Config) {
   const files = [
-    ...(yield* Effect.forEach(flags.policy ?? [], (path) => Effect.flatMap(schemas, (it) => it.readPolicy(path)))),
+    ...config.policies.map(({ values: { permissions, allow, ask, deny } }) => ({
+      mode: permissions,
+      allow,
+      ask,
+      deny,
+    })),
     yield* rulesInFlags(flags),
   ]
   const named = flags.permissions ?? tightestFirst.find((mode) => files.some((file) => file.mode === mode))
@@ -56,9 +66,12 @@ export const resolvePermissions = Effect.fnUntraced(function* (flags: Flags, con
     from: source === config.project || config.untrusted.includes(source) ? dirname(source.path) : undefined,
   })
   const standing = config.sources.map((source) => rulesOf(source, !locked))
-  const given = files.map((file) =>
-    flags.permissions === "read-only" ? { ...file, allow: Policy.withoutChanges(file.allow ?? []) } : file,
-  )
+  const from = config.startedIn
+  const given = files.flatMap(({ allow = [], ask, deny }): ReadonlyArray<Rules> => [
+    { allow: flags.permissions === "read-only" ? Policy.withoutChanges(allow) : allow, ask, deny },
+    // The user may have meant a glob from either folder.
+    ...(from === undefined ? [] : [{ ask, deny, from }]),
+  ])
   const limitOf = (source: Source) => source.values.permissions ?? "allow-all"
   const { untrusted } = config
   return {
@@ -67,7 +80,10 @@ export const resolvePermissions = Effect.fnUntraced(function* (flags: Flags, con
       (policy, source) => Policy.stricter(policy, policyOf(limitOf(source), [rulesOf(source, false)])),
       policyOf(mode, [...given, ...standing]),
     ),
-    warnings: untrusted.flatMap((source) => warningsAbout(source, mode, source === config.project)),
+    warnings: [
+      ...untrusted.flatMap((source) => warningsAbout(source, mode, source === config.project)),
+      ...config.policies.flatMap(unusedIn),
+    ],
   }
 })
 

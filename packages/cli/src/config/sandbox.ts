@@ -23,7 +23,13 @@ export const resolveSandbox = Effect.fnUntraced(function* (
   session: Session.Options = {},
 ) {
   const user = config.sources.find((source) => source !== config.project)
-  let mode = flags.sandbox ?? (yield* fromEnvironment) ?? user?.values.sandbox ?? "auto"
+  const usual = (yield* fromEnvironment) ?? user?.values.sandbox ?? "auto"
+  let mode =
+    flags.sandbox ??
+    config.policies.reduce(
+      (tightest, { values: { sandbox = tightest } }) => (isTighter(sandbox, tightest) ? sandbox : tightest),
+      usual,
+    )
   const warnings: Array<string> = []
   for (const { path, values } of new Set([...(config.project ? [config.project] : []), ...config.untrusted])) {
     const { sandbox = mode, writable } = values

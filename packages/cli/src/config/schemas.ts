@@ -47,12 +47,11 @@ const PolicyFile = Schema.Struct({ ...Policy.Document.fields, ...ConfigFile.fiel
 
 export const decodeConfig = (text: string, path: string) => decodeJson(ConfigFile, text, path)
 
-/** The permissions of a policy file, or of a config file in its place. */
-export const readPolicy = (path: string) =>
-  Effect.flatMap(readText(path), (text) =>
-    Effect.flatMap(decodeJson(PolicyFile, text, path), ({ mode, permissions, allow, ask, deny }) =>
-      mode && permissions && mode !== permissions
-        ? Effect.fail(usage(`${path} gives two modes, as "mode" and as "permissions"`))
-        : Effect.succeed({ mode: mode ?? permissions, allow, ask, deny }),
-    ),
-  )
+/** A policy file, or a config file in its place. */
+export const readPolicy = Effect.fnUntraced(function* (path: string) {
+  const text = yield* readText(path)
+  const { mode, ...values } = yield* decodeJson(PolicyFile, text, path)
+  if (mode && values.permissions && mode !== values.permissions)
+    return yield* usage(`${path} gives two modes, as "mode" and as "permissions"`)
+  return { path, text, values: { ...values, ...(mode && { permissions: mode }) } }
+})

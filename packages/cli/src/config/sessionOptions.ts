@@ -13,14 +13,14 @@ const keyAndValue = (pair: string) => {
 
 /** What the flags and the files say about the session. Of two MCP servers with one name, the stronger source's counts. */
 export const sessionOptions = Effect.fnUntraced(function* (flags: Flags, config: Config) {
-  const servers: Array<Session.McpServer> = []
+  const servers: Array<readonly [name: string, server: Session.McpServer | undefined]> = []
   for (const { path, values } of config.sources.toReversed())
     if (values.mcpServers) servers.push(...(yield* (yield* schemas).mcpServers(values.mcpServers, path, config.cwd)))
   for (const path of flags["mcp-config"] ?? []) servers.push(...(yield* (yield* schemas).readMcpFile(path, config.cwd)))
   const options: Session.Options = {
     cwd: config.cwd,
     additionalDirectories: yield* Effect.forEach(flags["add-dir"] ?? [], (path) => workspaceFolder(path, flags)),
-    mcpServers: [...new Map(servers.map((server) => [server.name, server])).values()],
+    mcpServers: [...new Map(servers).values()].filter((server) => server !== undefined),
     systemPrompt: flags["system-prompt"],
     config: Object.fromEntries(yield* Effect.forEach(flags.set ?? [], keyAndValue)),
   }

@@ -42,7 +42,10 @@ export const resolveTerms = Effect.fnUntraced(function* (
           message: `No conversation ${JSON.stringify(thread.sessionId)} is saved, and no agent is chosen to ask for it`,
         })
       : failure
-  const choice = yield* Effect.mapError(chooseAgent(flags, config, earlier?.agent, person), unsaved)
+  if (config.startedIn !== undefined) view.warn(`This conversation goes on in its own workspace, ${config.cwd}`)
+  // An agent that started in the workspace has moved with it.
+  const last = earlier && (earlier.agent.from === earlier.cwd ? { ...earlier.agent, from: config.cwd } : earlier.agent)
+  const choice = yield* Effect.mapError(chooseAgent(flags, config, last, person), unsaved)
   if (earlier && earlier.agent.name !== choice.name) {
     const message = `The session ${JSON.stringify(earlier.name ?? claim.place.id)} belongs to another agent`
     return yield* new Failure({ kind: "session", message, hint: "Leave out --agent, or start another." })

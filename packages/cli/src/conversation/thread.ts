@@ -1,5 +1,6 @@
 /** Whether a conversation is new or goes on from an earlier one, and where it is saved. */
 import * as Effect from "effect/Effect"
+import * as FileSystem from "effect/FileSystem"
 import * as Config from "../config/Config.ts"
 import { Failure, usage } from "../Failure.ts"
 import { findByWord, findLatest, workspacesAround } from "../saved/find.ts"
@@ -36,13 +37,16 @@ export const locateFrom = Effect.fnUntraced(function* (flags: Flags, config: Con
   const folders = yield* workspacesAround(config.cwd, flags)
   const saved = yield* resume === undefined ? findLatest(folders, agent) : findByWord(resume, folders, agent)
   if (saved === undefined) return here({ _tag: "Agents", sessionId: resume ?? "" })
-  const { cwd } = saved.head
+  const thread: Thread = { _tag: "Saved", key: saved.key }
+  // One whose folder is gone has been moved, as far as anyone can tell, to where it is asked for.
+  const cwd = yield* (yield* FileSystem.FileSystem)
+    .realPath(saved.head.cwd)
+    .pipe(Effect.orElseSucceed(() => config.cwd))
   if (!folders.includes(cwd)) {
     const hint = "Run it there, or give that folder as --cwd."
     return yield* new Failure({ kind: "session", message: `That conversation belongs to ${cwd}`, hint })
   }
-  const thread: Thread = { _tag: "Saved", key: saved.key }
-  return cwd === config.cwd ? here(thread) : { config: yield* Config.load({ ...flags, cwd }), thread }
+  return cwd === config.cwd ? here(thread) : { config: yield* Config.moveTo(config, cwd), thread }
 })
 
 export const locate = (flags: Flags) => Effect.flatMap(Config.load(flags), (config) => locateFrom(flags, config))

@@ -26,7 +26,7 @@ export const outcomeOf = ({ summary: { failure } }: Finish): string =>
   failure === undefined ? "done" : failure.kind === "agent" ? "failed" : failure.kind
 
 const checkOf = ({ check }: Finish) =>
-  check === undefined ? "-" : check.exitCode === 0 ? "passed" : `failed (${check.exitCode ?? "signal"})`
+  check === undefined ? "-" : check.exitCode === 0 ? "passed" : `failed (${check.exitCode ?? "stopped"})`
 
 export const table = (all: ReadonlyArray<Finish>, checked: boolean): string => {
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 })
