@@ -2,7 +2,15 @@
 import * as CommandLine from "effect/process/CommandLine"
 import * as Result from "effect/Result"
 import type { Word } from "./commands/parse.ts"
-import { finalSubcommand, handedOn, launches, mayLaunch, shells } from "./commands/programs.ts"
+import {
+  finalSubcommand,
+  handsOver,
+  launches,
+  mayLaunch,
+  packagesIn,
+  shells,
+  withoutVersion,
+} from "./commands/programs.ts"
 
 type Words = ReadonlyArray<string>
 
@@ -216,7 +224,7 @@ export const commandsOf = (line: string): ReadonlyArray<Command> => {
   const { commands } = split(line, true)
   const couldRun = ({ words }: Command) => {
     const program = words.find((word) => !prefix.test(word)) ?? ""
-    return /^(\.|source)$|[/\0]/.test(program) || launches(programName(program))
+    return /^(\.|source|(p?np|bun|uv)x)$|[/\0]/.test(program) || launches(programName(program))
   }
   return line.includes("<<") && commands.some(couldRun) ? split(line).commands : commands
 }
@@ -230,34 +238,47 @@ interface Reached {
 
 const isScript = (word: string) => /[\s;&|`$]/.test(word)
 
-const guessedIn = (args: Words, depth: number): ReadonlyArray<Reached> => {
-  const first = args.length - handedOn(args).length
+const guessedIn = (given: Words, depth: number): ReadonlyArray<Reached> => {
+  const args = given.flatMap((arg) => /^(--(?:call|command|exec))=([^]*)/.exec(arg)?.slice(1) ?? arg)
+  let next: NonNullable<Reached["alone"]> = "no"
   return args.slice(0, maxLaunchedWords).flatMap((word, at): ReadonlyArray<Reached> => {
-    const alone = at < first ? "no" : at === first || args[at - 1] === "--" ? "yes" : "maybe"
-    if (isScript(word)) return alone === "no" ? [] : reachable(word, depth + 1).map((it) => ({ alone, ...it }))
-    return word.includes("/") && !word.includes("bin/") ? [] : [{ words: args.slice(at, at + maxLaunchedWords), alone }]
+    const alone = next
+    next = handsOver(args, at) ? "yes" : next === "yes" && !word.startsWith("-") ? "maybe" : next
+    if (isScript(word)) return alone === "yes" ? reachable(word, depth + 1).map((it) => ({ alone, ...it })) : []
+    if (word.includes("/") && !word.includes("bin/")) return []
+    return [{ words: [withoutVersion(word), ...args.slice(at + 1, at + maxLaunchedWords)], alone }]
   })
+}
+
+const reachedBy = (words: Words, depth: number): ReadonlyArray<Reached> => {
+  const [program = "", ...args] = words
+  const name = programName(program)
+  const packages = packagesIn(name, args)
+  const isLauncher = launches(name) && !(program === "command" && /^-[vV]$/.test(args[0] ?? ""))
+  if (depth === maxDepth) return isLauncher || packages.length > 0 ? [{ words }, unreadable] : [{ words }]
+  if (packages.length > 0)
+    return [
+      { words },
+      ...guessedIn(args.slice(0, packages.at(-1)! + 1), depth),
+      ...packages.flatMap((at) => reachedBy([withoutVersion(args[at]!), ...args.slice(at + 1)], depth + 1)),
+    ]
+  if (!isLauncher) return [{ words }, ...(mayLaunch(name, args) ? guessedIn(args, depth) : [])]
+  if (args.length > maxLaunchedWords) return [{ words }, unreadable]
+  // A shell that is given no script runs whatever comes down its input.
+  const fed = words.some(
+    (word, at) => shells.test(programName(word)) && words.slice(at + 1).every((arg) => /^(-|\/dev\/)/.test(arg)),
+  )
+  const inner = args.flatMap((word, at) =>
+    isScript(word) ? reachable(word, depth + 1) : [{ words: [withoutVersion(word), ...args.slice(at + 1)] }],
+  )
+  return [{ words }, ...inner, ...(fed ? [unreadable] : [])]
 }
 
 /** Every command that a line may start, those handed to a shell or a launcher included. */
 const reachable = (line: string, depth: number): ReadonlyArray<Reached> =>
-  commandsOf(line).flatMap(({ words: all }) => {
-    const start = all.findIndex((word) => !prefix.test(word))
-    if (start === -1) return []
-    const words = all.slice(start)
-    const [program = "", ...args] = words
-    const name = programName(program)
-    if (!launches(name) || (program === "command" && /^-[vV]$/.test(args[0] ?? "")))
-      return [{ words }, ...(depth < maxDepth && mayLaunch(name, args) ? guessedIn(args, depth) : [])]
-    if (depth === maxDepth || args.length > maxLaunchedWords) return [{ words }, unreadable]
-    // A shell that is given no script runs whatever comes down its input.
-    const fed = words.some(
-      (word, at) => shells.test(programName(word)) && words.slice(at + 1).every((arg) => /^(-|\/dev\/)/.test(arg)),
-    )
-    const inner = args.flatMap((word, at) =>
-      isScript(word) ? reachable(word, depth + 1) : [{ words: args.slice(at) }],
-    )
-    return [{ words }, ...inner, ...(fed ? [unreadable] : [])]
+  commandsOf(line).flatMap(({ words }) => {
+    const start = words.findIndex((word) => !prefix.test(word))
+    return start === -1 ? [] : reachedBy(words.slice(start), depth)
   })
 
 const isShortFlags = (word: string) => /^-[a-z]+$/i.test(word)

@@ -249,9 +249,28 @@ describe("a command that only looks", () => {
             ),
           ),
         )
-      const onDisk = ["rg a", "grep -rn a src", "rg a -g '*.ts'", "grep -r --include='*.ts' a ."]
-      const inGit = ["git diff", "git diff main...HEAD", "git show", "git log -p", "git grep a"]
-      const reaching = ["grep -r a .", "rg --hidden -u a", "rg --no-ignore a", "rg a build", "rg a -g '*.pem'"]
+      const onDisk = [
+        "rg a",
+        "grep -rn a src",
+        "rg a -g '*.ts'",
+        "grep -r --include='*.ts' a .",
+        "grep -r --exclude=.env --exclude='*.pem' a .",
+      ]
+      const inGit = [
+        "git diff",
+        "git diff main...HEAD",
+        "git show",
+        "git log -p",
+        "git grep a",
+        "git diff -- '*.ts' ':!c'",
+      ]
+      const reaching = [
+        "grep -r --exclude=.env a .",
+        "rg --hidden -u a",
+        "rg --no-ignore a",
+        "rg a build",
+        "rg a -g '*.pem'",
+      ]
       expect(yield* allowed([...onDisk, ...inGit, ...reaching])).toEqual([...onDisk, ...inGit])
 
       writeFileSync(join(cwd, "c/new.pem"), "")

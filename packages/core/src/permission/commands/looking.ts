@@ -2,6 +2,7 @@
 import { type GitSight, gitSight } from "./git.ts"
 import { anyOf, type Arguments, has, readArguments } from "./options.ts"
 import { parse, type Part, timedIn, type Word } from "./parse.ts"
+import type { Extent } from "./searches.ts"
 import { isInert } from "./variables.ts"
 
 /** What a command looks at. */
@@ -12,8 +13,8 @@ export interface Sight {
   readonly filesOnly?: boolean
   /** Files and folders that it reads to any depth, without following links. */
   readonly searches?: ReadonlyArray<Word>
-  /** Present if a search takes in hidden files: `only` those that match one of these globs, if any, and not in `skips`. */
-  readonly hidden?: { readonly only: ReadonlyArray<string>; readonly skips: ReadonlyArray<string> } | undefined
+  /** Present if a search takes in hidden files. */
+  readonly hidden?: Extent | undefined
   /** A search leaves out what git ignores. */
   readonly ignores?: boolean
   readonly git?: GitSight
@@ -61,7 +62,8 @@ const grep = program(
     if (paths === undefined || !has(given, /^(-[a-zA-Z]*r|--recursive)/)) return paths && files(paths)
     // Beside `--exclude`, an `--include` may leave everything else in.
     const only = has(given, /^--exclude=/) ? [] : valuesOf(given, /^--include=(?<value>.*)/)
-    return { searches: orHere(paths), hidden: { only, skips: valuesOf(given, /^--exclude-dir=(?<value>.*)/) } }
+    const without = has(given, /^--include=/) ? [] : valuesOf(given, /^--exclude=(?<value>.*)/)
+    return { searches: orHere(paths), hidden: { only, without, skips: valuesOf(given, /^--exclude-dir=(?<value>.*)/) } }
   },
 )
 

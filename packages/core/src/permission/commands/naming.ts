@@ -4,7 +4,7 @@ import { commandsOf, maxDepth, prefix, programName } from "../shell.ts"
 import { anyOf } from "./options.ts"
 import {
   copies,
-  handedOn,
+  handsOver,
   launches,
   mayLaunch,
   reads,
@@ -144,7 +144,9 @@ const namingsOf = (all: Words, isFed: boolean, depth: number): ReadonlyArray<Nam
   const variables = all.slice(0, all.length - words.length).flatMap(piecesOf)
   const own = [...variables, ...(first.includes("/") ? [first] : [])].map((it) => guess(it))
   const isKnown = (word: string) => !/\s/.test(word) && known.some((kind) => kind.test(programName(word)))
-  const handsOn = mayLaunch(program, args) && isKnown(handedOn(args).find((it) => !it.startsWith("-")) ?? "")
+  const handsOn =
+    /^(p?np|bun|uv)x$/.test(program) ||
+    (mayLaunch(program, args) && args.some((it, at) => handsOver(args, at - 1) && isKnown(it)))
   if (!(launches(program) || handsOn) || depth >= maxDepth) {
     const enters = /^(cd|pushd)$/.test(program) ? args.find((it) => !it.startsWith("-")) : undefined
     const folder = program === "git" && args[0] === "-C" ? args[1] : undefined

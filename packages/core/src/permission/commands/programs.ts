@@ -6,8 +6,8 @@ type Words = ReadonlyArray<string>
 export const shells = anyOf("(ba|da|z|k|c|tc|fi|a)?sh pwsh powershell cmd")
 const launchers =
   anyOf(`eval exec command builtin trap coproc function time env sudo doas su nohup nice ionice setsid stdbuf
-  timeout flock watch xargs parallel find busybox chroot ssh npx pnpx bunx uvx start call wsl iex invoke-expression
-  start-process corepack cross-env xvfb-run strace valgrind`)
+  timeout flock watch xargs parallel find busybox chroot ssh start call wsl iex invoke-expression
+  start-process corepack concurrently cross-env xvfb-run strace valgrind`)
 
 export const takesText = anyOf("echo printf tr basename dirname which write-host write-output")
 export const takesPattern = anyOf("[ef]?grep rg ag sed g?awk jq yq")
@@ -19,7 +19,8 @@ export const copies = anyOf("cp mv ln install")
 export const writes = anyOf("tee touch mkdir truncate chmod chown")
 export const removes = anyOf("rm rmdir unlink shred")
 const explains = anyOf("man tldr help type whatis whereis command ls cd")
-const startsNothing = [takesText, takesPattern, reads, copies, writes, removes, explains]
+const testsCode = anyOf("vitest jest mocha pytest playwright cypress")
+const startsNothing = [takesText, takesPattern, reads, copies, writes, removes, explains, testsCode]
 
 /** Whether a program runs a command that it is given. */
 export const launches = (name: string): boolean => shells.test(name) || launchers.test(name)
@@ -32,6 +33,7 @@ const finalSubcommands = new Map([
       restore rev-parse revert rm show stash status switch tag worktree`),
   ],
   ["npm", anyOf("help info install ls run search test uninstall view")],
+  ["gh", anyOf("api issue pr release repo run search workflow")],
   ["cargo", anyOf("add build check help search test")],
 ])
 
@@ -52,10 +54,31 @@ export const finalSubcommand = (program: string, args: Words): string | undefine
 export const mayLaunch = (name: string, args: Words): boolean =>
   !startsNothing.some((kind) => kind.test(name)) && finalSubcommand(name, args) === undefined
 
-const handover = anyOf("exec run x dlx foreach -- -[cxX] --(exec|exec-batch|command|run|call)")
+const handover = anyOf("exec run dlx foreach -- -[cxX] --(exec|exec-batch|command|run|call)")
 
-/** The arguments after a word with which such programs take a command, as in `uv run` or `fd -x`. */
-export const handedOn = (args: Words): Words => {
-  const at = args.findIndex((arg) => handover.test(arg))
-  return at === -1 ? [] : args.slice(at + 1)
+/** Whether such a program takes a command after this argument, as in `uv run` or `fd -x`. */
+export const handsOver = (args: Words, at: number): boolean =>
+  handover.test(args[at] ?? "") || (at === 0 && args[0] === "x")
+
+const packageRunners = anyOf("npx pnpx bunx uvx")
+const packageManagers = anyOf("pnpm yarn bun")
+const takesNoValue = anyOf("-[yqrs] --(yes|quiet|no|no-install|recursive|silent|bun|parallel|stream) -.*=.*")
+/** A package manager's own commands that are also the names of programs. */
+const ownCommands = anyOf("rm ls ln link unlink install env patch test exec run dlx x init info")
+
+/** Where the program may stand that `npx`, `pnpm` or the like is to start. An option that we do not know may have a value. */
+export const packagesIn = (name: string, args: Words): ReadonlyArray<number> => {
+  const isManager = packageManagers.test(name)
+  if (!isManager && !packageRunners.test(name)) return []
+  const places: Array<number> = []
+  for (const [at, arg] of args.entries()) {
+    const before = args[at - 1] ?? ""
+    if (arg.startsWith("-") || (isManager && (arg === "workspace" || before === "workspace"))) continue
+    if (!(isManager && (ownCommands.test(arg) || /^(-[CF]|--(filter|dir|cwd))$/.test(before)))) places.push(at)
+    if (!before.startsWith("-") || takesNoValue.test(before)) break
+  }
+  return places
 }
+
+/** A package as the program that it has: `npm:tool@2` and `tool==2` are `tool`. */
+export const withoutVersion = (word: string): string => word.replace(/^npm:|(?<=\w)(@|==)[\w.^~*-]+$/g, "")

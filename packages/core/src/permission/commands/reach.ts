@@ -55,11 +55,7 @@ const expand = Effect.fnUntraced(function* (disk: Disk, folder: string, { text, 
 })
 
 /** The protected files at the top of a folder that a search of hidden files would print. */
-const protectedIn = Effect.fnUntraced(function* (
-  disk: Disk,
-  folder: string,
-  { only, skips }: NonNullable<Sight["hidden"]>,
-) {
+const protectedIn = Effect.fnUntraced(function* (disk: Disk, folder: string, { only, skips = [] }: Extent) {
   const isTaken = takes(only)
   const found: Array<string> = []
   for (const name of yield* namesIn(disk, folder)) {

@@ -4,6 +4,7 @@ import * as Effect from "effect/Effect"
 import * as Glob from "effect/Glob"
 import type { Target } from "../model.ts"
 import { isMissing, within } from "../paths.ts"
+import { fits } from "../shell.ts"
 import type { Disk } from "./repository.ts"
 
 /** Which of the files in its folders a search reads. */
@@ -12,6 +13,8 @@ export interface Extent {
   readonly listed?: "tracked" | "unignored" | undefined
   /** Only those that match one of these globs, if there are any. */
   readonly only?: ReadonlyArray<string> | undefined
+  /** Not those that match one of these. */
+  readonly without?: ReadonlyArray<string> | undefined
   /** The names of folders that it stays out of. */
   readonly skips?: ReadonlyArray<string> | undefined
 }
@@ -37,7 +40,7 @@ export const isClear = Effect.fnUntraced(
     { fs, path }: Disk,
     list: ListFiles | undefined,
     folder: Target,
-    { listed, only, skips = [] }: Extent,
+    { listed, only, without = [], skips = [] }: Extent,
     guarded: (files: ReadonlyArray<Target>) => boolean,
   ) {
     const targetOf = (name: string): Target => ({
@@ -50,8 +53,9 @@ export const isClear = Effect.fnUntraced(
     if (files) return !guarded(files.flatMap((file) => within(path, folder.path, file) ?? []).map(targetOf))
     if (listed === "tracked") return false
 
-    const isTaken = takes(only)
-    let left = maxEntries
+    const [isWanted, left] = [takes(only), without.filter((it) => /^[\w.*-]+$/.test(it))]
+    const isTaken = (name: string) => isWanted(name) && !left.some((it) => fits(it, name))
+    let room = maxEntries
     for (let level = [""]; level.length > 0;) {
       const below: Array<string> = []
       for (const start of level) {
@@ -59,7 +63,7 @@ export const isClear = Effect.fnUntraced(
           Effect.succeed([]),
         )
         const taken = entries.filter(({ name, type }) => type !== "Directory" && isTaken(name))
-        if ((left -= entries.length) < 0 || guarded(taken.map(({ name }) => targetOf(start + name)))) return false
+        if ((room -= entries.length) < 0 || guarded(taken.map(({ name }) => targetOf(start + name)))) return false
         for (const { name, type } of entries)
           if (type === "Directory" && name !== ".git" && !skips.includes(name)) below.push(`${start}${name}/`)
       }

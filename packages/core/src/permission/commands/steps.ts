@@ -53,9 +53,10 @@ const reachOfPart = Effect.fnUntraced(
     }
     const reach = yield* reachOf({ fs, path }, folder, sight)
     // An agent's shell may have stayed where an earlier `cd` left it, so a file that is not here could be anywhere below.
-    if (assumed !== undefined)
+    if (assumed !== undefined && sight.git?.shows !== "names")
       for (const file of reach.reads)
-        if (!(yield* entryAt(fs, file))) return { reads: reach.reads, searches: [...reach.searches, assumed] }
+        if (!(yield* entryAt(fs, file)))
+          return { reads: reach.reads, searches: [...reach.searches, assumed], extent: sight.git && reach.extent }
     return reach
   },
   Effect.orElseSucceed(() => undefined),
