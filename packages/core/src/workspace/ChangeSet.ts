@@ -40,3 +40,19 @@ export interface ChangeSet {
   /** For `git apply`, with paths from the top of the repository as in `git diff`. At most 256 MiB. */
   readonly patch: (options?: PatchOptions) => Effect.Effect<Uint8Array, WorkspaceError>
 }
+
+type Named = Pick<ChangedFile, "path"> & { readonly from?: string | undefined }
+
+/** @internal The paths that a file has and had. */
+export const pathsOf = ({ path, from }: Named): ReadonlyArray<string> => (from === undefined ? [path] : [from, path])
+
+/** @internal The files at or under these paths from the workspace, which is `""`, and the first path that has none. */
+export const filesAt = <File extends Named>(files: ReadonlyArray<File>, paths: ReadonlyArray<string>) => {
+  const wanted = new Set(paths)
+  const matchesOf = (file: File) =>
+    pathsOf(file)
+      .flatMap((name) => ["", ...Array.from(name.matchAll(/\/|$/g), ({ index }) => name.slice(0, index))])
+      .filter((name) => wanted.has(name))
+  const matched = new Set(files.flatMap(matchesOf))
+  return { found: files.filter((file) => matchesOf(file).length > 0), unknown: paths.find((it) => !matched.has(it)) }
+}

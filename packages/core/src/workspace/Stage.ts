@@ -99,6 +99,8 @@ export interface Changes extends ChangeSet {
 /** The sandbox of a check. With a policy, what that denies is hidden. */
 export interface CheckOptions extends Sandbox.Settings {
   readonly policy?: Policy.Policy<unknown> | undefined
+  /** Stops the check when it completes, as `Effect.sleep("10 minutes")` does. The output so far is kept. */
+  readonly until?: Effect.Effect<unknown> | undefined
 }
 
 /** A stage that this Scope has to itself. If changes are left in it when the Scope closes, it waits on the disk. */
@@ -235,11 +237,11 @@ const attach = Effect.fnUntraced(function* (home: Home, folder: string, found: S
         protect: options.protect?.flatMap((file) => [file, moved(file, workspace, cwd)]),
       }).pipe(inView, Effect.provideService(Path.Path, path)),
     check: Effect.fn("Stage.check")(
-      function* (line, { policy, ...settings } = {}) {
+      function* (line, { policy, until, ...settings } = {}) {
         const outline = { ...unknown, deny: policy ? Policy.outlineOf(policy).deny : [] }
         const confined = yield* sandbox({ ...settings, roots: [cwd], outline })
         return yield* whileOpen(
-          Effect.acquireUseRelease(progress.look, () => runLine(line, cwd, confined), progress.restore),
+          Effect.acquireUseRelease(progress.look, () => runLine(line, cwd, confined, until), progress.restore),
         )
       },
       failingTo(`run the check in the stage ${name}`),

@@ -137,7 +137,7 @@ it("a check sees the stage, adds nothing to it and is stopped on time, and an un
         yield* agent.ask("change", "changed\n")
         const checks = [
           yield* agent.check("fails", "cat notes; touch litter; exit 3"),
-          yield* agent.check("hangs", "touch litter; sleep 60", { timeout: "200 millis" }),
+          yield* agent.check("hangs", "touch litter; echo begun; sleep 60", { timeout: "1 second" }),
         ]
         yield* agent.ask("undo", "mine\n")
         return [...checks, yield* agent.verdict("review")]
@@ -146,7 +146,7 @@ it("a check sees the stage, adds nothing to it and is stopped on time, and an un
     Effect.fnUntraced(function* ({ cwd }) {
       expect(yield* resultOf()).toMatchObject([
         { exitCode: 3, output: "changed\n" },
-        { exitCode: null, output: "The check was stopped after 0.2 s." },
+        { exitCode: null, output: "begun\nThe check was stopped after 1 s." },
         { _tag: "Unchanged" },
       ])
       expect(yield* Stage.list({ cwd })).toEqual([])

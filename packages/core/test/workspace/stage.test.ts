@@ -99,6 +99,36 @@ it.each(noBubblewrap ? (["off"] as const) : (["off", "strict"] as const))(
   },
 )
 
+it("a file that is moved into an ignored folder is not deleted by an apply", () => {
+  const place = project()
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const stage = yield* openCopy(place)
+      place.sh(`cd ${stage.cwd}; mkdir -p dist/old; mv new dist/old/moved; rm a`)
+      const changes = yield* stage.changes
+      expect(pathsOf(changes)).toEqual(["deleted a"])
+      expect(changes.omitted).toContainEqual({ path: "new", reason: expect.stringContaining("moved") })
+    }),
+  )
+})
+
+it.each(["merge", "rebase"])("a %s that is under way can be finished in a stage", (verb) => {
+  const place = project().commit()
+  const change = (text: string) => `echo ${text} > a; git commit -qam ${text}`
+  place.sh(
+    `git checkout -qb side; ${change("side")}; git checkout -q -; ${change("main")}; git ${verb} side 2>&1 || true`,
+  )
+  return inPlace(
+    place,
+    Effect.gen(function* () {
+      const git = "git -c user.name=A -c user.email=a@example.com"
+      const finish = `echo both > a; git add a; GIT_EDITOR=true ${git} ${verb} --continue`
+      expect(yield* (yield* openCopy(place)).check(finish)).toMatchObject({ exitCode: 0 })
+    }),
+  )
+})
+
 it("a check's chmod does not go into the workspace along with an edit", () => {
   const place = project()
   place.sh("chmod 600 a")

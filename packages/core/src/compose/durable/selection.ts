@@ -1,4 +1,5 @@
 /** Which files an approval covers, and whether it may. */
+import { filesAt } from "../../workspace/ChangeSet.ts"
 import { type ChangedFile, RunError } from "./model.ts"
 
 /** What to apply. */
@@ -9,19 +10,14 @@ export interface Selection {
   readonly protected?: boolean | undefined
 }
 
-const plain = (path: string) => path.replace(/^(\.\/)+|\/+$/g, "")
+// An empty path is a mistake, and does not stand for the whole workspace.
+const plain = (path: string) => (path === "." ? "" : path.replace(/^(\.\/)+|\/+$/g, "") || "/")
 
-/** The file, and each folder that it is in. */
-const namesOf = ({ path }: ChangedFile) => path.split("/").map((_, at, names) => names.slice(0, at + 1).join("/"))
-
-export const selected = ({ paths }: Selection, files: ReadonlyArray<ChangedFile>): ReadonlyArray<ChangedFile> => {
-  const wanted = new Set(paths?.map(plain))
-  return paths === undefined ? files : files.filter((file) => namesOf(file).some((name) => wanted.has(name)))
-}
+export const selected = ({ paths }: Selection, files: ReadonlyArray<ChangedFile>): ReadonlyArray<ChangedFile> =>
+  paths === undefined ? files : filesAt(files, paths.map(plain)).found
 
 export const objectionTo = (selection: Selection, files: ReadonlyArray<ChangedFile>): RunError | undefined => {
-  const known = new Set(files.flatMap(namesOf))
-  const unknown = selection.paths?.find((path) => !known.has(plain(path)))
+  const { unknown } = filesAt(files, selection.paths?.map(plain) ?? [])
   if (unknown !== undefined)
     return new RunError({ reason: { _tag: "Invalid" }, message: `The change has no file ${unknown}` })
   if (selection.paths?.length === 0)

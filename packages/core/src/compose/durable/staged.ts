@@ -121,13 +121,17 @@ export const staged = Effect.fnUntraced(function* <T extends Session.Tools = {}>
   const ask = yield* makeAsk(options, { step, memory, within })
 
   const check: Staged["check"] = (name, line, { timeout = "1 hour" } = {}) => {
-    const durationMs = Duration.toMillis(timeout)
-    const late = { exitCode: null, output: `The check was stopped after ${durationMs / 1000} s.`, durationMs }
+    const limit = Duration.toMillis(timeout)
+    const settings = { ...(typeof sandbox === "string" ? { mode: sandbox } : sandbox), policy }
+    const run = Effect.fnUntraced(function* (stage: Stage.Stage) {
+      let notice = ""
+      const until = Effect.map(Effect.sleep(limit), () => (notice = `The check was stopped after ${limit / 1000} s.`))
+      const checked = yield* stage.check(line, { ...settings, until })
+      return { ...checked, output: checked.output + notice }
+    })
     return step(name, (it) =>
       within(it, { part: "check", success: Checked, isDoubtful: ({ exitCode }) => exitCode !== 0 }, (_, stage) =>
-        stage
-          .check(line, { ...(typeof sandbox === "string" ? { mode: sandbox } : sandbox), policy })
-          .pipe(Effect.timeoutOrElse({ duration: timeout, orElse: () => Effect.succeed(late) })),
+        run(stage),
       ),
     )
   }

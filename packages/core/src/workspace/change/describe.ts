@@ -4,7 +4,7 @@ import * as FileSystem from "effect/FileSystem"
 import * as Path from "effect/Path"
 import { locate } from "../../permission/paths.ts"
 import { byPath, statusOf } from "../account.ts"
-import type { ChangedFile, ChangeSet } from "../ChangeSet.ts"
+import { type ChangedFile, type ChangeSet, filesAt, pathsOf } from "../ChangeSet.ts"
 import { failingTo, WorkspaceError } from "../errors.ts"
 import type { Services } from "../sandbox/model.ts"
 import { concat, nameFrom, nameInside } from "../snapshot/names.ts"
@@ -66,26 +66,22 @@ export const makeChangeSet = Effect.fnUntraced(function* (source: Source) {
     ...[...byName.keys()].map((name) => describe(name)).filter(({ large }) => large),
   ].toSorted(byPath)
 
-  const namesOf = (file: ChangedFile) => (file.from === undefined ? [file.path] : [file.from, file.path])
   const select: ChangeSet["select"] = Effect.fnUntraced(function* (paths) {
-    const wanted = new Set(paths.map((given) => pathOf(path.resolve(workspace, given))))
-    const matchesOf = (file: ChangedFile) =>
-      namesOf(file)
-        .flatMap((name) => ["", ...Array.from(name.matchAll(/\/|$/g), ({ index }) => name.slice(0, index))])
-        .filter((name) => wanted.has(name))
-    const matched = new Set(files.flatMap(matchesOf))
-    const unknown = [...wanted].find((name) => !matched.has(name))
+    const { found, unknown } = filesAt(
+      files,
+      paths.map((given) => pathOf(path.resolve(workspace, given))),
+    )
     if (unknown !== undefined)
       return yield* new WorkspaceError({
         reason: { _tag: "NotFound" },
         message: `The change does not touch ${unknown || "."}`,
       })
-    return files.filter((file) => matchesOf(file).length > 0)
+    return found
   })
   const deltasAt = (paths: ReadonlyArray<string> | undefined) =>
     paths === undefined
       ? Effect.succeed(deltas)
-      : Effect.map(select(paths), (chosen) => chosen.flatMap(namesOf).map((name) => byName.get(name)!))
+      : Effect.map(select(paths), (chosen) => chosen.flatMap(pathsOf).map((name) => byName.get(name)!))
 
   const patch: ChangeSet["patch"] = Effect.fnUntraced(
     function* ({ paths, binary = true } = {}) {

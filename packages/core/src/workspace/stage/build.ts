@@ -24,10 +24,14 @@ const maxOverlays = 100
 
 const shared = ["config", "packed-refs", "refs", "reftable", "info", "hooks", "shallow"]
 
+/** With a merge or a rebase that is under way. */
+const ownState =
+  /^((\w+_)?HEAD|index|sharedindex\..*|MERGE_\w+|AUTO_MERGE|rebase-(merge|apply)|sequencer|config\.worktree)$/
+
 /** Git finds all that it would in the user's repository, and nothing that it does there reaches it. */
 const copyRepository = Effect.fnUntraced(function* (copy: Copy, { gitDir, commonDir }: Repository, to: string) {
   const fs = yield* FileSystem.FileSystem
-  const own = (yield* namesIn(gitDir)).filter((name) => /^(HEAD|index|sharedindex\..*)$/.test(name))
+  const own = (yield* namesIn(gitDir)).filter((name) => ownState.test(name))
   yield* fs.makeDirectory(`${to}/objects/info`, { recursive: true })
   // Some people keep these elsewhere, and a link would lead the agent's writes there.
   const copyReal = (from: string) => (name: string) =>
@@ -36,9 +40,13 @@ const copyRepository = Effect.fnUntraced(function* (copy: Copy, { gitDir, common
       (real) => (real === undefined ? Effect.void : copy(real, `${to}/${name}`)),
     )
   yield* Effect.all([...shared.map(copyReal(commonDir)), ...own.map(copyReal(gitDir))], { concurrency: "unbounded" })
-  const config = yield* textOf(`${to}/config`)
-  const placed = config?.replace(/^\s*(worktree\s*=.*|bare\s*=\s*true\s*)$/gim, "")
-  if (placed !== undefined && placed !== config) yield* fs.writeFileString(`${to}/config`, placed)
+  // A linked worktree keeps its sparse patterns to itself.
+  if (gitDir !== commonDir) yield* copyReal(gitDir)("info/sparse-checkout")
+  for (const file of [`${to}/config`, `${to}/config.worktree`]) {
+    const config = yield* textOf(file)
+    const placed = config?.replace(/^\s*(worktree\s*=.*|bare\s*=\s*true\s*)$/gim, "")
+    if (placed !== undefined && placed !== config) yield* fs.writeFileString(file, placed)
+  }
 })
 
 /** Makes the folders that hold no file of the snapshot, such as an empty `logs`, and gives all of them their rights. */

@@ -14,6 +14,7 @@ import { advance, type Setting } from "../snapshot/camera.ts"
 import { type Contents, isUnder, NoSnapshot } from "../snapshot/model.ts"
 import { namesIn } from "../snapshot/repository.ts"
 import * as Store from "../snapshot/store.ts"
+import { movedOut } from "./movedOut.ts"
 import { type StageRecord, treeIn } from "./record.ts"
 import { layersOf } from "./standIn.ts"
 
@@ -74,9 +75,17 @@ export const followProgress = (setting: Setting, record: StageRecord) => {
   const pending = Effect.fnUntraced(function* (applied: ReadonlyArray<Delta>) {
     const [{ contents: base }, now] = [yield* load(record.base), yield* look]
     const deltas = compose(invert(applied), yield* keepLarge(since(workspace, base, now)))
-    const parts = playable(deltas, ({ after }) => (isLarge(after) ? "is not a regular file" : undefined))
     const written = yield* Effect.filter(layersOf(folder, record), ({ upper }) =>
       Effect.map(namesIn(upper), (names) => names.length > 0),
+    )
+    const unseen = [...written.map(({ upper }) => upper), ...Array.from(now.leftOut, (name) => `${tree}/${name}`)]
+    const moved = yield* movedOut(deltas, base, unseen)
+    const parts = playable(deltas, ({ name, after }) =>
+      isLarge(after)
+        ? "is not a regular file"
+        : moved.has(name)
+          ? "was moved to where git ignores it, and stays"
+          : undefined,
     )
     const known = new Set([...base.leftOut, ...record.leftOut])
     const ignored = [
