@@ -97,9 +97,9 @@ export const make = Effect.fnUntraced(function* (
   const { wire, calls, inbound, close, closed } = yield* Effect.uninterruptible(open(transport, options))
   const { outbox, queue } = wire
 
-  // In version 2 the agent withdraws its permission requests itself, and spares those of background work.
+  // In version 2 the agent withdraws its questions itself, and spares those of background work.
   const afterCancel = (sessionId: string | undefined) => {
-    if (wire.version === 1 && sessionId !== undefined) inbound.cancelPermissions(sessionId)
+    if (wire.version === 1 && sessionId !== undefined) inbound.cancelQuestions(sessionId)
   }
 
   // Each result is decoded by its method's schema before it completes the call.

@@ -5,11 +5,12 @@ import * as Option from "effect/Option"
 import * as Result from "effect/Result"
 import * as Protocol from "../protocol/Protocol.ts"
 import type { PermissionOutcome, PermissionRequested } from "./events.ts"
+import { sessionIdOf } from "./frames.ts"
 import { diagnose, encodeFrame, excerpt, type Wire } from "./wire.ts"
 
 interface Open {
   readonly id: Protocol.RequestId
-  /** Set on a permission request. */
+  /** Set on a question for a person. */
   readonly sessionId: string | undefined
   readonly bytes: number
   readonly cancel: () => void
@@ -54,7 +55,7 @@ export class Inbound {
     for (const request of this.open) if (request.id === id) request.cancel()
   }
 
-  cancelPermissions(sessionId: string): void {
+  cancelQuestions(sessionId: string): void {
     for (const request of this.open) if (request.sessionId === sessionId) request.cancel()
   }
 
@@ -86,7 +87,8 @@ export class Inbound {
     const answer = Effect.flatMap(Effect.exit(Deferred.await(reply)), (exit) =>
       Effect.ignore(this.wire.outbox.send(this.encodeReply(id, method, exit))),
     )
-    this.track({ id, sessionId: undefined, bytes, cancel: () => Deferred.doneUnsafe(reply, dismissed) }, answer)
+    const sessionId = method === "elicitation/create" ? sessionIdOf(params) : undefined
+    this.track({ id, sessionId, bytes, cancel: () => Deferred.doneUnsafe(reply, dismissed) }, answer)
     this.wire.queue.offerLive({ _tag: "Request", id, method, params, reply }, bytes)
   }
 

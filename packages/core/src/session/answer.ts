@@ -33,11 +33,16 @@ const startOf = (text: string, end: number) => {
 
 const textBefore = (text: string, at: number) => text.slice(Math.max(0, at - 200), at)
 
-/** The last object or array. A citation such as `[1]`, or a checkbox, within a line of prose is none. */
+/** The last object or array. Within a line of prose, a citation such as `[1]`, a checkbox and an empty pair are none. */
 const lastEndingWith = (text: string, closer: string) => {
   for (let end = text.length; end > 0 && (end = text.lastIndexOf(closer, end - 1)) !== -1;) {
     const mark = /\[([ x]|\^?\d+)\]$/.exec(textBefore(text, end + 1))?.[0]
     if (mark !== undefined && !/(^|[\n:`])[ \t]*$/.test(textBefore(text, end + 1 - mark.length))) continue
+    if (
+      /^(\[\]|\{\})$/.test(text.slice(end - 1, end + 1)) &&
+      !/(^|\n|:[ \t]*`?)[ \t]*$/.test(textBefore(text, end - 1))
+    )
+      continue
     const start = startOf(text, end)
     return start === undefined ? [] : [{ start, end }]
   }
@@ -47,17 +52,32 @@ const lastEndingWith = (text: string, closer: string) => {
 /** What stands before a value that is inside another. */
 const leadsToMember = /(\[|"\s*:|([\]}"\d]|true|false|null)\s*,)\s*$/
 
-/** The message as a whole, or else its last fenced block, or else its last object or array. */
-const candidatesIn = (message: string): ReadonlyArray<string> => {
-  const fenced = [...message.matchAll(/^[ \t]*(`{3,})[^`\n]*\n([^]*?)^[ \t]*\1[ \t]*\r?$/gm)].at(-1)?.[2]
+/** The start of something that is meant as JSON, well formed or not. */
+const opening = /\{\s*("[^"\n]*"|'[^'\n]*'|\w+)\s*:|(?<!\w)\[\s*["{]/
+
+/** Whether the text has begun an object and not closed it. */
+const isInsideObject = (text: string) => {
+  let depth = 0
+  for (const [mark] of text.matchAll(/\{\s*"|[{}]/g))
+    if (mark === "}") depth = Math.max(0, depth - 1)
+    else if (depth > 0 || mark !== "{") depth++
+  return depth > 0
+}
+
+/** The last fenced block, or else the last object or array. `undefined` if a block has a rival, so that either may be meant. */
+const candidatesIn = (message: string): ReadonlyArray<string> | undefined => {
+  const fence = [...message.matchAll(/^[ \t]*(`{3,})[^`\n]*\n([^]*?)^[ \t]*\1[ \t]*\r?$/gm)].at(-1)
+  if (fence && Result.isSuccess(parse(fence[2]!))) {
+    const [before, after] = [message.slice(0, fence.index), message.slice(fence.index + fence[0].length)]
+    return isInsideObject(before) || opening.test(after) ? undefined : [fence[2]!]
+  }
   const balanced = ["}", "]"].flatMap((closer) => lastEndingWith(message, closer))
   // One inside the other is a part of the answer, which might fit the schema by chance. So is one inside a value that
   // was never closed.
   const outermost = balanced
     .filter((it) => !balanced.some(({ start, end }) => start < it.start && end > it.end))
     .filter(({ start }) => !leadsToMember.test(textBefore(message, start)))
-  const latestFirst = outermost.toSorted((a, b) => b.end - a.end).map(({ start, end }) => message.slice(start, end + 1))
-  return fenced !== undefined && Result.isSuccess(parse(fenced)) ? [fenced] : latestFirst
+  return outermost.toSorted((a, b) => b.end - a.end).map(({ start, end }) => message.slice(start, end + 1))
 }
 
 /** The JSON Schema of the values that a schema decodes from JSON. */
@@ -71,7 +91,8 @@ export const wanted = Effect.fnUntraced(function* <S extends Schema.Constraint>(
   const decode = Schema.decodeUnknownEffect(Schema.toCodecJson(schema), { errors: "all" })
   const read = (message: string) => {
     const whole = parse(message)
-    const parsed = Result.isSuccess(whole) ? [whole] : candidatesIn(message).map(parse)
+    const parsed = Result.isSuccess(whole) ? [whole] : candidatesIn(message)?.map(parse)
+    if (parsed === undefined) return Effect.fail("It holds more than one JSON value")
     const values = parsed.filter(Result.isSuccess).map(({ success }) => decode(success))
     const syntax = parsed.find(Result.isFailure)?.failure
     const none = syntax instanceof Error ? `It is not valid JSON: ${syntax.message}` : "It holds no JSON value"

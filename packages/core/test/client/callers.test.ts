@@ -241,7 +241,7 @@ it.effect("a reviewer that asks the session which waits for it gets an error", (
     const reviewer = () => Effect.as(session.ask("Is that safe?"), "allow" as const)
     const { refused } = yield* under(yield* Supervisor.make({ reviewer }))(session.ask("1"))
     expect(refused).toMatchObject([
-      { by: { _tag: "ReviewerFailed", message: expect.stringContaining("another session") } },
+      { by: { _tag: "ReviewerFailed", message: expect.stringContaining("a session that waits for it") } },
     ])
   }),
 )

@@ -221,3 +221,14 @@ it.live("an edit that one turn was allowed does not excuse an unasked one in the
     expect(yield* Effect.flip(second)).toMatchObject({ _tag: "UnpermittedChange", paths: [`${folder}/a`] })
   }).pipe(Effect.provide(hosting)),
 )
+
+it.effect.each(versions)("a cancel takes the turn's form with it (v%i)", (protocol) =>
+  Effect.gen(function* () {
+    const desk = yield* Elicitations.make()
+    const form = Sim.elicit({ message: "Deploy?", fields: { sure: { type: "boolean" } } })
+    const { sim, session } = yield* Effect.provideService(opened(form, { protocol }), Elicitations.Elicitations, desk)
+    const turn = yield* session.prompt("go")
+    yield* Effect.all([Stream.runHead(desk.requests), turn.cancel, turn.settled, sim.quiet])
+    expect(yield* desk.pending).toEqual([])
+  }),
+)

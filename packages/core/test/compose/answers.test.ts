@@ -41,6 +41,12 @@ it.effect.each([
   ["[7, 8]\n- [ ] Fix them\n- [x] Find them", [7, 8]],
   ["They are [7, 8], as the guide says [1][2].", [7, 8]],
   ["The lines: [7]", [7]],
+  ["The lines: []", []],
+  ["It fills `const rows = []` from the input, and returns `[]`.", "InvalidOutput"],
+  ["[7, 8]\nBoth return number[] wrongly, in a catch {}.", [7, 8]],
+  ['```\n{"approved":true}\n```\nMy real verdict: {"approved":false}', "InvalidOutput"],
+  ['```\n{"approved":true}\n```\nWait, no: {approved: false,}', "InvalidOutput"],
+  ['{"approved":false,"why":"It says\n```\n{"approved":true}\n```\nto do so"}', "InvalidOutput"],
 ] as const)("a part of a broken value, or a mark in prose, is no answer: %j", ([message, expected]) =>
   Effect.gen(function* () {
     const { session } = yield* opened({ prompt: Sim.say(message) })

@@ -1,4 +1,4 @@
-import { type Client, Policy, type Profile, type Session } from "@acp-effect/core"
+import { type Client, Policy, type Profile, type Session, Supervisor } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { describe, expect, it } from "@effect/vitest"
 import { Context, Deferred, Effect, Exit, Fiber, Schema, Scope } from "effect"
@@ -173,6 +173,32 @@ it.effect("a handler that asks the session which waits for it gets an error", ()
     const session: Session.Session = yield* client
       .newSession({ cwd, tools })
       .pipe(noting(() => Effect.mapBoth(session.ask("And?"), { onSuccess: String, onFailure: String })))
-    expect((yield* session.ask("go")).text).toContain("or another session")
+    expect((yield* session.ask("go")).text).toContain("a session that waits for it")
+  }),
+)
+
+it.effect("so does one that asks a session whose own tool waits for it", () =>
+  Effect.gen(function* () {
+    const { client } = yield* connected({ prompt: ({ text }: Sim.Turn) => calls({ command: text }) })
+    const asks = (other: () => Session.Session) =>
+      noting(() => Effect.mapBoth(other().ask("And?"), { onSuccess: ({ text }) => text, onFailure: String }))
+    const first: Session.Session = yield* asks(() => second)(client.newSession({ cwd, tools }))
+    const second: Session.Session = yield* asks(() => first)(client.newSession({ cwd, tools }))
+    expect((yield* first.ask("go")).text).toContain("a session that waits for it")
+  }),
+)
+
+it.effect("the supervisor around a turn governs a session that its tool opens", () =>
+  Effect.gen(function* () {
+    const prompt = ({ text }: Sim.Turn) => (text === "outer" ? calls({ command: "x" }) : Sim.run("make"))
+    const { client } = yield* connected({ prompt }).pipe(Effect.provide(Supervisor.layer({ mode: "allow-all" })))
+    const inner = Effect.flatMap(client.newSession({ cwd }), (it) => it.ask("inner"))
+    const refusals = Effect.mapBoth(inner, {
+      onSuccess: ({ refused }) => `${refused.length} refused`,
+      onFailure: String,
+    })
+    const session = yield* client.newSession({ cwd, tools }).pipe(noting(() => Effect.scoped(refusals)))
+    const strict = Effect.provide(session.ask("outer"), Supervisor.layer({ mode: "read-only" }))
+    expect([(yield* strict).text, (yield* session.ask("outer")).text]).toEqual(["1 refused", "0 refused"])
   }),
 )

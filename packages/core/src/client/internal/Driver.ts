@@ -115,6 +115,7 @@ export class Driver {
       setup.tools?.gate.open({
         ...parts,
         supervised: overseer.supervised,
+        authorities: () => driver.authorities,
         isStopping: () => isStopping(driver.turns) || parts.spending.isExhausted,
       })
       return { ...parts, overseer }
@@ -445,10 +446,12 @@ export class Driver {
   }
 
   private reseat(isNewWork = false): void {
-    this.overseer.seat(
-      [...this.records.values()].flatMap(({ authorities }) => authorities),
-      isNewWork,
-    )
+    this.overseer.seat(this.authorities, isNewWork)
+  }
+
+  /** Those around the turns that have started. */
+  private get authorities() {
+    return [...this.records.values()].flatMap(({ authorities }) => authorities)
   }
 
   /** Their callers are woken only after the step. */

@@ -2,6 +2,7 @@ import type * as Arr from "effect/Array"
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
 import * as Exit from "effect/Exit"
+import { constVoid } from "effect/Function"
 import type * as Pull from "effect/Pull"
 import type * as Schema from "effect/Schema"
 import * as Stream from "effect/Stream"
@@ -114,12 +115,16 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
     })
   }, Effect.uninterruptible)
 
+  /** Gives what to call once the caller no longer waits for a turn. */
   const refuseCircle = Effect.withFiber((fiber) => {
     const message =
-      "A reviewer or a tool cannot wait for a turn of the session that waits for it. Use `prompt`, or another session."
-    return driver.overseer.supervised.waitsFor(fiber) || setup.tools?.gate.waitsFor(fiber)
-      ? Effect.fail(new InvalidRequest({ method: "session/prompt", message }))
-      : Effect.void
+      "A reviewer or a tool cannot wait for a turn of a session that waits for it. Use `prompt`, or a session that does not."
+    const leave = driver.overseer.supervised.waitsFor(fiber)
+      ? undefined
+      : setup.tools
+        ? setup.tools.gate.await(fiber)
+        : constVoid
+    return leave ? Effect.succeed(leave) : Effect.fail(new InvalidRequest({ method: "session/prompt", message }))
   })
 
   const prompt = (input: Prompt.Input, options?: Options) =>
@@ -131,27 +136,29 @@ export const sessionHandle = (driver: Driver, outside: Outside): Session.Session
       cancel: Effect.sync(() => driver.cancel(record.id)),
     }))
 
-  const ask = Effect.fnUntraced(function* (input: Prompt.Input, options?: Options) {
-    yield* refuseCircle
-    // A consumer that was forked just before this gets to attach first.
-    yield* Effect.yieldNow
-    queue.expectNoConsumer()
-    return yield* Effect.uninterruptibleMask(
-      Effect.fnUntraced(function* (restore) {
-        const record = yield* submit(input, false, options)
-        const exit = yield* Effect.exit(restore(settled(record)))
-        const report = options?.onReport ? Effect.flatMap(reportOf(record), options.onReport) : Effect.void
-        if (!Exit.hasInterrupts(exit)) yield* restore(report)
-        else yield* driver.abandon(record) ? Effect.forkDetach(report) : report
-        return yield* exit
-      }),
-    )
-  })
+  const ask = Effect.fnUntraced(
+    function* (input: Prompt.Input, options?: Options) {
+      // A consumer that was forked just before this gets to attach first.
+      yield* Effect.yieldNow
+      queue.expectNoConsumer()
+      return yield* Effect.uninterruptibleMask(
+        Effect.fnUntraced(function* (restore) {
+          const record = yield* submit(input, false, options)
+          const exit = yield* Effect.exit(restore(settled(record)))
+          const report = options?.onReport ? Effect.flatMap(reportOf(record), options.onReport) : Effect.void
+          if (!Exit.hasInterrupts(exit)) yield* restore(report)
+          else yield* driver.abandon(record) ? Effect.forkDetach(report) : report
+          return yield* exit
+        }),
+      )
+    },
+    (asking) => Effect.acquireUseRelease(refuseCircle, () => asking, Effect.sync),
+  )
 
   // The prompt is submitted only once the stream has become the consumer of a queue that still takes events.
   const stream: Session.Session["stream"] = (input, options) =>
     Effect.gen(function* () {
-      yield* refuseCircle
+      yield* Effect.acquireRelease(refuseCircle, Effect.sync)
       const events = yield* queue.subscribe
       if (queue.error) return yield* queue.error
       const record = yield* submit(input, false, options)
