@@ -43,9 +43,11 @@ export const folder = Effect.fnUntraced(function* (path: string) {
   return type === "Directory" ? real : yield* usage(`${path} is not a folder`)
 })
 
-/** A remote agent's folders need not exist here. */
-export const workspaceFolder = (path: string, { agent = "" }: Flags) =>
-  isUrl(agent) ? Effect.orElseSucceed(folder(path), () => resolve(path)) : folder(path)
+/** A remote agent's folders need not exist here, and a saved conversation may turn out to be with one. */
+export const workspaceFolder = (path: string, { agent, resume, session, ...flags }: Flags) =>
+  (agent === undefined ? (resume ?? session ?? flags.continue) : isUrl(agent))
+    ? Effect.orElseSucceed(folder(path), () => resolve(path))
+    : folder(path)
 
 /** A link that leads nowhere stands for restrictions that would be lost without a word. */
 const refuseDangling = Effect.fnUntraced(function* (path: string) {

@@ -78,7 +78,10 @@ const makeAgent = Effect.fnUntraced(function* (launch: Launch) {
   const { command, env } = launch.choice
   const { header = [], record } = launch.flags
   if (header.length > 0 && !isUrl(command)) return yield* usage("--header is for an agent behind a URL")
-  const headers = Object.fromEntries(yield* Effect.forEach(header, parseHeader))
+  const pairs = yield* Effect.forEach(header, parseHeader)
+  if (new Set(pairs.map(([name]) => name.toLowerCase())).size < pairs.length)
+    return yield* usage("--header names one header twice", "Put its values in one, with commas between them.")
+  const headers = Object.fromEntries(pairs)
   const agent = isUrl(command)
     ? Agent.remote({ url: command, headers, WebSocket: (yield* Effect.promise(() => import("ws"))).WebSocket })
     : yield* locate(launch)

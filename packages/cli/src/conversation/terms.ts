@@ -1,5 +1,5 @@
 import * as Effect from "effect/Effect"
-import { type Config, setting } from "../config/Config.ts"
+import { type Config, folder, isUrl, setting } from "../config/Config.ts"
 import { budgetOf, parseNumber } from "../config/numbers.ts"
 import { resolvePermissions } from "../config/permissions.ts"
 import { resolveSafeguards } from "../config/safeguards.ts"
@@ -46,6 +46,7 @@ export const resolveTerms = Effect.fnUntraced(function* (
   // An agent that started in the workspace has moved with it.
   const last = earlier && (earlier.agent.from === earlier.cwd ? { ...earlier.agent, from: config.cwd } : earlier.agent)
   const choice = yield* Effect.mapError(chooseAgent(flags, config, last, person), unsaved)
+  if (!isUrl(choice.command)) yield* Effect.forEach([config.cwd, ...(workspace.additionalDirectories ?? [])], folder)
   if (earlier && earlier.agent.name !== choice.name) {
     const message = `The session ${JSON.stringify(earlier.name ?? claim.place.id)} belongs to another agent`
     return yield* new Failure({ kind: "session", message, hint: "Leave out --agent, or start another." })

@@ -41,7 +41,7 @@ export const locateFrom = Effect.fnUntraced(function* (flags: Flags, config: Con
   // One whose folder is gone has been moved, as far as anyone can tell, to where it is asked for.
   const cwd = yield* (yield* FileSystem.FileSystem)
     .realPath(saved.head.cwd)
-    .pipe(Effect.orElseSucceed(() => config.cwd))
+    .pipe(Effect.orElseSucceed(() => (Config.isUrl(saved.head.agent.name) ? saved.head.cwd : config.cwd)))
   if (!folders.includes(cwd)) {
     const hint = "Run it there, or give that folder as --cwd."
     return yield* new Failure({ kind: "session", message: `That conversation belongs to ${cwd}`, hint })

@@ -12,6 +12,9 @@ import { sleepReal, waitAtMost } from "./realTime.ts"
 /** How long a process has between TERM and KILL, in milliseconds. */
 export const grace = 2000
 
+/** Starts the name of a variable that is in the environment of all that we start. */
+export const markPrefix = "ACP_EFFECT_OWNER_"
+
 // A group of zombies is over, since the init of a container may never reap them.
 // A daemon has left the group, and is known by the mark in its environment. Times are in tenths of a second.
 const functions = `PATH=/usr/bin:/bin:$PATH target=$1 mark=$2 patience=$3 ended=
@@ -60,7 +63,7 @@ export const guarded = Effect.fnUntraced(function* (
   { patience = 0, endDaemons }: Options,
 ) {
   // A name of its own, so that it adds to the mark of a client that started us. A seeded `Random` would repeat it.
-  const mark = endDaemons === "never" ? "" : `ACP_EFFECT_OWNER_${crypto.randomUUID().replaceAll("-", "")}`
+  const mark = endDaemons === "never" ? "" : `${markPrefix}${crypto.randomUUID().replaceAll("-", "")}`
   const dismissed = Deferred.makeUnsafe<void>()
   let watching: Fiber.Fiber<unknown> | undefined
   // Added first, so that it runs once the child is gone.

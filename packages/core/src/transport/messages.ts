@@ -1,5 +1,6 @@
 import * as Cause from "effect/Cause"
 import * as Effect from "effect/Effect"
+import { constVoid } from "effect/Function"
 import type * as Pull from "effect/Pull"
 import type * as Scope from "effect/Scope"
 import * as Stream from "effect/Stream"
@@ -20,6 +21,8 @@ export type OnWanted = (wanted: boolean) => void
 export const overMessages = Effect.fnUntraced(function* <Message>(
   stream: MessageStream<Message>,
   onWanted?: OnWanted,
+  /** Gives what the transport itself has to write on receiving a message. */
+  react?: (message: Message) => Message | undefined,
 ): Effect.fn.Return<Transport, never, Scope.Scope> {
   const reader = stream.readable.getReader()
   const writer = stream.writable.getWriter()
@@ -34,7 +37,11 @@ export const overMessages = Effect.fnUntraced(function* <Message>(
     onWanted?.(true)
     const { done, value } = await reader.read()
     onWanted?.(false)
-    return done ? undefined : JSON.stringify(value)
+    if (done) return undefined
+    const reaction = react?.(value)
+    // A failure shows on the reading side too.
+    if (reaction !== undefined) writer.write(reaction).catch(constVoid)
+    return JSON.stringify(value)
   }
   const attempt = <A>(run: () => Promise<A>) => Effect.tryPromise({ try: run, catch: failed })
   return {

@@ -1,4 +1,6 @@
 import * as Effect from "effect/Effect"
+import { constVoid } from "effect/Function"
+import * as Predicate from "effect/Predicate"
 import * as Record from "effect/Record"
 import * as Redacted from "effect/Redacted"
 import type * as Scope from "effect/Scope"
@@ -12,6 +14,7 @@ export interface Socket {
   close(): void
   pause?(): void
   resume?(): void
+  on?(event: "error", listener: () => void): unknown
 }
 
 /** A WebSocket class that takes headers as its third argument, as that of the `ws` package does. */
@@ -49,10 +52,13 @@ const webSocket = Effect.fnUntraced(function* (remote: Remote, headers: Record<s
   // A function, since the SDK calls it with `new` and we need to keep what it returns.
   function Opener(url: string) {
     const plain = Record.isEmptyRecord(headers)
-    return (socket = remote.WebSocket
+    socket = remote.WebSocket
       ? new remote.WebSocket(url, [], { headers })
       : // Node takes headers here, which the types of a browser do not allow.
-        new WebSocket(url, plain ? [] : ({ headers } as never)))
+        new WebSocket(url, plain ? [] : ({ headers } as never))
+    // Closing one that is still connecting is an error, which Node throws if nobody listens.
+    socket.on?.("error", constVoid)
+    return socket
   }
   const stream = yield* Effect.try({
     try: () => createWebSocketStream(remote.url, { WebSocket: Opener as unknown as WebSocketClass }),
@@ -60,6 +66,23 @@ const webSocket = Effect.fnUntraced(function* (remote: Remote, headers: Record<s
   })
   return yield* overMessages(stream, (wanted) => (wanted ? socket?.resume?.() : socket?.pause?.()))
 })
+
+const listen = { jsonrpc: "2.0", method: "_acp-effect/listen" } as const
+const listening = JSON.stringify(listen).slice(0, -1)
+
+/**
+ * The SDK opens a session's event stream only when it has something to send there, which for a child is never. So it is
+ * given a notification, which goes no further than our `fetch`.
+ */
+const listenToChild = (message: unknown) => {
+  const params = Predicate.isObject(message) ? message.params : undefined
+  const update = Predicate.isObject(params) ? params.update : undefined
+  return Predicate.isObject(update) &&
+    update.sessionUpdate === "subagent_update" &&
+    Predicate.isString(update.sessionId)
+    ? { ...listen, params: { sessionId: update.sessionId } }
+    : undefined
+}
 
 const http = Effect.fnUntraced(function* (remote: Remote, headers: Record<string, string>) {
   const { createHttpStream } = yield* sdk(() => import("@agentclientprotocol/sdk/experimental/http-client"))
@@ -70,6 +93,7 @@ const http = Effect.fnUntraced(function* (remote: Remote, headers: Record<string
     gate = wanted ? undefined : (gate ?? Promise.withResolvers())
   }
   const gated: typeof fetch = async (input, init) => {
+    if (Predicate.isString(init?.body) && init.body.startsWith(listening)) return new Response(null, { status: 202 })
     // A redirect would hand custom headers to another host.
     const response = await (remote.fetch ?? fetch)(input, { ...init, redirect: "error" })
     if (init?.method !== "GET" || !response.ok || !response.body) return response
@@ -80,7 +104,7 @@ const http = Effect.fnUntraced(function* (remote: Remote, headers: Record<string
     return new Response(response.body.pipeThrough(new TransformStream({ transform })), response)
   }
   const stream = createHttpStream(remote.url, { headers, fetch: gated, maxMessageBytes: 64 << 20 })
-  return { ...(yield* overMessages(stream, onWanted)), reorders: true }
+  return { ...(yield* overMessages(stream, onWanted, listenToChild)), reorders: true }
 })
 
 const innermost = (cause: unknown): string | undefined => {

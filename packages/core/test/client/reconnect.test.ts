@@ -136,10 +136,20 @@ describe("v2 work that goes on while we are away", () => {
     })
   const state = (name: string) => Sim.update({ sessionUpdate: "state_update", state: name, stopReason: "end_turn" })
   const echo = Sim.update({ sessionUpdate: "user_message", messageId: "u", content: [] })
-  const away = (before: Sim.Step, replayed: Sim.Step) => {
+  const away = (before: Sim.Step, replayed: Sim.Step, older: Sim.Step = Effect.void) => {
     const prompt = [Sim.respond({ messageId: "u" }), echo, state("running"), before, settle, Sim.exit(1)]
     const marker = Sim.update({ sessionUpdate: "replay_complete" })
-    const resume = [echo, replayed, marker, state("running"), Sim.respond({}), settle, say("deploy."), state("idle")]
+    const resume = [
+      older,
+      echo,
+      replayed,
+      marker,
+      state("running"),
+      Sim.respond({}),
+      settle,
+      say("deploy."),
+      state("idle"),
+    ]
     const play = (steps: ReadonlyArray<Sim.Step>) => Effect.all(steps, { discard: true })
     return opened(
       { handlers: { "session/prompt": play(prompt), "session/resume": play(resume) } },
@@ -158,6 +168,34 @@ describe("v2 work that goes on while we are away", () => {
       yield* Effect.all([eventsUntil(session, "Reconnected"), settle, TestClock.adjust("6 seconds")])
       expect((yield* turn.settled).stopReason).toBe("unknown")
     }),
+  )
+
+  it.effect("is audited if a subagent did it, but not that of a subagent of an earlier turn", () =>
+    Effect.gen(function* () {
+      const child = (id: string) => {
+        const call = { sessionUpdate: "tool_call_update", toolCallId: "t", kind: "edit", status: "completed" }
+        const work = Sim.update({ ...call, locations: [{ path: `/work/${id}` }] }, id)
+        return Effect.andThen(Sim.update({ sessionUpdate: "subagent_update", sessionId: id }), work)
+      }
+      const { session } = yield* away(Effect.void, child("missed"), child("old"))
+      expect(yield* Effect.flip(session.ask("go"))).toMatchObject({ paths: ["/work/missed"] })
+    }),
+  )
+
+  it.effect.each([true, false])("between turns fails the next one, if there was any (%s)", (worked) =>
+    Effect.gen(function* () {
+      const seen = edit("1", "/work/seen")
+      const replay = [edit("0", "/work/old"), echo, seen, ...(worked ? [edit("2", "/work/missed")] : [])]
+      const end = [Sim.update({ sessionUpdate: "replay_complete" }), state("idle"), Sim.respond({})]
+      const handlers = { "session/resume": Effect.all([...replay, ...end], { discard: true }) }
+      const { session, sim } = yield* opened({ prompt: [seen, Effect.void], handlers }, { protocol: 2, reconnect })
+      yield* Effect.all([session.ask("1"), sim.crash(), eventsUntil(session, "Reconnected"), sim.quiet])
+      const blamed = Effect.match(session.ask("2"), {
+        onSuccess: () => [],
+        onFailure: (it) => "paths" in it && it.paths,
+      })
+      expect(yield* blamed).toEqual(worked ? ["/work/missed"] : [])
+    }).pipe(Effect.provide(Supervisor.layer({ policy: onlyOnce() }))),
   )
 
   it.effect("is streamed whole", () =>

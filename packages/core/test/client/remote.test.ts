@@ -108,3 +108,22 @@ it.live.each(["ws", "http"])("a refusal over %s names the cause and no secret", 
     expect(injected.message).toBe('The header "A" has a character that HTTP forbids')
   }),
 )
+
+it.live("over HTTP a subagent's question arrives", () =>
+  Effect.gen(function* () {
+    const { address } = yield* serve(2)
+    const session = yield* (yield* connect({ url: `http://${address}` })).newSession({ cwd })
+    expect((yield* session.ask("delegate")).refused).toMatchObject([{ title: "May I?" }])
+  }),
+)
+
+it.live("a socket whose upgrade is never answered can be given up", () =>
+  Effect.gen(function* () {
+    const mute = createServer().on("upgrade", (_, socket) => socket.resume().on("end", () => socket.destroy()))
+    yield* Effect.addFinalizer(() => Effect.sync(() => mute.close()))
+    yield* Effect.callback<void>((resume) => void mute.listen(0, "127.0.0.1", () => resume(Effect.void)))
+    const url = `ws://127.0.0.1:${(mute.address() as AddressInfo).port}`
+    const connecting = Effect.scoped(connect({ url, WebSocket }, { deadlines: { handshake: 100 } }))
+    expect((yield* Effect.flip(connecting))._tag).toBe("TimedOut")
+  }),
+)

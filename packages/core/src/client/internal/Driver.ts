@@ -21,6 +21,7 @@ import { prefaceFor, type Workspace } from "../../session/workspace.ts"
 import type { ConnectionClosed } from "../../transport/errors.ts"
 import { waitAtMost } from "../../transport/realTime.ts"
 import type * as Session from "../Session.ts"
+import { Absence } from "./Absence.ts"
 import { authoritiesIn } from "./authorities.ts"
 import { fellSilent, mayHaveCalledTools, unmasked } from "./endings.ts"
 import type { Environment, Fork } from "./environment.ts"
@@ -79,6 +80,8 @@ export class Driver {
   private wakes: Array<() => void> = []
   /** The connection on which the agent has the session open. */
   private link: Link | undefined
+  /** While work that outlives its connection is out of sight. */
+  private absence: Absence | undefined
   private released: Effect.Effect<void, CallError> = Effect.void
   private readonly finished = Deferred.makeUnsafe<ConnectionClosed>()
   private parts!: Parts
@@ -215,11 +218,16 @@ export class Driver {
 
   /** The session has its settings, so prompts may go out. */
   connected(link: Link): void {
+    for (const [sessionId, call] of this.absence?.missed(this.journal.family) ?? [])
+      this.overseer.audit(sessionId, call)
+    this.absence = undefined
     this.take({ _tag: "Connected", overlap: link.adapter.promptsOverlap })
   }
 
   /** The connection is lost but may come back. */
   lost(error: ConnectionClosed): void {
+    if (this.turns.overlap && this.submitted > 0)
+      this.absence ??= new Absence(this.journal.family, this.turns.open.some(isAtAgent))
     this.journal.apply({ _tag: "ConnectionLost" })
     this.meter.restart()
     this.take({ _tag: "Lost", error })
@@ -249,6 +257,7 @@ export class Driver {
     const change = journal.update(event, link.reader)
     this.parts.timers.touch()
     if (live) this.meter.add(link.profile?.dialect?.tokens?.(event.update))
+    else this.absence?.replayed(change, sessionId === journal.id)
     if (live && change._tag === "UsageChanged" && change.cost && sessionId === journal.id)
       this.parts.spending.costIs(change.cost.amount)
     if (this.refused && goesOn(change, this.refused, journal.stateOf(sessionId))) this.refused = undefined

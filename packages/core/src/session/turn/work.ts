@@ -50,7 +50,7 @@ const echoOf = ({ echoes, messageId }: Work) => echoes.find((echo) => echo.messa
 /** Where its output starts. What comes ahead of the echo belongs to earlier work. */
 export const from = (work: Work): number => echoOf(work)?.position ?? work.start
 
-const isUsers = (item: SessionState.Item) => item._tag === "Message" && item.role === "user"
+export const isUsers = (item: SessionState.Item): boolean => item._tag === "Message" && item.role === "user"
 
 export const hasBegun = (work: Work, state: State): boolean => !SessionState.timeline(state, from(work)).every(isUsers)
 
@@ -103,14 +103,14 @@ export const isDoubtful = (work: Work, state: State): boolean => {
   return work.endedUnannounced || (work.lastIdle !== undefined && echoOf(work) === undefined)
 }
 
-const completedCalls = (work: Work, state: State) =>
-  SessionState.timeline(state, from(work))
+export const completedCalls = (state: State, position = 0): ReadonlyArray<SessionState.ToolCall> =>
+  SessionState.timeline(state, position)
     .filter((item) => item._tag === "ToolCall")
     .filter(({ status }) => status === "completed")
 
 export const detach = (work: Work, state: State): Work => ({
   ...work,
-  beforeLoss: work.beforeLoss ?? completedCalls(work, state),
+  beforeLoss: work.beforeLoss ?? completedCalls(state, from(work)),
 })
 
 export const resume = (work: Work, state: State): Work => ({
@@ -122,8 +122,11 @@ export const resume = (work: Work, state: State): Work => ({
 })
 
 /** The calls that a replay shows beyond those seen before. Ids may change in a replay, so they are matched by what they did. */
-export const missedCalls = (work: Work, state: State): ReadonlyArray<SessionState.ToolCall> => {
+export const beyond = (seen: ReadonlyArray<SessionState.ToolCall>): ((call: SessionState.ToolCall) => boolean) => {
   const deed = ({ kind, locations }: SessionState.ToolCall) => JSON.stringify([kind, locations.map(({ path }) => path)])
-  const unmatched = Map.groupBy(work.beforeLoss ?? [], deed)
-  return completedCalls(work, state).filter((call) => unmatched.get(deed(call))?.pop() === undefined)
+  const unmatched = Map.groupBy(seen, deed)
+  return (call) => unmatched.get(deed(call))?.pop() === undefined
 }
+
+export const missedCalls = (work: Work, state: State): ReadonlyArray<SessionState.ToolCall> =>
+  completedCalls(state, from(work)).filter(beyond(work.beforeLoss ?? []))
