@@ -6,7 +6,7 @@ import { parse } from "./commands/parse.ts"
 import type { Look } from "./look.ts"
 import { isChanging, type PermissionRequest } from "./model.ts"
 import { anchor, follow } from "./paths.ts"
-import { toLine, unknown } from "./shell.ts"
+import { commandsOf, toLine, unknown } from "./shell.ts"
 
 /** The files that something can change. Paths are real and absolute, and a folder stands for all that it holds. */
 interface Footprint {
@@ -31,6 +31,27 @@ const fileTools = /^(rm|rmdir|unlink|mv|cp|ln|touch|mkdir|tee|chmod|truncate)$/
 // Such an option holds a file's name, or makes up one.
 const optionWithFile = /^-(-(?!(force|recursive|parents|verbose)$).|[a-zA-Z]*[tbS])/
 
+const writesNothing =
+  /^((date|sleep|ps|pgrep|whoami|id|uname|hostname|df|free|uptime|nproc|printenv|echo)( |$)|env$|[\w.-]+ (--version|--help)$|(node|p?npm|yarn|bun) -v$|p?npm (ls|list|view|why|outdated)\b)/
+
+const isHarmless = (words: ReadonlyArray<string>) => {
+  const line = words.join(" ")
+  // What the shell or `xargs` fills in could be an option, which these programs have none of to write with.
+  if (/^(xargs (-[0r] )*)?(cat|head|tail|wc|ls|grep)( |$)|^git -C \S+ status( -\S+)*$/.test(line)) return true
+  return (
+    writesNothing.test(line) ||
+    (!/[\0*?[]/.test(words.filter((_, at) => !/^-i?(name|path)$/.test(words[at - 1] ?? "")).join("")) &&
+      onlyLooks(toLine(words)))
+  )
+}
+
+/** Whether by its words a line changes no file. */
+const changesNothing = (line: string) =>
+  onlyLooks(line) ||
+  commandsOf(line).every(
+    ({ words, opens }) => isHarmless(words) && opens.every(({ word, to }) => to === "read" || word === "/dev/null"),
+  )
+
 /** The words of a line that are files which it changes. Only the simplest programs are known to change no others. */
 const targetsIn = (line: string): Footprint => {
   const parts = parse(line)
@@ -40,6 +61,7 @@ const targetsIn = (line: string): Footprint => {
   for (const { words, env } of parts) {
     if (env.length === 0 && onlyLooks(words.map(({ source }) => source).join(" "))) continue
     const [program = "", ...args] = words.map(({ text }) => text)
+    if (env.length === 0 && writesNothing.test([program, ...args].join(" "))) continue
     const simple = fileTools.test(program)
     if (simple || (program === "sed" && args.some((arg) => arg.startsWith("-i"))))
       files.push(...args.filter((arg) => !arg.startsWith("-")))
@@ -95,7 +117,7 @@ const footprintOf = Effect.fnUntraced(function* (
     return { files: yield* resolveAll(named), anywhere: named.length === 0 }
   }
   if (command !== undefined) {
-    if (onlyLooks(command)) return undefined
+    if (changesNothing(command)) return undefined
     const { files, anywhere } = targetsIn(command)
     const pointed = anywhere ? pointedAt(command).slice(0, maxLikely) : []
     const likely = [...(yield* resolveAll(pointed)), ...pointed.filter((it) => it === ".git")]

@@ -268,9 +268,19 @@ const reachedBy = (words: Words, depth: number): ReadonlyArray<Reached> => {
   const fed = words.some(
     (word, at) => shells.test(programName(word)) && words.slice(at + 1).every((arg) => /^(-|\/dev\/)/.test(arg)),
   )
-  const inner = args.flatMap((word, at) =>
-    isScript(word) ? reachable(word, depth + 1) : [{ words: [withoutVersion(word), ...args.slice(at + 1)] }],
+  // Past the program's name, and among the tests of `find`, a wildcard stands for files.
+  const named = args.findIndex(
+    (word, at) => /^[a-z][\w.-]*$/.test(word) && !launches(word) && !args[at - 1]?.startsWith("-"),
   )
+  const inner = args.flatMap((word, at): ReadonlyArray<Reached> => {
+    const isOperand =
+      name === "find"
+        ? !/^-(exec|ok)/.test(args[at - 1] ?? "") && !args.slice(0, at).some(launches)
+        : named !== -1 && at > named
+    if (isScript(word)) return reachable(word, depth + 1)
+    if (isOperand && /[*?[]/.test(word) && !word.includes(unknown)) return []
+    return [{ words: [withoutVersion(word), ...args.slice(at + 1)] }]
+  })
   return [{ words }, ...inner, ...(fed ? [unreadable] : [])]
 }
 

@@ -6,6 +6,8 @@ export interface Evidence {
   readonly deeds: ReadonlyArray<Deed>
   /** What other sessions were allowed to change meanwhile: by name, and whole roots by a command or a tool. */
   readonly others: { readonly files: ReadonlyArray<string>; readonly roots: ReadonlyArray<string> }
+  /** The files that were deleted. */
+  readonly gone: ReadonlySet<string>
   /** False where the sandbox kept the agent from writing. */
   readonly canChange: (file: string) => boolean
   /** Whether the policy lets this change through without a question. */
@@ -27,7 +29,7 @@ const index = (deeds: ReadonlyArray<Deed>, filesOf: (deed: Deed) => ReadonlyArra
   return (places: ReadonlyArray<string>) => places.flatMap((place) => byFile.get(place) ?? []).map(({ deed }) => deed)
 }
 
-export const attribute = ({ deeds, others, canChange, permits }: Evidence): ((file: string) => Attribution) => {
+export const attribute = ({ deeds, others, gone, canChange, permits }: Evidence): ((file: string) => Attribution) => {
   const byFile = index(deeds, ({ files }) => files)
   const byLikely = index(deeds, ({ likely = [] }) => likely)
   const [allowedBroad, unaskedBroad] = [true, false].map((it) =>
@@ -44,7 +46,9 @@ export const attribute = ({ deeds, others, canChange, permits }: Evidence): ((fi
     if (!canChange(file)) return naming.some(({ allowed, kind }) => allowed && kind !== "run") ? "allowed" : "foreign"
     const edit = unasked("edit")
     if (edit !== undefined) return edit
-    if (naming.some(({ allowed }) => allowed)) return "allowed"
+    // Leave to edit a file does not explain its deletion, if a command that names it does.
+    const explains = ({ allowed, kind }: Deed) => allowed && !(kind === "edit" && gone.has(file) && unasked("run"))
+    if (naming.some(explains)) return "allowed"
     if (places.some((place) => othersFiles.has(place))) return "foreign"
     const pointing = byLikely(/[\\/]\.git[\\/]/.test(file) ? [...places, ".git"] : places)
     const run = unasked("run") ?? (pointing.some(({ allowed }) => allowed) ? undefined : pointing[0])

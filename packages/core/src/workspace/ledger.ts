@@ -20,7 +20,12 @@ export const makeLedger = () => {
   /** Past the limit, one allowed deed and one unasked stand for all the rest. */
   const surplus = new Map<boolean, Deed>()
 
-  const answered = ({ command }: PermissionRequest, allowed: boolean) => {
+  /** For each tool call, its latest request that was allowed. */
+  const requests = new Map<string, string>()
+  const written = new Set<string>()
+
+  const answered = ({ id, toolCallId, command }: PermissionRequest, allowed: boolean) => {
+    if (allowed && toolCallId !== undefined) keepNewest(requests.set(toolCallId, id), maxEntries)
     if (allowed && command !== undefined) commands.add(unwrap(command))
     keepNewest(commands, maxEntries)
   }
@@ -55,11 +60,24 @@ export const makeLedger = () => {
     }
   }
 
+  /** An edit fails when the user has just saved the file, and then explains nothing. One of several files may be half made. */
+  const retract = (key: unknown, file?: string) => {
+    const { deeds = [], completed } = entries.get(key)?.reported ?? {}
+    const isThatEdit = ({ kind, files }: Deed) =>
+      kind === "edit" && files.length === 1 && (file === undefined || files.includes(file))
+    if (completed === undefined && deeds.some(isThatEdit)) entries.delete(key)
+  }
+  const callFailed = (toolCallId: string) => retract(requests.get(toolCallId))
+  const writeFailed = (file: string) => {
+    if (!written.has(file)) for (const key of entries.keys()) retract(key, file)
+  }
+  const wrote = (file: string) => keepNewest(written.add(file), maxEntries)
+
   const deeds = (): ReadonlyArray<Deed> => [
     ...[...entries.values()].flatMap(({ reported }) => withAnswers(reported)),
     ...surplus.values(),
   ]
-  return { answered, hasAllowed, reserve, deeds }
+  return { answered, hasAllowed, reserve, callFailed, writeFailed, wrote, deeds }
 }
 
 export type Ledger = ReturnType<typeof makeLedger>

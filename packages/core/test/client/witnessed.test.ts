@@ -1,9 +1,20 @@
 /** Snapshots and the sandbox around the turns of a session that lasts. */
-import { Client, Policy, Supervisor } from "@acp-effect/core"
+import { Client, Files, Policy, Supervisor } from "@acp-effect/core"
 import { Sim } from "@acp-effect/testkit"
 import { expect, it } from "@effect/vitest"
 import { Effect, Exit, Fiber, Latch, Schedule, Scope, Stream } from "effect"
-import { existsSync, globSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs"
+import { spawn } from "node:child_process"
+import {
+  closeSync,
+  existsSync,
+  globSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs"
 import { join } from "node:path"
 import { noBubblewrap } from "../fixtures/bubblewrap.ts"
 import { onNode, workspace } from "../permission/harness.ts"
@@ -251,5 +262,65 @@ it.effect("the simulated agent is not quiet while a snapshot is being taken", ()
     const { sim, session } = yield* witnessed(yield* workspace({ a: "" }), { prompt: Sim.wait("1 minute") })
     yield* Effect.andThen(Effect.forkChild(session.ask("1")), sim.quiet)
     expect(yield* sim.sent("session/prompt")).toHaveLength(1)
+  }).pipe(onNode),
+)
+
+it.live.each(["the agent's own", "ours"])("a save that makes %s write fail is not the agent's work", (whose) =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const file = join(cwd, "a")
+    const reviewer = () => Effect.sync(() => (writeFileSync(file, "mine"), "allow" as const))
+    const prompt =
+      whose === "ours"
+        ? Effect.ignore(Sim.writeFile(file, "new"))
+        : Sim.tool({ title: "Edit", kind: "edit", paths: [file], ask: true }, Sim.fail("It has changed"))
+    const { session } = yield* witnessed(cwd, { versions: [1], prompt }, { reviewer })
+    expect(yield* session.ask("Go")).toMatchObject({ changes: [{ path: "a" }], changedFiles: [] })
+  }).pipe(Effect.provide(Files.layer), onNode),
+)
+
+it.live("an allowed edit does not excuse an unasked deletion of that file", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const remove = Effect.sync(() => rmSync(join(cwd, "a")))
+    const unasked = Sim.tool({ title: "Remove", kind: "execute", input: { command: "rm a" } }, remove)
+    const prompt = Effect.andThen(Sim.edit("a", "new"), unasked)
+    const { session } = yield* witnessed(cwd, { prompt }, { mode: "allow-edits" })
+    expect(yield* Effect.flip(session.ask("Go"))).toMatchObject({ title: "Remove", paths: [join(cwd, "a")] })
+  }).pipe(onNode),
+)
+
+it.live.each([
+  ["node --version && date", false],
+  ["echo $PATH | tr : ' '", false],
+  ["find . -name '*.js' | xargs wc -l", false],
+  ["git -C $PWD status", false],
+  ["date > $LOG", true],
+  ["echo $(make)", true],
+  ["ls | xargs sed -n 1p", true],
+] as const)("an unasked `%s` is blamed for what the user saves: %s", ([command, isBlamed]) =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old" })
+    const userSaves = Effect.sync(() => writeFileSync(join(cwd, "a"), "mine"))
+    const { session } = yield* witnessed(cwd, {
+      prompt: Sim.tool({ title: "Run", kind: "execute", input: { command } }, userSaves),
+    })
+    expect(yield* Effect.isFailure(session.ask("Go"))).toBe(isBlamed)
+  }).pipe(onNode),
+)
+
+it.live.skipIf(process.platform !== "linux")("the log of the user's own server is not laid to a command", () =>
+  Effect.gen(function* () {
+    const cwd = yield* workspace({ a: "old", "dev.log": "" })
+    const log = openSync(join(cwd, "dev.log"), "a")
+    const server = spawn("sleep", ["60"], { stdio: ["ignore", log, "ignore"] })
+    closeSync(log)
+    yield* Effect.addFinalizer(() => Effect.sync(() => server.kill()))
+    const prompt = Effect.andThen(
+      writes(cwd, true),
+      Effect.sync(() => writeFileSync(join(cwd, "dev.log"), "GET /")),
+    )
+    const { session } = yield* witnessed(cwd, { prompt }, { mode: "allow-all" })
+    expect(yield* session.ask("Go")).toMatchObject({ changes: [{}, {}], changedFiles: [join(cwd, "a")] })
   }).pipe(onNode),
 )

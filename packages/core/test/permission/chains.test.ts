@@ -194,6 +194,10 @@ describe("a rule about paths", () => {
         "patch test/a.ts < x.diff",
         "npx prettier -w test/a.ts",
         "uv run rm test/a.ts",
+        'echo > "test/$(date +%s).ts"',
+        "pnpm lint --fix test",
+        "ls && cd test && touch x",
+        "cd test && ls && cd .. || true; touch x",
         "find test -name '*.ts' -delete",
         "find test -exec sed -i s/a/b/ {} +",
         "find test -type f | sort | xargs rm",
@@ -209,6 +213,9 @@ describe("a rule about paths", () => {
         "find test -type f | xargs wc -l > counts",
         "ls test; find app -type f | xargs rm",
         "npx vitest -w test/a.ts",
+        "pnpm test --fix",
+        "cd test && ls && cd .. && touch x",
+        "ruff check --fix --extend-exclude test .",
       ])
     }).pipe(onNode),
   )

@@ -98,7 +98,7 @@ export class Overseer {
       together(environment, setup.authorities),
     ).pipe(environment.onPlatform))
     const missingIsEmpty = profile?.dialect?.readsMissingFiles
-    self.host = yield* Host.serve({ ...environment.host, session: supervised, missingIsEmpty, onEvent: setup.onEvent })
+    self.host = yield* Host.serve({ ...environment.host, session: supervised, missingIsEmpty, onEvent: self.served })
     self.watch = yield* makeWatch({ ...setup, supervised, inTime: self.inTime })
     return self
   })
@@ -218,6 +218,13 @@ export class Overseer {
   private readonly report = (event: PermissionEvent, deed: Effect.Effect<Deed | undefined> = Effect.undefined) => {
     const noting = event._tag === "PermissionDecided" ? this.watch.decided(event, deed) : undefined
     if (noting) this.check(noting)
+    this.setup.onEvent(event)
+  }
+
+  private readonly served = (event: Host.Event) => {
+    if (event._tag === "FileWritten") this.watch.written(event.path, true)
+    else if (event._tag === "HostFailed" && event.action === "write")
+      this.check(Effect.map(this.supervised.resolve(event.subject), (file) => file && this.watch.written(file, false)))
     this.setup.onEvent(event)
   }
 

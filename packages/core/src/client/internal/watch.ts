@@ -24,7 +24,7 @@ import { postNotice } from "../../workspace/notices.ts"
 import { recordTurn } from "../../workspace/recordTurn.ts"
 import type { Status } from "../../workspace/snapshot/compare.ts"
 import { nameFrom, nameInside } from "../../workspace/snapshot/names.ts"
-import { filesDownstream } from "../../workspace/snapshot/pipeline.ts"
+import { writtenByOthers } from "../../workspace/snapshot/openFiles.ts"
 import { textOf } from "../../workspace/snapshot/repository.ts"
 import type * as Witness from "../../workspace/Witness.ts"
 import type { Environment } from "./environment.ts"
@@ -40,6 +40,8 @@ export interface Watch {
   readonly decided: (event: PermissionDecided, deed: Effect.Effect<Deed | undefined>) => Effect.Effect<void> | undefined
   /** From here on the request stands for the call: allowed it is a deed of its own, and refused it is none. */
   readonly asked: (sessionId: string, call: ToolCall) => void
+  /** What became of a write that we make for the agent. */
+  readonly written: (file: string, succeeded: boolean) => void
   /** Notes a tool call, and gives what it has done without permission as far as the disk bears that out. */
   readonly check: (
     sessionId: string,
@@ -106,6 +108,7 @@ export const makeWatch = Effect.fnUntraced(function* ({
       prepare: () => Effect.void,
       decided: () => undefined,
       asked: () => {},
+      written: () => {},
       check: (_, call, { audit }) => audit && inTime(call.title, audit),
       compare: () => Effect.succeed([]),
       end: (_, claimed) => fromClaims(claimed, witnesses),
@@ -228,8 +231,12 @@ export const makeWatch = Effect.fnUntraced(function* ({
 
   const asked: Watch["asked"] = (sessionId, call) => stretch?.note(keyOf(sessionId, call))({ deeds: [] })
 
+  const written: Watch["written"] = (file, succeeded) =>
+    succeeded ? stretch?.ledger.wrote(file) : stretch?.ledger.writeFailed(file)
+
   const check: Watch["check"] = (sessionId, call, examined) => {
     const [current, key, { audit }] = [stretch, keyOf(sessionId, call), examined]
+    if (call.status === "failed") current?.ledger.callFailed(call.id)
     // The request that was allowed has left its own deed.
     const weigh = current?.ledger.hasAllowed(examined.granted) ? undefined : examined.weigh
     const fill = current?.note(key)
@@ -289,13 +296,20 @@ export const makeWatch = Effect.fnUntraced(function* ({
 
     const canChange = yield* changeable
     const deeds = current.ledger.deeds()
-    const ofOthers = Effect.zipWith(current.notice.othersSince(before.takenAt), filesDownstream, (claims, logs) => ({
-      ...claims,
-      files: [...claims.files, ...logs],
-    }))
+    const named = new Set(deeds.flatMap(({ files, likely = [] }) => [...files, ...likely]))
+    const unnamed = now.changes.flatMap(({ file, status }) => (status === "deleted" || named.has(file) ? [] : [file]))
+    const ofOthers = Effect.zipWith(
+      current.notice.othersSince(before.takenAt),
+      writtenByOthers(unnamed),
+      (claims, logs) => ({
+        ...claims,
+        files: [...claims.files, ...logs],
+      }),
+    )
+    const gone = new Set(now.changes.flatMap(({ file, status }) => (status === "deleted" ? [file] : [])))
     const others = now.changes.length > 0 && deeds.length > 0 ? yield* onDisk(ofOthers) : { files: [], roots: [] }
     const judged = (permits: (file: string) => boolean) => {
-      const whose = attribute({ deeds, others, canChange, permits })
+      const whose = attribute({ deeds, others, gone, canChange, permits })
       return now.changes.map((change) => ({ ...change, by: whose(change.file) }))
     }
     const blamed = (all: ReturnType<typeof judged>) =>
@@ -345,5 +359,5 @@ export const makeWatch = Effect.fnUntraced(function* ({
     return turn?.account ?? fromClaims(claimed, turn?.problem ?? unfinished)
   }
 
-  return { isOn: () => (stretch ?? idle) !== undefined, prepare, decided, asked, check, compare, end }
+  return { isOn: () => (stretch ?? idle) !== undefined, prepare, decided, asked, written, check, compare, end }
 })

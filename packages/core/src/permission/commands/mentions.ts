@@ -6,7 +6,7 @@ import * as Glob from "effect/Glob"
 import type { Mention } from "../model.ts"
 import { anchor, entryAt, type Platform } from "../paths.ts"
 import { toLine, unknown, windowsReadings } from "../shell.ts"
-import { type Name, namingsIn, uses } from "./naming.ts"
+import { filledIn, type Name, namingsIn, uses } from "./naming.ts"
 import type { Start } from "./steps.ts"
 import { spellOutLists, walkGlob } from "./wildcards.ts"
 
@@ -22,6 +22,12 @@ const resolved = Effect.fnUntraced(function* (text: string) {
   if (!full.includes(unknown)) return full
   return full.slice(full.lastIndexOf(unknown) + 1).replace(/^(\{[^}]*\}|\w*)\/?/, "")
 })
+
+/** Of a path that goes on with a variable, the folder is known. */
+const inKnownFolder = (name: Name): ReadonlyArray<Name> => {
+  const folder = name.certain ? /^[^\0]*\/(?=[^/]*\0)/.exec(name.text)?.[0] : undefined
+  return folder === undefined ? [] : [{ ...name, text: folder + filledIn }]
+}
 
 const matcher = (segment: string) => {
   const glob = Glob.make(segment.replace(/\*+/g, "*").replace(/[{}]/g, "\\$&"), { dot: true })
@@ -62,9 +68,11 @@ export const mentionsOf = Effect.fnUntraced(function* (platform: Platform, start
   let left = maxPaths
   for (const reading of path.sep === "/" ? [line] : new Set(windowsReadings(line))) {
     let folders = [start.folder]
-    let leads = /^\s*cd\s[^;&|()`$\n]+&&/.test(reading)
+    // In such a line nothing runs after a `cd` that has failed.
+    const isChain = !/[;&|()`$\n]/.test(reading.replaceAll("&&", ""))
+    let leads = isChain || /^\s*cd\s[^;&|()`$\n]+&&/.test(reading)
     for (const { words, names, enters } of namingsIn(reading)) {
-      for (const [use, group] of Map.groupBy(names, (it) => it.use)) {
+      for (const [use, group] of Map.groupBy([...names, ...names.flatMap(inKnownFolder)], (it) => it.use)) {
         const found =
           group.length > left ? [undefined] : yield* Effect.forEach(group, (it) => filesOf(platform, folders, it))
         const files = found.flatMap((it) => it ?? [])
@@ -78,9 +86,10 @@ export const mentionsOf = Effect.fnUntraced(function* (platform: Platform, start
       const target = yield* resolved(enters)
       const entered = folders.map((folder) => anchor(path, folder, target))
       // Any other `cd` may fail, be skipped or be in a subshell.
-      const isSure = leads && fs !== undefined && (yield* Effect.isSuccess(fs.access(`${entered[0]}/.`)))
+      const isSure: boolean =
+        leads && words[0] === "cd" && fs !== undefined && (yield* Effect.isSuccess(fs.access(`${entered[0]}/.`)))
       folders = isSure ? entered : [...new Set([...folders, ...entered])].slice(0, maxFolders)
-      leads = false
+      leads = isSure && isChain
     }
   }
   return mentions

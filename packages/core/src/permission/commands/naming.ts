@@ -53,13 +53,14 @@ const gitSpares = anyOf("--cached --staged --dry-run -[dfx]*n[dfx]*")
 const known = [takesText, takesPattern, takesTasks, reads, copies, writes, removes, /^git$/]
 
 /** Options whose value is text, or what to leave out. */
-const textOption = anyOf("--(message|title|body|grep|regexp|author|exclude(-dir)?|ignore(-pattern)?)")
+const textOption = anyOf("--(message|title|body|grep|regexp|author|(extend-)?exclude(-dir)?|ignore(-pattern)?)")
 const ownTextOption = new Map([
   ...["commit", "tag", "stash", "notes"].map((name) => [`git ${name}`, anyOf("-[a-z]*m")] as const),
   ["git checkout", anyOf("-[bB]")],
   ["git log", anyOf("-[SG]")],
   ["gh", anyOf("-[tb]")],
   ["tree", anyOf("-[IP]")],
+  ["zip", anyOf("-x")],
 ])
 const patternOption = anyOf("-[a-zA-Z]*e --regexp --expression")
 const countOption = anyOf("-[ABCm]")
@@ -105,15 +106,15 @@ const namesIn = (program: string, args: Words, isFed: boolean): ReadonlyArray<Na
   const givesPattern = (arg: string) =>
     /^(-f|--file|--from-file)(=|$)/.test(arg) || (!/^[jy]q$/.test(program) && patternOption.test(arg.split("=")[0]!))
   if (hasPattern && !args.some(givesPattern)) operands = operands.slice(1)
-  // `npm test` is not about the folder `test`.
-  if (takesTasks.test(program)) operands = operands.filter((it) => !/^[\w:-]+$/.test(it))
-
   const inPlace = args.some(
     (it) =>
       /^--(write|fix|in-place)\b/.test(it) ||
       (/^(sed|perl|yq|clang-format)$/.test(program) && /^-[a-zA-Z]{0,2}i/.test(it)) ||
       (it === "-w" && [program, ...args].some((word) => /^(prettier|\w*fmt|goimports)$/.test(word))),
   )
+  // `npm test` is not about the folder `test`, but what follows an option to rewrite is a file.
+  const rewritten = inPlace ? args.slice(args.findIndex((it) => it.startsWith("--"))) : []
+  if (takesTasks.test(program)) operands = operands.filter((it) => !/^[\w:-]+$/.test(it) || rewritten.includes(it))
   // A bare word after `git checkout` is most likely a branch.
   const isBranch = tool === "git checkout" && !ended && operands.every((it) => /^[\w-]+$/.test(it))
   const spares = isBranch || (args.some((it) => gitSpares.test(it)) && !args.includes("--worktree"))
@@ -167,7 +168,7 @@ const namingsOf = (all: Words, isFed: boolean, depth: number): ReadonlyArray<Nam
 }
 
 /** Stands for a file that `find` or `xargs` fills in. */
-const filledIn = "{}"
+export const filledIn = "{}"
 
 /** A change to whatever a search finds is one inside the folders that it starts from. */
 const changesInside = (namings: ReadonlyArray<Naming>, searching: ReadonlyArray<Naming>): ReadonlyArray<Naming> => {
