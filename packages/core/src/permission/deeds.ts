@@ -1,12 +1,13 @@
 /** What a request or a tool call can do to files, as evidence for whose a change on the disk is. */
 import * as Effect from "effect/Effect"
+import { changesNothing } from "./commands/harmless.ts"
 import { onlyLooks } from "./commands/looking.ts"
 import { namingsIn } from "./commands/naming.ts"
 import { parse } from "./commands/parse.ts"
 import type { Look } from "./look.ts"
 import { isChanging, type PermissionRequest } from "./model.ts"
 import { anchor, follow } from "./paths.ts"
-import { commandsOf, toLine, unknown } from "./shell.ts"
+import { toLine, unknown } from "./shell.ts"
 
 /** The files that something can change. Paths are real and absolute, and a folder stands for all that it holds. */
 interface Footprint {
@@ -31,27 +32,6 @@ const fileTools = /^(rm|rmdir|unlink|mv|cp|ln|touch|mkdir|tee|chmod|truncate)$/
 // Such an option holds a file's name, or makes up one.
 const optionWithFile = /^-(-(?!(force|recursive|parents|verbose)$).|[a-zA-Z]*[tbS])/
 
-const writesNothing =
-  /^((date|sleep|ps|pgrep|whoami|id|uname|hostname|df|free|uptime|nproc|printenv|echo)( |$)|env$|[\w.-]+ (--version|--help)$|(node|p?npm|yarn|bun) -v$|p?npm (ls|list|view|why|outdated)\b)/
-
-const isHarmless = (words: ReadonlyArray<string>) => {
-  const line = words.join(" ")
-  // What the shell or `xargs` fills in could be an option, which these programs have none of to write with.
-  if (/^(xargs (-[0r] )*)?(cat|head|tail|wc|ls|grep)( |$)|^git -C \S+ status( -\S+)*$/.test(line)) return true
-  return (
-    writesNothing.test(line) ||
-    (!/[\0*?[]/.test(words.filter((_, at) => !/^-i?(name|path)$/.test(words[at - 1] ?? "")).join("")) &&
-      onlyLooks(toLine(words)))
-  )
-}
-
-/** Whether by its words a line changes no file. */
-const changesNothing = (line: string) =>
-  onlyLooks(line) ||
-  commandsOf(line).every(
-    ({ words, opens }) => isHarmless(words) && opens.every(({ word, to }) => to === "read" || word === "/dev/null"),
-  )
-
 /** The words of a line that are files which it changes. Only the simplest programs are known to change no others. */
 const targetsIn = (line: string): Footprint => {
   const parts = parse(line)
@@ -59,9 +39,8 @@ const targetsIn = (line: string): Footprint => {
   const files: Array<string> = []
   let anywhere = false
   for (const { words, env } of parts) {
-    if (env.length === 0 && onlyLooks(words.map(({ source }) => source).join(" "))) continue
+    if (env.length === 0 && changesNothing(words.map(({ source }) => source).join(" "))) continue
     const [program = "", ...args] = words.map(({ text }) => text)
-    if (env.length === 0 && writesNothing.test([program, ...args].join(" "))) continue
     const simple = fileTools.test(program)
     if (simple || (program === "sed" && args.some((arg) => arg.startsWith("-i"))))
       files.push(...args.filter((arg) => !arg.startsWith("-")))

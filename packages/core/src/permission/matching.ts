@@ -1,5 +1,6 @@
 import { toolKinds } from "../session/state/toolKinds.ts"
 import { parse, type Part } from "./commands/parse.ts"
+import { commandsIn, runsCommand } from "./commands/started.ts"
 import { isInert } from "./commands/variables.ts"
 import {
   isChanging,
@@ -12,7 +13,7 @@ import {
   type Target,
 } from "./model.ts"
 import { coversTarget, readingsOf, restriction, type Setting, spell, type Spellings, spellPaths } from "./pathRules.ts"
-import { commandsIn, fits, isCommand, runsCommand } from "./shell.ts"
+import { fits, isCommand } from "./shell.ts"
 
 /** Which requests a rule is about. Every field given must match; within a field, any entry may. */
 export interface Match {
