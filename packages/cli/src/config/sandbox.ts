@@ -23,12 +23,11 @@ export const resolveSandbox = Effect.fnUntraced(function* (
   session: Session.Options = {},
 ) {
   const user = config.sources.find((source) => source !== config.project)
-  const usual = (yield* fromEnvironment) ?? user?.values.sandbox ?? "auto"
   let mode =
     flags.sandbox ??
     config.policies.reduce(
       (tightest, { values: { sandbox = tightest } }) => (isTighter(sandbox, tightest) ? sandbox : tightest),
-      usual,
+      (yield* fromEnvironment) ?? user?.values.sandbox ?? "auto",
     )
   const warnings: Array<string> = []
   for (const { path, values } of new Set([...(config.project ? [config.project] : []), ...config.untrusted])) {

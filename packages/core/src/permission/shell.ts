@@ -2,7 +2,7 @@
 import * as CommandLine from "effect/process/CommandLine"
 import * as Result from "effect/Result"
 import type { Word } from "./commands/parse.ts"
-import { launches } from "./commands/programs.ts"
+import { launches, packageRunners } from "./commands/programs.ts"
 
 type Words = ReadonlyArray<string>
 
@@ -215,7 +215,8 @@ export const commandsOf = (line: string): ReadonlyArray<Command> => {
   const { commands } = split(line, true)
   const couldRun = ({ words }: Command) => {
     const program = words.find((word) => !prefix.test(word)) ?? ""
-    return /^(\.|source|(p?np|bun|uv)x)$|[/\0]/.test(program) || launches(programName(program))
+    const name = programName(program)
+    return /^(\.|source)$|[/\0]/.test(program) || launches(name) || packageRunners.test(name)
   }
   return line.includes("<<") && commands.some(couldRun) ? split(line).commands : commands
 }

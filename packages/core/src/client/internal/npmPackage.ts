@@ -42,7 +42,6 @@ export const fetchProgram = Effect.fnUntraced(function* (
       env: { ...launch.env, PATH: folders.join(path.sep === "/" ? ":" : ";") },
       extendEnv,
       stdin: "ignore",
-      forceKillAfter: "2 seconds",
     })
     const { child } = yield* guarded(start, { endDaemons: "never" })
     return yield* Effect.all([tailOf(child.stdout, 1 << 20), tailOf(child.stderr, 2000), child.exitCode], {

@@ -10,6 +10,7 @@ import {
   reads,
   removes,
   takesPattern,
+  packageRunners,
   takesTasks,
   takesText,
   writes,
@@ -146,7 +147,7 @@ const namingsOf = (all: Words, isFed: boolean, depth: number): ReadonlyArray<Nam
   const own = [...variables, ...(first.includes("/") ? [first] : [])].map((it) => guess(it))
   const isKnown = (word: string) => !/\s/.test(word) && known.some((kind) => kind.test(programName(word)))
   const handsOn =
-    /^(p?np|bun|uv)x$/.test(program) ||
+    packageRunners.test(program) ||
     (mayLaunch(program, args) && args.some((it, at) => handsOver(args, at - 1) && isKnown(it)))
   if (!(launches(program) || handsOn) || depth >= maxDepth) {
     const enters = /^(cd|pushd)$/.test(program) ? args.find((it) => !it.startsWith("-")) : undefined

@@ -60,7 +60,7 @@ const handover = anyOf("exec run dlx foreach -- -[cxX] --(exec|exec-batch|comman
 export const handsOver = (args: Words, at: number): boolean =>
   handover.test(args[at] ?? "") || (at === 0 && args[0] === "x")
 
-const packageRunners = anyOf("npx pnpx bunx uvx")
+export const packageRunners = anyOf("npx pnpx bunx uvx")
 const packageManagers = anyOf("pnpm yarn bun")
 const takesNoValue = anyOf("-[yqrs] --(yes|quiet|no|no-install|recursive|silent|bun|parallel|stream) -.*=.*")
 /** A package manager's own commands that are also the names of programs. */
